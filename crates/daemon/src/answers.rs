@@ -39,7 +39,7 @@ impl Daemon {
         self.edit_rules(Change::Add, &rules).map(|()| settled).map_err(unsaved)
     }
 
-    /// `outcome` is recorded in place of the verdict's own, if this answer is the one that counts.
+    /// `outcome` is recorded in place of the answer's own, if this answer is the one that counts.
     pub(crate) async fn answer_as(
         &self,
         ask: &Ask,
@@ -48,7 +48,7 @@ impl Daemon {
         outcome: Option<Outcome>,
     ) -> Result<Ask, Refusal> {
         let attempt = sayso_system::random_hex(8).map_err(Refusal::internal)?;
-        let claim = Claim { verdict: ask.card.verdict(&answer)?, answer, by, attempt, outcome };
+        let claim = Claim { checked: ask.card.check(&answer)?, answer, by, attempt, outcome };
         let Some(session) = ask.session.as_ref().filter(|_| ask.channel != Channel::External) else {
             return self.answer_external(&ask.id, claim).await;
         };

@@ -58,7 +58,7 @@ impl Daemon {
     /// Returns once the session's usage has the step that made this call. Agents write that down a moment late.
     pub(crate) async fn await_usage(&self, id: &SessionId, call: &serde_json::Value) {
         let deadline = Instant::now() + USAGE_LAG;
-        while self.command(id, |reply| Command::HasMetered(call.clone(), reply)).await == Ok(false)
+        while self.command(id, |reply| Command::UsageIncludes(call.clone(), reply)).await == Ok(false)
             && Instant::now() < deadline
         {
             tokio::time::sleep(Duration::from_millis(10)).await;
@@ -96,7 +96,7 @@ impl Daemon {
         if let Some(handle) = self.handle(&session.id) {
             if let Ok(terminal) = self.terminal(&session.id).await {
                 session.holder_pid.into_iter().for_each(|pid| sayso_system::process::signal(pid, ProcessSignal::CONT));
-                terminal.request(holder::Request::Kill);
+                terminal.instruct(holder::Instruction::Kill);
             }
             timeout(KILL_TIMEOUT, handle.commands.closed()).await.map_err(|_| holder_is_silent())?;
         }

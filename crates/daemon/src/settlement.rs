@@ -1,7 +1,7 @@
 //! Deciding an ask's outcome from what the agent showed. A reply that was sent proves nothing by itself.
 
 use sayso_agents::{Fate, Record};
-use sayso_protocol::{Answer, Delivery, Outcome, Verdict};
+use sayso_protocol::{Answer, CheckedAnswer, Delivery, Outcome};
 
 use crate::store::Claim;
 
@@ -29,7 +29,7 @@ impl Settlement {
     pub fn of_claim(claim: &Claim, delivery: Delivery) -> Self {
         let answer = Some(claim.answer.clone());
         Self {
-            outcome: claim.outcome.unwrap_or(claim.verdict.outcome()),
+            outcome: claim.outcome.unwrap_or(claim.checked.outcome()),
             by: claim.by.clone(),
             delivery: Some(delivery),
             answer,
@@ -49,9 +49,9 @@ impl Settlement {
     /// more evidence may come, which `out_of_time` rules out.
     pub fn of_delivery(claim: &Claim, fate: Fate, contested: bool, out_of_time: bool) -> Option<Self> {
         let ours = |delivery| Some(Self::of_claim(claim, delivery));
-        let denies = claim.verdict.denies();
+        let denies = claim.checked.denies();
         // The desk could have given the same plain yes or no, but not the same grant or words.
-        let plain = matches!(claim.verdict, Verdict::Once | Verdict::Deny { .. });
+        let plain = matches!(claim.checked, CheckedAnswer::Once | CheckedAnswer::Deny { .. });
         match fate {
             Fate::Closed(Record::DecidedAtDesk) => Some(Self::at_desk()),
             Fate::Closed(Record::Expired) => Some(Self::withdrawn()),
@@ -75,22 +75,27 @@ impl Settlement {
 mod tests {
     use super::*;
 
-    fn every_case() -> impl Iterator<Item = (Verdict, Fate, bool, bool, Option<Settlement>)> {
+    fn every_case() -> impl Iterator<Item = (CheckedAnswer, Fate, bool, bool, Option<Settlement>)> {
         let decided = [true, false].map(|accepted| [Record::Decided { accepted }, Record::DecidedByHook { accepted }]);
         let records = [Record::Awaited, Record::NotKept, Record::DecidedAtDesk].into_iter().chain(decided.concat());
         records.map(Fate::Closed).chain([Fate::Unknown, Fate::Withdrawn]).flat_map(|fate| {
-            let verdicts = [Verdict::Once, Verdict::Session, Verdict::Deny { message: None }, Verdict::Answers(vec![])];
-            verdicts.into_iter().flat_map(move |verdict| {
+            let checked_answers = [
+                CheckedAnswer::Once,
+                CheckedAnswer::Session,
+                CheckedAnswer::Deny { message: None },
+                CheckedAnswer::Answers(vec![]),
+            ];
+            checked_answers.into_iter().flat_map(move |checked| {
                 [(false, false), (false, true), (true, false), (true, true)].map(|(contested, out_of_time)| {
                     let claim = Claim {
                         answer: Answer::default(),
-                        verdict: verdict.clone(),
+                        checked: checked.clone(),
                         by: "cli".into(),
                         attempt: String::new(),
                         outcome: None,
                     };
                     let settlement = Settlement::of_delivery(&claim, fate, contested, out_of_time);
-                    (verdict.clone(), fate, contested, out_of_time, settlement)
+                    (checked.clone(), fate, contested, out_of_time, settlement)
                 })
             })
         })
@@ -103,18 +108,18 @@ mod tests {
 
     #[test]
     fn no_outcome_contradicts_the_agents_record() {
-        for (verdict, fate, _, _, settlement) in every_case() {
+        for (checked, fate, _, _, settlement) in every_case() {
             if let Fate::Closed(Record::Decided { accepted } | Record::DecidedByHook { accepted }) = fate {
                 let elsewhere = settlement.unwrap().outcome == Outcome::AnsweredElsewhere;
-                assert_eq!(elsewhere, accepted == verdict.denies(), "{verdict:?} {fate:?}");
+                assert_eq!(elsewhere, accepted == checked.denies(), "{checked:?} {fate:?}");
             }
         }
     }
 
     #[test]
     fn a_denial_that_raced_the_desk_counts_only_with_a_record_of_it() {
-        for (verdict, fate, contested, _, settlement) in every_case() {
-            if verdict.denies() && contested && fate == Fate::Closed(Record::Awaited) {
+        for (checked, fate, contested, _, settlement) in every_case() {
+            if checked.denies() && contested && fate == Fate::Closed(Record::Awaited) {
                 assert_ne!(settlement.map(|settlement| settlement.outcome), Some(Outcome::Rejected));
             }
         }

@@ -4,7 +4,7 @@ use std::{io, os::fd::AsFd, os::unix::net, path::Path, time::Duration};
 
 use sayso_protocol::{
     ErrorCode, Refusal, Size,
-    holder::{self, Notice, Request},
+    holder::{self, Instruction, Notice},
 };
 use tokio::{
     io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines},
@@ -54,13 +54,13 @@ impl Sizes {
 
     /// Output travels apart from sizes, so some of it may have been drawn at the wrong one.
     pub async fn repaint(&mut self) {
-        let _ = self.requests.write_all(&holder::line(&Request::Repaint)).await;
+        let _ = self.requests.write_all(&holder::line(&Instruction::Repaint)).await;
     }
 }
 
 fn lend_pair(control: UnixStream) -> io::Result<(UnixStream, UnixStream)> {
     let (control, (ours, holders)) = (control.into_std()?, net::UnixStream::pair()?);
-    sayso_system::descriptors::send(&control, &holder::line(&Request::View), holders.as_fd())?;
+    sayso_system::descriptors::send(&control, &holder::line(&Instruction::View), holders.as_fd())?;
     ours.set_nonblocking(true)?;
     Ok((UnixStream::from_std(control)?, UnixStream::from_std(ours)?))
 }

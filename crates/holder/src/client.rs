@@ -7,7 +7,7 @@ use std::{
 
 use sayso_protocol::{
     Refusal,
-    holder::{self, MAX_LINE_BYTES, Notice, Request},
+    holder::{self, Instruction, MAX_LINE_BYTES, Notice},
 };
 use sayso_system::descriptors;
 
@@ -49,7 +49,7 @@ impl Client {
         }
     }
 
-    pub fn receive(&mut self, buffer: &mut [u8], now: u64) -> Vec<Request> {
+    pub fn receive(&mut self, buffer: &mut [u8], now: u64) -> Vec<Instruction> {
         let length = match descriptors::receive(&self.socket, buffer) {
             Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => return Vec::new(),
             Ok((length, descriptor)) => {
@@ -69,7 +69,7 @@ impl Client {
         lines.extend_from_slice(&buffer[..last_break]);
         lines
             .split(|&byte| byte == b'\n')
-            .map(|line| serde_json::from_slice(line).unwrap_or(Request::Unknown))
+            .map(|line| serde_json::from_slice(line).unwrap_or(Instruction::Unknown))
             .collect()
     }
 

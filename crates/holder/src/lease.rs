@@ -10,7 +10,7 @@ pub struct Lease {
     pub owner: u64,
     write: GuardedWrite,
     deadline: u64,
-    steps_done: usize,
+    stages_done: usize,
     /// Since when all input has been read.
     read_since: Option<u64>,
     /// The desk's last key had not been read when the lease began.
@@ -20,7 +20,7 @@ pub struct Lease {
 
 /// Whether the write answers a dialog, which an earlier key could have answered first.
 pub fn is_an_answer(write: &GuardedWrite) -> bool {
-    write.steps.iter().flat_map(|step| &step.expect).any(|expect| matches!(expect, Expect::LastAnswerKey { .. }))
+    write.stages.iter().flat_map(|stage| &stage.expect).any(|expect| matches!(expect, Expect::LastAnswerKey { .. }))
 }
 
 /// The terminal at one moment.
@@ -46,7 +46,7 @@ pub enum Move {
 impl Lease {
     pub fn new(owner: u64, write: GuardedWrite, now: u64) -> Self {
         let deadline = now + write.timeout_ms.min(MAX_LEASE_MS);
-        Self { owner, write, deadline, steps_done: 0, read_since: None, found_unread: false, reported: false }
+        Self { owner, write, deadline, stages_done: 0, read_since: None, found_unread: false, reported: false }
     }
 
     /// Whether the write has yet to report.
@@ -64,9 +64,9 @@ impl Lease {
 
     pub fn advance(&mut self, seen: &Observed) -> Move {
         let late = seen.now >= self.deadline;
-        let finished = self.steps_done == self.write.steps.len();
+        let finished = self.stages_done == self.write.stages.len();
         // The last keys are out; all that is left to learn is whether they were read.
-        if finished && self.steps_done > 0 {
+        if finished && self.stages_done > 0 {
             if !(seen.all_input_read || late) {
                 return Move::Wait;
             }
@@ -79,15 +79,15 @@ impl Lease {
             None if late => WriteFailure::NotReading,
             None if finished => return Move::Report(self.end(None, seen.last_key_ms)),
             None => {
-                self.steps_done += 1;
+                self.stages_done += 1;
                 self.read_since = None;
-                return Move::Type(self.write.steps[self.steps_done - 1].keys.clone());
+                return Move::Type(self.write.stages[self.stages_done - 1].keys.clone());
             }
         };
         Move::Report(self.end(Some(failure), seen.last_key_ms))
     }
 
-    /// What stands in the way of the next step, and whether it may yet pass.
+    /// What stands in the way of the next stage, and whether it may yet pass.
     fn obstacle(&mut self, seen: &Observed) -> Option<(WriteFailure, bool)> {
         if seen.stopped {
             return Some((WriteFailure::Stopped, false));
@@ -99,31 +99,32 @@ impl Lease {
         }
         let read_since = *self.read_since.get_or_insert(seen.now);
         let acted_from = seen.last_key_ms.map(|key| if self.found_unread { read_since } else { key });
-        if self.steps_done == 0 && acted_from.is_some_and(|from| seen.now < from.saturating_add(self.write.settle_ms)) {
+        if self.stages_done == 0 && acted_from.is_some_and(|from| seen.now < from.saturating_add(self.write.settle_ms))
+        {
             return Some((WriteFailure::NotReading, true));
         }
-        let step = self.write.steps.get(self.steps_done)?;
-        if seen.drawing && step.expect.iter().any(reads_output) {
+        let stage = self.write.stages.get(self.stages_done)?;
+        if seen.drawing && stage.expect.iter().any(reads_output) {
             return Some((WriteFailure::ScreenChanged, true));
         }
-        if seen.screen.line_mode && step.keys.split(['\r', '\n']).any(|line| line.len() > MAX_LINE_MODE_BYTES) {
+        if seen.screen.line_mode && stage.keys.split(['\r', '\n']).any(|line| line.len() > MAX_LINE_MODE_BYTES) {
             return Some((WriteFailure::LineTooLong, false));
         }
-        let failure = step.expect.iter().find_map(|expect| unmet(expect, seen, read_since))?;
+        let failure = stage.expect.iter().find_map(|expect| unmet(expect, seen, read_since))?;
         Some((
             failure,
-            failure == WriteFailure::ScreenChanged && seen.now < read_since.saturating_add(step.patience_ms),
+            failure == WriteFailure::ScreenChanged && seen.now < read_since.saturating_add(stage.patience_ms),
         ))
     }
 
     pub fn end(&mut self, failure: Option<WriteFailure>, last_key_ms: Option<u64>) -> Written {
         self.reported = true;
         // Keys that are out cannot be called back.
-        let failure = failure.filter(|_| self.steps_done == 0 || self.steps_done < self.write.steps.len());
+        let failure = failure.filter(|_| self.stages_done == 0 || self.stages_done < self.write.stages.len());
         if failure.is_some() || !self.write.keep_lease {
             self.deadline = 0;
         }
-        Written { id: self.write.id.clone(), steps_done: self.steps_done, failure, was_read: false, last_key_ms }
+        Written { id: self.write.id.clone(), stages_done: self.stages_done, failure, was_read: false, last_key_ms }
     }
 }
 
@@ -163,18 +164,18 @@ fn unmet(expect: &Expect, seen: &Observed, read_since: u64) -> Option<WriteFailu
 #[cfg(test)]
 mod tests {
     use proptest::{prelude::*, test_runner::RngSeed};
-    use sayso_protocol::holder::Step;
+    use sayso_protocol::holder::GuardedKeys;
 
     use super::*;
 
     fn lease() -> Lease {
-        let step = |row: &str, keys: &str| Step {
+        let stage = |row: &str, keys: &str| GuardedKeys {
             expect: vec![Expect::AgentInForeground, Expect::Rows { top: 0, rows: vec![Row::Is(row.into())] }],
             patience_ms: 30,
             keys: keys.into(),
         };
-        let steps = vec![step("> Yes", "down"), step("> No", "enter")];
-        Lease::new(1, GuardedWrite { id: "w".into(), steps, settle_ms: 20, timeout_ms: 200, keep_lease: false }, 0)
+        let stages = vec![stage("> Yes", "down"), stage("> No", "enter")];
+        Lease::new(1, GuardedWrite { id: "w".into(), stages, settle_ms: 20, timeout_ms: 200, keep_lease: false }, 0)
     }
 
     fn observed(now: u64, row: &str, faults: [bool; 4]) -> Observed {
@@ -191,11 +192,11 @@ mod tests {
     }
 
     #[test]
-    fn an_undisturbed_write_lets_the_last_desk_key_settle_and_then_types_each_step() {
+    fn an_undisturbed_write_lets_the_last_desk_key_settle_and_then_types_each_stage() {
         let mut lease = lease();
         let moves = [(5, "> Yes"), (20, "> Yes"), (25, "> Yes"), (30, "> No"), (35, "")]
             .map(|(now, row)| lease.advance(&observed(now, row, [false; 4])));
-        let written = Written { id: "w".into(), steps_done: 2, failure: None, was_read: true, last_key_ms: Some(0) };
+        let written = Written { id: "w".into(), stages_done: 2, failure: None, was_read: true, last_key_ms: Some(0) };
         let typed = |keys: &str| Move::Type(keys.into());
         assert_eq!(moves, [Move::Wait, typed("down"), Move::Wait, typed("enter"), Move::Report(written)]);
         assert!(lease.is_over(35));
@@ -206,7 +207,7 @@ mod tests {
         let mut lease = lease();
         lease.advance(&observed(20, "> Yes", [false; 4]));
         let late = lease.advance(&observed(200, "> No", [false; 4]));
-        assert!(matches!(late, Move::Report(Written { steps_done: 1, failure: Some(_), .. })), "{late:?}");
+        assert!(matches!(late, Move::Report(Written { stages_done: 1, failure: Some(_), .. })), "{late:?}");
     }
 
     proptest! {
@@ -224,8 +225,8 @@ mod tests {
                         typed.push(keys);
                     }
                     Move::Report(written) => {
-                        prop_assert_eq!(typed, &["down", "enter"][..written.steps_done]);
-                        prop_assert_eq!(written.failure.is_none(), written.steps_done == 2);
+                        prop_assert_eq!(typed, &["down", "enter"][..written.stages_done]);
+                        prop_assert_eq!(written.failure.is_none(), written.stages_done == 2);
                         break;
                     }
                     Move::Wait => {}

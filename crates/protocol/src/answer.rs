@@ -20,7 +20,7 @@ pub struct Answer {
 /// What a checked answer tells the agent.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Verdict {
+pub enum CheckedAnswer {
     Once,
     Session,
     Always,
@@ -31,7 +31,7 @@ pub enum Verdict {
     Answers(Vec<Vec<String>>),
 }
 
-impl Verdict {
+impl CheckedAnswer {
     pub fn outcome(&self) -> Outcome {
         match self {
             Self::Once => Outcome::AllowedOnce,
@@ -48,7 +48,7 @@ impl Verdict {
 }
 
 impl Card {
-    pub fn verdict(&self, answer: &Answer) -> Result<Verdict, Refusal> {
+    pub fn check(&self, answer: &Answer) -> Result<CheckedAnswer, Refusal> {
         let chosen = self.option(&answer.option)?;
         let message = answer.message.clone().filter(|text| !text.trim().is_empty());
         match (chosen.message, &message) {
@@ -65,14 +65,16 @@ impl Card {
             return Err(Refusal::bad_request("answers go only with the option \"submit\""));
         }
         Ok(match (self.kind, chosen.id.as_str()) {
-            (_, option::DENY) | (AskKind::Approval, option::SKIP_ALL | option::NEVER) => Verdict::Deny { message },
-            (AskKind::Approval, option::ONCE | option::ALL | option::RULE_PROJECT | option::RULE_GLOBAL) => {
-                Verdict::Once
+            (_, option::DENY) | (AskKind::Approval, option::SKIP_ALL | option::NEVER) => {
+                CheckedAnswer::Deny { message }
             }
-            (AskKind::Approval, option::SESSION) => Verdict::Session,
-            (AskKind::Approval, option::ALWAYS) => Verdict::Always,
-            (_, option::SUBMIT) => Verdict::Answers(self.filled_form(&answer.answers)?),
-            _ => Verdict::Answers(vec![vec![message.unwrap_or_else(|| chosen.label.clone())]]),
+            (AskKind::Approval, option::ONCE | option::ALL | option::RULE_PROJECT | option::RULE_GLOBAL) => {
+                CheckedAnswer::Once
+            }
+            (AskKind::Approval, option::SESSION) => CheckedAnswer::Session,
+            (AskKind::Approval, option::ALWAYS) => CheckedAnswer::Always,
+            (_, option::SUBMIT) => CheckedAnswer::Answers(self.filled_form(&answer.answers)?),
+            _ => CheckedAnswer::Answers(vec![vec![message.unwrap_or_else(|| chosen.label.clone())]]),
         })
     }
 
@@ -129,24 +131,24 @@ mod tests {
 
     #[test]
     fn a_grant_that_was_not_offered_is_refused() {
-        assert!(Card::approval("x").verdict(&answer("always", None, &[])).is_err());
+        assert!(Card::approval("x").check(&answer("always", None, &[])).is_err());
     }
 
     #[test]
     fn a_message_is_never_dropped_silently() {
-        assert!(Card::approval("x").verdict(&answer("once", Some("but careful"), &[])).is_err());
+        assert!(Card::approval("x").check(&answer("once", Some("but careful"), &[])).is_err());
     }
 
     #[test]
     fn a_choice_labelled_like_a_grant_is_only_an_answer() {
-        let verdict = Card::asking(vec![question(false, true)]).verdict(&answer("1", None, &[]));
-        assert_eq!(verdict, Ok(Verdict::Answers(vec![vec!["once".into()]])));
+        let checked = Card::asking(vec![question(false, true)]).check(&answer("1", None, &[]));
+        assert_eq!(checked, Ok(CheckedAnswer::Answers(vec![vec!["once".into()]])));
     }
 
     #[test]
     fn a_form_takes_only_complete_and_offered_answers() {
         let card = Card::asking(vec![question(false, false), question(true, true)]);
-        let submit = |answers| card.verdict(&answer("submit", None, answers));
+        let submit = |answers| card.check(&answer("submit", None, answers));
         assert!(submit(&[&["Blue"], &["Blue", "my own"]]).is_ok());
         assert!(submit(&[&["Blue"]]).is_err());
         assert!(submit(&[&["Blue"], &[]]).is_err());

@@ -33,7 +33,7 @@ pub struct Spec {
     pub stdin: Option<String>,
     /// Ctrl+Z suspends the desk's client and never reaches the agent, which has no shell to return to.
     pub suspends_desk: bool,
-    /// Started outside the session's tree on [`Request::StartDaemon`].
+    /// Started outside the session's tree on [`Instruction::StartDaemon`].
     pub daemon: Program,
 }
 
@@ -62,7 +62,7 @@ pub struct Pids {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-pub enum Request {
+pub enum Instruction {
     /// Follows the report log from its start, and the screen if asked.
     Watch {
         screen: bool,
@@ -95,11 +95,11 @@ pub enum Request {
         size: Size,
         keys: Vec<u8>,
     },
-    /// As [`Request::Attach`], for a terminal that takes the session's size. Answered with [`Notice::Sized`].
+    /// As [`Instruction::Attach`], for a terminal that takes the session's size. Answered with [`Notice::Sized`].
     View,
     /// Draws the client's terminal afresh.
     Repaint,
-    /// The only request open to a process inside a session.
+    /// The only instruction open to a process inside a session.
     StartDaemon,
     #[serde(other)]
     Unknown,
@@ -196,21 +196,23 @@ pub struct Screen {
     pub last_answer_key_ms: Option<u64>,
 }
 
-/// Takes the input lease, waits until earlier input has been read, then runs the steps.
+/// Takes the input lease, waits until earlier input has been read, then runs the stages.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct GuardedWrite {
     /// A write never runs twice: its id gets the remembered result.
     pub id: String,
-    pub steps: Vec<Step>,
+    #[serde(rename = "steps")]
+    pub stages: Vec<GuardedKeys>,
     /// How long the agent must have had to act on the last desk key.
     pub settle_ms: u64,
     pub timeout_ms: u64,
-    /// Keeps the lease after the last step, until [`Request::Release`] or the timeout.
+    /// Keeps the lease after the last stage, until [`Instruction::Release`] or the timeout.
     pub keep_lease: bool,
 }
 
+/// One stage of a guarded write: keys, and what must be true just before they are written.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Step {
+pub struct GuardedKeys {
     pub expect: Vec<Expect>,
     /// How long the expectations may take to come true, as after keys that move a cursor.
     pub patience_ms: u64,
@@ -226,7 +228,7 @@ pub enum Expect {
     TypedRow { text: String, cursor_column: usize },
     /// The rows down to the cursor's end with this text, however it is wrapped. White space does not count.
     EndsAtCursor { text: String },
-    /// The keys before were read at least this long ago. The step's patience must be longer.
+    /// The keys before were read at least this long ago. The stage's patience must be longer.
     Pause { ms: u64 },
     /// No status report has come after this one.
     LastStatus { number: Option<u64> },
@@ -264,10 +266,11 @@ impl Row {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Written {
     pub id: String,
-    /// How many steps had their keys written.
-    pub steps_done: usize,
+    /// How many stages had their keys written.
+    #[serde(rename = "steps_done")]
+    pub stages_done: usize,
     pub failure: Option<WriteFailure>,
-    /// Whether the agent was seen to read the last step's keys.
+    /// Whether the agent was seen to read the last stage's keys.
     #[serde(default)]
     pub was_read: bool,
     pub last_key_ms: Option<u64>,

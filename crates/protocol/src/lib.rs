@@ -19,7 +19,7 @@ mod requests;
 mod session;
 pub mod text;
 
-pub use answer::{Answer, Verdict};
+pub use answer::{Answer, CheckedAnswer};
 pub use ask::{Ask, AskKind, AskOption, Card, Channel, Choice, Delivery, MessageUse, Outcome, Question, option};
 pub use changes::{ChangedFile, Changes, FileStatus};
 pub use chat::{Chat, ChatChange, ChatEntry, ChatRole, ChatTool, Upload};

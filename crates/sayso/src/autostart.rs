@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use sayso_daemon::{Config, LiveConfig, SESSION_VARIABLE};
 use sayso_protocol::{
     ErrorCode, Refusal,
-    holder::{self, Request},
+    holder::{self, Instruction},
 };
 use sayso_system::{Paths, tree};
 
@@ -72,7 +72,7 @@ fn start(paths: &Paths) -> Result<()> {
     let session = tree::session_of(std::process::id(), &paths.sockets()).ok().flatten();
     let session = session.or_else(|| std::env::var(SESSION_VARIABLE).ok());
     if let Some(mut holder) = session.and_then(|id| UnixStream::connect(paths.holder_socket(&id)).ok()) {
-        holder.write_all(&holder::line(&Request::StartDaemon))?;
+        holder.write_all(&holder::line(&Instruction::StartDaemon))?;
         holder.shutdown(std::net::Shutdown::Write)?;
         return Ok(holder.read_to_end(&mut Vec::new()).map(drop)?);
     }

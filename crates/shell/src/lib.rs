@@ -16,7 +16,7 @@ mod syntax;
 
 pub use hints::{HintSettings, Start};
 pub use limits::{MAX_COMMAND_BYTES, MAX_NESTING};
-pub use rules::{Decision, Judgement, Rule, RuleError, Rules, STARTER_RULES};
+pub use rules::{Evaluation, Rule, RuleError, Rules, Ruling, STARTER_RULES};
 pub use sayso_protocol::{Class, Hint};
 pub use script::Script;
 pub use secrets::mask_secrets;

@@ -1,4 +1,4 @@
-//! The limits that keep judging fast and small. `docs/limits.md` lists them.
+//! The limits that keep evaluating fast and small. `docs/limits.md` lists them.
 
 /// The longest command that is read.
 pub const MAX_COMMAND_BYTES: usize = 64 << 10;

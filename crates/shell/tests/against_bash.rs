@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
-use sayso_shell::{Decision, Rules, Script};
+use sayso_shell::{Rules, Ruling, Script};
 
 /// Stands for the denied program. What it prints is not in its text, which an error could quote.
 const PRELUDE: &str = "PATH=/dev/null; evil() { echo ran$((6 * 7)) >&2; }\n";
@@ -58,9 +58,9 @@ proptest! {
         let parsed = |list: &[&str]| list.iter().map(|rule| rule.parse().expect("a valid rule")).collect();
         let rules = Rules { allow: parsed(&["echo", "test"]), ask: Vec::new(), deny: parsed(&["evil"]) };
         let script = Script::parse(&command);
-        let judgement = rules.judge(&script);
-        let is_stopped = judgement.decision == Decision::Deny || judgement.may_be_denied;
-        if judgement.decision == Decision::Allow || (script.is_literal() && !is_stopped) {
+        let evaluation = rules.evaluate(&script);
+        let is_stopped = evaluation.decision == Ruling::Deny || evaluation.may_be_denied;
+        if evaluation.decision == Ruling::Allow || (script.is_literal() && !is_stopped) {
             prop_assert!(!runs_evil(&command), "{}", command);
         }
     }

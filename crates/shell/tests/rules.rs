@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 use sayso_shell::{
-    Decision, HintSettings, Judgement, MAX_COMMAND_BYTES, MAX_NESTING, Rule, Rules, STARTER_RULES, Script, Start,
+    Evaluation, HintSettings, MAX_COMMAND_BYTES, MAX_NESTING, Rule, Rules, Ruling, STARTER_RULES, Script, Start,
 };
 
 fn parsed(list: &str) -> Vec<Rule> {
@@ -15,8 +15,8 @@ fn rules(allow: &str, ask: &str, deny: &str) -> Rules {
     Rules { allow: parsed(allow), ask: parsed(ask), deny: parsed(deny) }
 }
 
-fn judge(rules: &Rules, command: &str) -> Judgement {
-    rules.judge(&Script::parse(command))
+fn evaluate(rules: &Rules, command: &str) -> Evaluation {
+    rules.evaluate(&Script::parse(command))
 }
 
 fn policy() -> Rules {
@@ -31,8 +31,8 @@ fn every_case_gets_its_decision() {
         .lines()
         .filter_map(|line| {
             let (expected, command) = line.split_once(' ')?;
-            let judgement = judge(&policy, &command.replace('⏎', "\n"));
-            (judgement.decision.to_string() != expected).then(|| format!("{line}\n    {judgement:?}"))
+            let evaluation = evaluate(&policy, &command.replace('⏎', "\n"));
+            (evaluation.decision.to_string() != expected).then(|| format!("{line}\n    {evaluation:?}"))
         })
         .collect();
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
@@ -41,14 +41,17 @@ fn every_case_gets_its_decision() {
 #[test]
 fn deny_beats_ask_and_ask_beats_allow() {
     let rules = rules("git, ls", "git push", "git push -f");
-    let judged = |command| {
-        let judgement = judge(&rules, command);
-        (judgement.decision, judgement.rule.unwrap_or_default(), judgement.part.unwrap_or_default())
+    let evaluated = |command| {
+        let evaluation = evaluate(&rules, command);
+        (evaluation.decision, evaluation.rule.unwrap_or_default(), evaluation.part.unwrap_or_default())
     };
-    assert_eq!(judged("git push; git push --force"), (Decision::Deny, "git push -f".into(), "git push --force".into()));
-    assert_eq!(judged("make; git push x"), (Decision::Ask, "git push".into(), "git push x".into()));
-    assert_eq!(judged("ls; make all"), (Decision::Ask, String::new(), "make all".into()));
-    assert_eq!(judged("git fetch"), (Decision::Allow, "git".into(), "git fetch".into()));
+    assert_eq!(
+        evaluated("git push; git push --force"),
+        (Ruling::Deny, "git push -f".into(), "git push --force".into())
+    );
+    assert_eq!(evaluated("make; git push x"), (Ruling::Ask, "git push".into(), "git push x".into()));
+    assert_eq!(evaluated("ls; make all"), (Ruling::Ask, String::new(), "make all".into()));
+    assert_eq!(evaluated("git fetch"), (Ruling::Allow, "git".into(), "git fetch".into()));
 }
 
 #[test]
@@ -57,9 +60,9 @@ fn a_wide_allow_rule_does_not_pass_what_could_become_a_denied_command() {
     for command in
         ["git $verb -f", "git p?sh -f", "rm $flags x", "rm -r\"$f\" x", "echo -rf | xargs rm", "tool -x y drop"]
     {
-        assert_eq!(judge(&rules, command).decision, Decision::Ask, "{command}");
+        assert_eq!(evaluate(&rules, command).decision, Ruling::Ask, "{command}");
     }
-    assert_eq!(judge(&rules, "rm -- \"$file\"").decision, Decision::Allow);
+    assert_eq!(evaluate(&rules, "rm -- \"$file\"").decision, Ruling::Allow);
 }
 
 #[test]
@@ -76,8 +79,8 @@ fn an_allow_rule_covers_what_it_names_and_no_more() {
         ("awk", "awk '$1 > 2 { print $2 }' f", "awk '{ print > \"x\" }' f"),
     ] {
         let rules = rules(rule, "", "");
-        assert_eq!(judge(&rules, allowed).decision, Decision::Allow, "{allowed}");
-        assert_eq!(judge(&rules, asked).decision, Decision::Ask, "{asked}");
+        assert_eq!(evaluate(&rules, allowed).decision, Ruling::Allow, "{allowed}");
+        assert_eq!(evaluate(&rules, asked).decision, Ruling::Ask, "{asked}");
     }
 }
 
@@ -92,8 +95,8 @@ fn a_deny_rule_may_name_values_and_later_words() {
         ("git push --force-with-lease", "git push --force-with-lease=x", "git push --force"),
     ] {
         let rules = rules("", "", rule);
-        assert_eq!(judge(&rules, denied).decision, Decision::Deny, "{denied}");
-        assert_eq!(judge(&rules, other).decision, Decision::Ask, "{other}");
+        assert_eq!(evaluate(&rules, denied).decision, Ruling::Deny, "{denied}");
+        assert_eq!(evaluate(&rules, other).decision, Ruling::Ask, "{other}");
     }
 }
 
@@ -124,7 +127,7 @@ fn a_malformed_rule_is_refused_with_a_reason() {
 fn the_starter_rules_allow_reading_only() {
     let rules = rules(&STARTER_RULES.join(", "), "", "");
     for command in ["find . -name '*.rs' | sort | uniq -c", "sed -n '1,20p;/^fn [a-z]/p' x", "git show HEAD:x | nl"] {
-        assert_eq!(judge(&rules, command).decision, Decision::Allow, "{command}");
+        assert_eq!(evaluate(&rules, command).decision, Ruling::Allow, "{command}");
     }
     for command in [
         "find . -delete",
@@ -143,7 +146,7 @@ fn the_starter_rules_allow_reading_only() {
         "sort -Tt -o x y",
         "git branch -D x",
     ] {
-        assert_eq!(judge(&rules, command).decision, Decision::Ask, "{command}");
+        assert_eq!(evaluate(&rules, command).decision, Ruling::Ask, "{command}");
     }
 }
 
@@ -152,12 +155,12 @@ fn past_a_limit_the_decision_is_ask() {
     let nested = |open: &str, close: &str, levels| format!("{}ls{}", open.repeat(levels), close.repeat(levels));
     let mut commands = vec!["ls ".repeat(MAX_COMMAND_BYTES)];
     for (open, close) in [("echo $(", ")"), ("( ", " )"), ("{ ", "; }"), ("nice ", ""), ("echo ${x:-", "}")] {
-        assert_eq!(judge(&policy(), &nested(open, close, MAX_NESTING / 2)).decision, Decision::Allow, "{open}");
+        assert_eq!(evaluate(&policy(), &nested(open, close, MAX_NESTING / 2)).decision, Ruling::Allow, "{open}");
         commands.extend([nested(open, close, MAX_NESTING + 1), nested(open, close, 5000)]);
     }
     for command in commands {
-        let judgement = judge(&policy(), &command);
-        assert!(judgement.decision == Decision::Ask && judgement.why.contains("limit"), "{judgement:?}");
+        let evaluation = evaluate(&policy(), &command);
+        assert!(evaluation.decision == Ruling::Ask && evaluation.why.contains("limit"), "{evaluation:?}");
     }
 }
 
@@ -166,8 +169,8 @@ fn a_short_command_cannot_unfold_without_end() {
     let multiplied = |inner: String, _| format!("eval '{};'{{,}}{{,}}{{,}}{{,}}{{,}}", inner.replace('\'', "'\\''"));
     let fed_to_itself = format!("{}ls{}", "echo ".repeat(5000), " | sh".repeat(5000));
     for command in [(0..4).fold("ls".to_owned(), multiplied), fed_to_itself, "(ls) | ".repeat(9000)] {
-        let judgement = judge(&policy(), &command);
-        assert!(judgement.decision == Decision::Ask && judgement.why.contains("limit"), "{judgement:?}");
+        let evaluation = evaluate(&policy(), &command);
+        assert!(evaluation.decision == Ruling::Ask && evaluation.why.contains("limit"), "{evaluation:?}");
     }
 }
 
@@ -182,10 +185,10 @@ fn what_hides_a_denied_command_from_the_parser_may_be_denied() {
         "bash $*-c 'sudo id'",
         &padded,
     ] {
-        assert!(judge(&policy(), command).may_be_denied, "{command:.40}");
+        assert!(evaluate(&policy(), command).may_be_denied, "{command:.40}");
     }
     for command in ["$x status", "make sudo"] {
-        assert!(!judge(&policy(), command).may_be_denied, "{command}");
+        assert!(!evaluate(&policy(), command).may_be_denied, "{command}");
     }
 }
 
@@ -193,8 +196,8 @@ fn what_hides_a_denied_command_from_the_parser_may_be_denied() {
 fn a_long_chain_is_not_nesting() {
     for joint in [" && ", "; ", " | ", "\n"] {
         let chain = vec!["ls"; 2000].join(joint);
-        assert_eq!(judge(&policy(), &chain).decision, Decision::Allow);
-        assert_eq!(judge(&policy(), &format!("{chain}{joint}sudo id")).decision, Decision::Deny);
+        assert_eq!(evaluate(&policy(), &chain).decision, Ruling::Allow);
+        assert_eq!(evaluate(&policy(), &format!("{chain}{joint}sudo id")).decision, Ruling::Deny);
     }
 }
 
@@ -262,7 +265,7 @@ proptest! {
             combination.replace('@', &command).replace('%', &format!("'{}'", command.replace('\'', "'\\''")))
         });
         let rules = Rules { allow: parsed("ls, cat, echo, rm, git, sudo, eval, find, bash, sh, f"), ..policy() };
-        prop_assert_eq!(judge(&rules, &command).decision, Decision::Deny, "{}", command);
+        prop_assert_eq!(evaluate(&rules, &command).decision, Ruling::Deny, "{}", command);
     }
 
     #[test]
@@ -272,7 +275,7 @@ proptest! {
     ) {
         let mut command = combination.replace('@', "a=1 b+=2 2>&1 nice rm -rf x");
         command.insert_str(at.index(command.len()), "\\\n");
-        prop_assert_eq!(judge(&policy(), &command).decision, Decision::Deny, "{}", command);
+        prop_assert_eq!(evaluate(&policy(), &command).decision, Ruling::Deny, "{}", command);
     }
 
     #[test]
@@ -288,7 +291,7 @@ proptest! {
         let _ = (script.masking_hides_a_command(), script.hints(Start::default(), &HintSettings::default()));
         if let Some(narrow) = rules.narrow_rules(&script) {
             rules.allow.extend(narrow);
-            prop_assert_eq!(judge(&rules, &command).decision, Decision::Allow);
+            prop_assert_eq!(evaluate(&rules, &command).decision, Ruling::Allow);
         }
     }
 }

@@ -11,7 +11,7 @@ use super::{
     messages::{Damage, as_lines, damage, damaged, sample, sample_text},
     seeded,
 };
-use crate::{Catalogue, chat::Entries};
+use crate::{Catalogue, transcript::Entries};
 
 const AGENTS: [&str; 7] = ["aider", "claude", "cline", "codex", "gemini", "hermes", "opencode"];
 const ID: &str = "12345678";

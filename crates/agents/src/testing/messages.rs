@@ -1,7 +1,7 @@
 //! Agents' messages, and ways to damage them.
 
 use proptest::{prelude::*, sample::Index};
-use sayso_protocol::{Answer, Card, MessageUse, Verdict};
+use sayso_protocol::{Answer, Card, CheckedAnswer, MessageUse};
 use serde_json::{Value, json};
 
 pub fn sample_text(name: &str) -> String {
@@ -72,11 +72,11 @@ pub fn as_lines(messages: &[Value]) -> String {
 }
 
 /// What each of the agent's own options comes to. One that needs more than a word for an answer is left out.
-pub fn verdicts(card: &Card) -> Vec<Verdict> {
+pub fn checked_answers(card: &Card) -> Vec<CheckedAnswer> {
     let answers = card.options.iter().map(|option| Answer {
         option: option.id.clone(),
         message: (option.message != MessageUse::None).then(|| "why".into()),
         ..Answer::default()
     });
-    answers.filter_map(|answer| card.verdict(&answer).ok()).collect()
+    answers.filter_map(|answer| card.check(&answer).ok()).collect()
 }

@@ -11,13 +11,14 @@ use super::{
     seeded,
 };
 use crate::{
-    DRIVERS,
-    composer::{self, Composer},
-    cursor_list::CursorList,
-    custom,
-    manifest::Manifest,
-    menus,
-    status::Status,
+    builtin::{DRIVERS, custom},
+    catalogue::manifest::Manifest,
+    screen::{
+        composer::{self, Composer},
+        cursor_list::CursorList,
+        menus,
+    },
+    terminal::status::Status,
 };
 
 const AGENTS: [&str; 7] = ["aider", "claude", "cline", "codex", "gemini", "hermes", "opencode"];

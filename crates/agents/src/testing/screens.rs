@@ -5,7 +5,7 @@ use std::{fs, path::PathBuf};
 use proptest::prelude::*;
 use sayso_protocol::holder::Screen;
 
-use crate::reading::{Dialog, Reading, Stroke};
+use crate::screen::reading::{Dialog, Reading, Stroke};
 
 fn folder(agent: &str) -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("screens").join(agent)

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use sayso_agents::ToolEvent;
 use sayso_protocol::{Class, Hint};
-use sayso_shell::{Decision, Rules, Script, Start};
+use sayso_shell::{Rules, Ruling as Decision, Script, Start};
 
 use crate::config::{Config, Stance};
 
@@ -49,7 +49,7 @@ impl Ruling {
     }
 
     fn of_script(config: &Config, rules: &Rules, script: &Script, exact: bool) -> Self {
-        let (judgement, class) = (rules.judge(script), script.class());
+        let (judgement, class) = (rules.evaluate(script), script.class());
         let by_class = Self::of_class(config, class, exact && script.is_literal());
         let by_rule = |stance, rule| Self { stance, class, why: Some(format!("rule: {rule}")), by_rule: true };
         match (judgement.decision, judgement.rule) {

@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use anyhow::{Result, ensure};
 use rusqlite::{Row, params};
-use sayso_protocol::{Answer, Ask, AskId, Channel, SessionId, Verdict};
+use sayso_protocol::{Answer, Ask, AskId, Channel, CheckedAnswer, SessionId};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -23,11 +23,12 @@ pub struct OpenAsk {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Claim {
     pub answer: Answer,
-    pub verdict: Verdict,
+    #[serde(rename = "verdict")]
+    pub checked: CheckedAnswer,
     pub by: String,
     /// Names this try at sending it.
     pub attempt: String,
-    /// In place of the verdict's own.
+    /// In place of the answer's own.
     pub outcome: Option<sayso_protocol::Outcome>,
 }
 

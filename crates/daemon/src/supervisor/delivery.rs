@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use sayso_agents::{Fate, Replied};
-use sayso_protocol::{Ask, AskId, Channel, ErrorCode, Refusal, holder::Request};
+use sayso_protocol::{Ask, AskId, Channel, ErrorCode, Refusal};
 use sayso_system::{chaos::point, clock::monotonic_ms};
 use tokio::time::Instant;
 
@@ -24,9 +24,7 @@ const LEASE_IS_SURE: Duration = Duration::from_secs(5);
 impl Supervisor<'_> {
     pub(super) async fn answer(&mut self, id: &AskId, claim: Claim) -> Result<Ask, Refusal> {
         let open = self.await_request(id).await.map_err(|refusal| self.changed_under(id, refusal))?;
-        let delivered = self.deliver(&open, &claim).await;
-        self.terminal.request(Request::Release);
-        match delivered? {
+        match self.deliver(&open, &claim).await? {
             Some(ask) if ask.answer.is_none() => Err(Refusal::already_settled(&ask)),
             Some(ask) => Ok(ask),
             None => {
@@ -77,10 +75,11 @@ impl Supervisor<'_> {
     async fn deliver(&mut self, open: &OpenAsk, claim: &Claim) -> Result<Option<Ask>, Refusal> {
         // An answer through the screen takes the lease itself.
         let (needs_lease, began) = (open.ask.card.desk_dialog && open.ask.channel != Channel::Screen, Instant::now());
-        let last_key_ms = if needs_lease { self.terminal.lease().await? } else { None };
+        let lease = if needs_lease { Some(self.terminal.lease().await?) } else { None };
+        let last_key_ms = lease.as_ref().and_then(|lease| lease.last_key_ms);
         point("leased");
         self.daemon.ledger().set_claim(&open.ask.id, Some(claim.clone()))?;
-        let replied = self.channel.reply(&open.key, &claim.answer.option, &claim.verdict, &claim.attempt).await;
+        let replied = self.agent.reply(&open.key, &claim.answer.option, &claim.checked, &claim.attempt).await;
         let in_doubt = matches!(replied, Replied::InDoubt);
         if !in_doubt && !matches!(replied, Replied::Sent) {
             self.daemon.ledger().set_claim(&open.ask.id, None)?;
@@ -97,7 +96,7 @@ impl Supervisor<'_> {
         let deadline = Instant::now() + EVIDENCE_WAIT;
         loop {
             self.reconcile().await;
-            let fate = self.channel.fate(&open.key, &open.memo).await;
+            let fate = self.agent.fate(&open.key, &open.memo).await;
             let out_of_time = Instant::now() > deadline || self.terminal.end().is_some();
             if let Some(settlement) = Settlement::of_delivery(claim, fate, contested(), out_of_time) {
                 return self.settle(open, settlement);
@@ -113,17 +112,15 @@ impl Supervisor<'_> {
             let Some(claim) = &open.claim else { continue };
             point("resuming");
             let settled = if open.ask.channel == Channel::Screen {
-                match self.channel.was_sent(&open.key, &claim.attempt).await {
+                match self.agent.was_sent(&open.key, &claim.attempt).await {
                     true => {
                         self.settle(&open, Settlement::of_claim(claim, sayso_protocol::Delivery::Unconfirmed)).is_ok()
                     }
                     false => self.daemon.ledger().set_claim(&open.ask.id, None).is_err(),
                 }
             } else if self.is_pending(&open.key) {
-                let delivered = self.deliver(&open, claim).await;
-                self.terminal.request(Request::Release);
-                delivered.is_ok()
-            } else if self.channel.fate(&open.key, &open.memo).await == Fate::Unknown {
+                self.deliver(&open, claim).await.is_ok()
+            } else if self.agent.fate(&open.key, &open.memo).await == Fate::Unknown {
                 false
             } else {
                 self.confirm(&open, claim, || true).await.is_ok()

@@ -16,7 +16,7 @@ pub enum Command {
     Send { text: String, deadline: Instant, reply: Reply<()> },
     Explain(Reply<Explanation>),
     Interrupt(Reply<()>),
-    HasMetered(serde_json::Value, Reply<bool>),
+    UsageIncludes(serde_json::Value, Reply<bool>),
 }
 
 /// Handled at once, also while a command is waiting for something.

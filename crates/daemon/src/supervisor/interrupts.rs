@@ -32,7 +32,7 @@ impl Supervisor<'_> {
             Some(refusal) => Err(refusal),
             None if !matches!(self.state(), SessionState::Working | SessionState::Asking) => Ok(()),
             None if self.may_interrupt() => {
-                let result = self.channel.interrupt().await;
+                let result = self.agent.interrupt().await;
                 self.interrupted_at = Instant::now();
                 result
             }
@@ -48,6 +48,6 @@ impl Supervisor<'_> {
 
     fn may_interrupt(&self) -> bool {
         let is_too_soon = self.interrupted_at.elapsed() < INTERRUPT_GAP;
-        self.turn_due == TurnDue::No && !is_too_soon && self.channel.takes_interrupt()
+        self.turn_due == TurnDue::No && !is_too_soon && self.agent.takes_interrupt()
     }
 }

@@ -92,7 +92,7 @@ impl Supervisor<'_> {
     async fn hand_over(&mut self, text: &str) -> Result<Sending, Refusal> {
         let deadline = Instant::now() + RECEIPT_WAIT;
         loop {
-            match self.channel.send(text).await? {
+            match self.agent.send(text).await? {
                 Sending::Underway if Instant::now() < deadline => self.wait(true).await,
                 sending => return Ok(sending),
             }

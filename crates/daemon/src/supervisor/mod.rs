@@ -13,7 +13,7 @@ use activity::TurnDue;
 pub use inbox::{Command, Handle, Inbox, Reply, Signal, inbox};
 use interrupts::Interrupt;
 use messages::Message;
-use sayso_agents::{Channels, Request, Terminal, View};
+use sayso_agents::{Request, RunningAgent, Terminal, View};
 use sayso_protocol::{Ask, Explanation, Refusal, Session, SessionId, SessionState, Usage, holder, text::visible_line};
 use tokio::time::{Instant, sleep};
 
@@ -27,7 +27,7 @@ struct Supervisor<'a> {
     id: &'a SessionId,
     inbox: &'a mut Inbox,
     terminal: Terminal,
-    channel: Channels,
+    agent: RunningAgent,
     requests: Vec<Request>,
     queued: VecDeque<Command>,
     messages: VecDeque<Message>,
@@ -56,14 +56,14 @@ pub async fn run(daemon: Arc<Daemon>, session: Session, mut inbox: Inbox, prompt
             Ok(terminal) => terminal,
             Err(exit_code) => break exit_code,
         };
-        let mut channel = Channels::connect(adapter, terminal.clone(), &daemon.places(&session), &session.options);
-        daemon.ledger().open_asks_of(id).for_each(|open| channel.recall(&open.key, &open.memo));
+        let mut agent = RunningAgent::connect(adapter, terminal.clone(), &daemon.places(&session), &session.options);
+        daemon.ledger().open_asks_of(id).for_each(|open| agent.recall(&open.key, &open.memo));
         let supervisor = Supervisor {
             daemon: &daemon,
             id,
             inbox: &mut inbox,
             terminal: terminal.clone(),
-            channel,
+            agent,
             requests: Vec::new(),
             queued: VecDeque::new(),
             messages: VecDeque::new(),
@@ -97,7 +97,7 @@ impl Supervisor<'_> {
                 }
                 Some(Command::Explain(reply)) => drop(reply.send(Ok(self.explain()))),
                 Some(Command::Interrupt(reply)) => self.interrupts.push(Interrupt::new(reply)),
-                Some(Command::HasMetered(call, reply)) => drop(reply.send(Ok(self.channel.has_metered(&call)))),
+                Some(Command::UsageIncludes(call, reply)) => drop(reply.send(Ok(self.agent.usage_includes(&call)))),
                 None if self.interrupt().await => {}
                 // A message that follows an interrupt must not join the turn that is about to be ended.
                 None if !self.interrupts.is_empty() => self.wait(true).await,
@@ -106,7 +106,7 @@ impl Supervisor<'_> {
             }
         }
         // An agent's last words, such as its usage, may have come with its end.
-        let last = self.channel.view().await;
+        let last = self.agent.view().await;
         self.record_activity(View { activity: None, ..last }, false);
     }
 
@@ -115,7 +115,7 @@ impl Supervisor<'_> {
     }
 
     fn explain(&mut self) -> Explanation {
-        let read = Explanation::from(self.channel.explain());
+        let read = Explanation::from(self.agent.explain());
         let has_dialog = self.own_asks().iter().any(|open| open.ask.card.desk_dialog);
         Explanation { blocked: read.blocked || has_dialog || self.state() == SessionState::Blocked, ..read }
     }
@@ -124,11 +124,11 @@ impl Supervisor<'_> {
     async fn wait(&mut self, impatient: bool) {
         tokio::select! {
             () = self.terminal.changed() => {}
-            () = self.channel.changed() => {}
+            () = self.agent.changed() => {}
             () = sleep(RECHECK), if impatient => {}
             Some(command) = self.inbox.commands.recv() => self.queued.push_back(command),
             Some(signal) = self.inbox.signals.recv() => match signal {
-                Signal::Hook(hook) => self.channel.take_hook(hook),
+                Signal::Hook(hook) => self.agent.take_hook(hook),
                 Signal::Terminal(reply) => drop(reply.send(self.terminal.clone())),
                 Signal::Nudge => {}
             },
@@ -137,7 +137,7 @@ impl Supervisor<'_> {
 
     /// Makes the ledger agree with what the channel sees.
     async fn reconcile(&mut self) {
-        let mut view = self.channel.view().await;
+        let mut view = self.agent.view().await;
         self.unsettled = view.unsettled;
         self.requests = std::mem::take(&mut view.requests);
         self.raise_new_requests();
@@ -147,7 +147,7 @@ impl Supervisor<'_> {
             if self.is_pending(&open.key) {
                 continue;
             }
-            if let Some(settlement) = Settlement::of_fate(self.channel.fate(&open.key, &open.memo).await) {
+            if let Some(settlement) = Settlement::of_fate(self.agent.fate(&open.key, &open.memo).await) {
                 drop(self.settle(open, settlement));
             }
             // Its fate is still to come, or the state was recorded while it had a card.
@@ -166,12 +166,12 @@ impl Supervisor<'_> {
             }
             // Letting go of it makes the agent show a dialog of its own.
             if observed && !card.desk_dialog {
-                self.channel.forget(key);
+                self.agent.forget(key);
                 continue;
             }
-            match self.daemon.raise(Some(self.id), Channels::channel_of(key), key, card, memo) {
+            match self.daemon.raise(Some(self.id), RunningAgent::channel_of(key), key, card, memo) {
                 Ok(ask) if ask.outcome.is_none() => {}
-                Ok(_) => self.channel.forget(key),
+                Ok(_) => self.agent.forget(key),
                 Err(refusal) => tracing::error!("session {} has a request that gets no card: {refusal}", self.id),
             }
         }
@@ -186,7 +186,7 @@ impl Supervisor<'_> {
             title.map(|title| format!("sayso: {} then a to answer: {title}", self.daemon.live_config().attach.prefix));
         if self.banner.as_ref() != Some(&text) {
             self.banner = Some(text.clone());
-            self.terminal.request(holder::Request::Banner { text });
+            self.terminal.instruct(holder::Instruction::Banner { text });
         }
     }
 
@@ -199,7 +199,7 @@ impl Supervisor<'_> {
     }
 
     fn settle(&mut self, open: &OpenAsk, settlement: Settlement) -> Result<Ask, Refusal> {
-        self.channel.forget(&open.key);
+        self.agent.forget(&open.key);
         self.daemon.ledger().settle(&open.ask.id, settlement).inspect_err(|refusal| tracing::error!("{refusal}"))
     }
 }

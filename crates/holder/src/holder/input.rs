@@ -83,7 +83,7 @@ impl Holder {
         self.check_answer_key();
         let refused = |failure| Written {
             id: write.id.clone(),
-            steps_done: 0,
+            stages_done: 0,
             failure: Some(failure),
             was_read: false,
             last_key_ms: None,
@@ -118,7 +118,7 @@ impl Holder {
     }
 
     fn report_write(&mut self, owner: u64, written: Written) {
-        self.answer_key_pending |= written.steps_done > 0 && written.failure.is_none();
+        self.answer_key_pending |= written.stages_done > 0 && written.failure.is_none();
         self.check_answer_key();
         if self.past_writes.len() == REMEMBERED_WRITES {
             self.past_writes.pop_front();

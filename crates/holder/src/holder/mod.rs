@@ -1,8 +1,8 @@
 //! The loop that owns the screen and the input. It sleeps until a descriptor is ready or a one-off timer is due.
 
 mod input;
+mod instructions;
 mod output;
-mod requests;
 
 use std::{
     collections::VecDeque,
@@ -150,7 +150,7 @@ impl Holder {
                     Source::Captured => drop(self.read_captured(&mut buffer)),
                     Source::Signals => self.take_signals(&mut buffer),
                     Source::Listener => self.accept(),
-                    Source::Socket(index) => self.read_requests(index, &mut buffer),
+                    Source::Socket(index) => self.read_instructions(index, &mut buffer),
                     Source::Desk(index) => self.read_keys(index, &mut buffer),
                 }
             }

@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use sayso_protocol::{Class, Hint};
-use sayso_shell::{Judgement, Script, Start};
+use sayso_shell::{Evaluation, Script, Start};
 use serde::Serialize;
 
 use crate::{
@@ -26,7 +26,7 @@ pub struct Check {
 #[derive(Serialize)]
 struct Checked {
     #[serde(flatten)]
-    judgement: Judgement,
+    judgement: Evaluation,
     class: Class,
     hints: Vec<Hint>,
 }
@@ -43,7 +43,7 @@ impl Check {
     pub fn run(self, out: Output) -> Result<ExitCode> {
         let (config, script) = (autostart::config(&autostart::paths()?)?, Script::parse(&self.text()?));
         let checked = Checked {
-            judgement: config.rules.for_folder(&std::env::current_dir().unwrap_or_default()).judge(&script),
+            judgement: config.rules.for_folder(&std::env::current_dir().unwrap_or_default()).evaluate(&script),
             class: script.class(),
             hints: script.hints(Start { background: self.background, notify: self.notify }, &config.hints),
         };

@@ -16,7 +16,7 @@ use anyhow::Result;
 use rustix::event::{PollFd, PollFlags, poll};
 use sayso_protocol::{
     Refusal,
-    holder::{self, Notice, Request},
+    holder::{self, Instruction, Notice},
 };
 use signal_hook::{
     consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGWINCH},
@@ -51,11 +51,11 @@ impl Link {
     }
 
     /// A holder that is gone shows as [`Happening::Closed`], so failure is not reported.
-    pub fn send(&mut self, request: &Request) {
+    pub fn send(&mut self, request: &Instruction) {
         let _ = self.socket.write_all(&holder::line(request));
     }
 
-    pub fn lend(&mut self, request: &Request, terminal: BorrowedFd) {
+    pub fn lend(&mut self, request: &Instruction, terminal: BorrowedFd) {
         let _ = sayso_system::descriptors::send(&self.socket, &holder::line(request), terminal);
     }
 

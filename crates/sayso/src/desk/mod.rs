@@ -26,7 +26,7 @@ use sayso_daemon::{LiveConfig, Prefix};
 use sayso_holder::{PLAIN_INPUT, PLAIN_OUTPUT};
 use sayso_protocol::{
     ErrorCode, Refusal, Session, Size,
-    holder::{Notice, Pause, Request},
+    holder::{Instruction, Notice, Pause},
 };
 use sayso_system::Paths;
 
@@ -70,7 +70,7 @@ impl Desk {
 
     pub fn attach(self, session: &Session, keys: Vec<u8>) -> Result<ExitCode> {
         let mut link = Link::connect(&self.paths.holder_socket(&session.id.0))?;
-        let attach = Request::Attach { size: self.size(), prefix: self.prefix.0, keys };
+        let attach = Instruction::Attach { size: self.size(), prefix: self.prefix.0, keys };
         link.lend(&attach, reopen_terminal()?.as_fd());
         let parting = self.stay(&mut link, session);
         let exit_code = link.close();
@@ -104,14 +104,14 @@ impl Desk {
                 }
                 Happening::Notice(Notice::Paused { cause: Pause::Suspend, .. }) => self.suspend()?,
                 Happening::Resized => {
-                    link.send(&Request::Resize { size: self.size() });
+                    link.send(&Instruction::Resize { size: self.size() });
                     continue;
                 }
                 Happening::ToldToEnd => return Ok(Parting::Detached),
                 Happening::Closed => return Ok(Parting::HolderGone),
                 Happening::Notice(_) | Happening::Keys => continue,
             };
-            link.send(&Request::Resume { size: self.size(), keys });
+            link.send(&Instruction::Resume { size: self.size(), keys });
         }
     }
 

@@ -1,12 +1,12 @@
 //! The user's allow, ask and deny rules.
 
-mod judge;
+mod evaluation;
 mod narrow;
 mod rule;
 mod starter;
 mod table;
 
-pub use judge::{Decision, Judgement};
+pub use evaluation::{Evaluation, Ruling};
 pub use rule::{Fit, Rule, RuleError};
 pub use starter::STARTER_RULES;
 pub use table::RuleTable;

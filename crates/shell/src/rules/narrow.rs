@@ -1,6 +1,6 @@
 //! The rules that a card offers as "always allow".
 
-use super::{Decision, Rule, Rules};
+use super::{Rule, Rules, Ruling};
 use crate::list::listed;
 use crate::programs::kinds::{has_subcommands, is_installed, is_interpreter};
 use crate::programs::wrappers::is_bare_wrapper;
@@ -48,7 +48,7 @@ impl Rules {
                 return None;
             }
         }
-        let allowed = widened.judge(script).decision == Decision::Allow;
+        let allowed = widened.evaluate(script).decision == Ruling::Allow;
         Some(widened.allow.split_off(self.allow.len())).filter(|added| allowed && !added.is_empty())
     }
 }

@@ -14,7 +14,7 @@ const MEANINGFUL_VARIABLES: &str = "path cdpath fpath manpath module_path comman
 pub enum Role {
     #[default]
     Program,
-    /// A wrapper or shell that needs no allow rule, because what it runs is judged.
+    /// A wrapper or shell that needs no allow rule, because what it runs is evaluated.
     Transparent,
     /// An assignment, a test, a loop's header or a bare redirection.
     Syntax,

@@ -1,4 +1,4 @@
-//! Brace expansion, so that `rm -{r,f}` is judged as the words it becomes.
+//! Brace expansion, so that `rm -{r,f}` is evaluated as the words it becomes.
 
 use super::Word;
 use super::scanner::Scanner;

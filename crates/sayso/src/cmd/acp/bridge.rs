@@ -21,7 +21,7 @@ use super::{
     changes,
     client::{Client, reply},
     relay::Relay,
-    turn::{Sight, Step, Turn},
+    turn::{Move, Sight, Turn},
 };
 use crate::{api::Api, autostart};
 
@@ -138,16 +138,16 @@ impl Bridge {
             self.asks.offer(&open, &self.client);
         }
         let has_replied = self.relay.as_ref().is_some_and(Relay::has_replied);
-        let step = turn.step(Sight { state: session.state, chat_changed, has_replied }, Instant::now());
+        let next_move = turn.next_move(Sight { state: session.state, chat_changed, has_replied }, Instant::now());
         self.tell_cautions(&session);
-        self.perform(step, &session, &open)
+        self.perform(next_move, &session, &open)
     }
 
-    fn perform(&mut self, step: Step, session: &Session, open: &[Ask]) -> Result<()> {
+    fn perform(&mut self, next_move: Move, session: &Session, open: &[Ask]) -> Result<()> {
         let attach = format!("`sayso attach {}`", self.id);
-        match step {
-            Step::Wait => {}
-            Step::Send(text) => {
+        match next_move {
+            Move::Wait => {}
+            Move::Send(text) => {
                 let message = NewMessage { text, timeout_ms: Some(SEND_TIMEOUT_MS) };
                 match self.api.post::<Session>(&["sessions", &self.id.0, "messages"], &message) {
                     Ok(_) => self.relay.get_or_insert_default().begin_turn(),
@@ -156,21 +156,21 @@ impl Bridge {
                 }
             }
             // The turn tries again, and says so if the agent never stops.
-            Step::Interrupt => {
+            Move::Interrupt => {
                 open.iter().for_each(|ask| asks::deny(ask, &self.api));
                 let _ = self.api.post::<Session>(&["sessions", &self.id.0, "interrupt"], &());
             }
-            Step::End(reason) => {
+            Move::End(reason) => {
                 if reason == StopReason::EndTurn && self.relay.as_ref().is_some_and(Relay::is_empty) {
                     self.client.remark(&format!("There is no conversation to read. {attach} shows the terminal."));
                 }
                 self.end_turn(Ok(reason));
             }
-            Step::Abandon => {
+            Move::Abandon => {
                 self.client.remark(&format!("The agent did not stop, and is {}. See {attach}.", session.state));
                 self.end_turn(Ok(StopReason::Cancelled));
             }
-            Step::Ended => bail!(Refusal::new(
+            Move::Ended => bail!(Refusal::new(
                 ErrorCode::NotRunning,
                 format!("the session has ended; \"sayso logs {}\" shows why, and session/load resumes it", self.id)
             )),

@@ -33,7 +33,7 @@ pub struct Sight {
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Step {
+pub enum Move {
     Wait,
     Send(String),
     Interrupt,
@@ -66,30 +66,30 @@ impl Turn {
         if self.quiet_since.is_some() || self.is_cancelled() { LOOK_WHILE_ENDING } else { LOOK_WHILE_WORKING }
     }
 
-    pub fn step(&mut self, sight: Sight, now: Instant) -> Step {
+    pub fn next_move(&mut self, sight: Sight, now: Instant) -> Move {
         let is_idle = sight.state == SessionState::Idle;
         if sight.state.has_ended() {
-            return Step::Ended;
+            return Move::Ended;
         }
         // A turn that somebody else began is waited for, and never cancelled.
         if self.unsent.is_some() && self.is_cancelled() {
-            return Step::End(StopReason::Cancelled);
+            return Move::End(StopReason::Cancelled);
         }
         if self.unsent.is_some() {
-            return self.unsent.take_if(|_| is_idle).map_or(Step::Wait, Step::Send);
+            return self.unsent.take_if(|_| is_idle).map_or(Move::Wait, Move::Send);
         }
         self.quiet_since = is_idle.then(|| self.quiet_since.filter(|_| !sight.chat_changed).unwrap_or(now));
         let was_stopped = self.interrupted_at.is_some();
         let needed = if sight.has_replied || was_stopped { QUIET_AFTER_REPLY } else { QUIET_WITHOUT_REPLY };
         match (self.quiet_since, self.cancelled_at) {
-            (Some(since), None) if now - since >= needed => Step::End(StopReason::EndTurn),
-            (Some(since), Some(_)) if now - since >= needed => Step::End(StopReason::Cancelled),
-            (None, Some(at)) if now - at > CANCEL_PATIENCE => Step::Abandon,
+            (Some(since), None) if now - since >= needed => Move::End(StopReason::EndTurn),
+            (Some(since), Some(_)) if now - since >= needed => Move::End(StopReason::Cancelled),
+            (None, Some(at)) if now - at > CANCEL_PATIENCE => Move::Abandon,
             (None, Some(_)) if self.interrupted_at.is_none_or(|at| now - at >= INTERRUPT_EVERY) => {
                 self.interrupted_at = Some(now);
-                Step::Interrupt
+                Move::Interrupt
             }
-            _ => Step::Wait,
+            _ => Move::Wait,
         }
     }
 }
@@ -107,29 +107,29 @@ mod tests {
     #[test]
     fn a_turn_ends_only_once_the_agent_is_idle_and_the_chat_is_quiet() {
         let (mut turn, start) = (Turn::new("hello".into()), Instant::now());
-        let mut step = |sight, seconds| turn.step(sight, start + Duration::from_secs(seconds));
-        assert_eq!(step(sight(Working), 0), Step::Wait);
-        assert_eq!(step(sight(Idle), 1), Step::Send("hello".into()));
+        let mut next_move = |sight, seconds| turn.next_move(sight, start + Duration::from_secs(seconds));
+        assert_eq!(next_move(sight(Working), 0), Move::Wait);
+        assert_eq!(next_move(sight(Idle), 1), Move::Send("hello".into()));
         for (state, seconds) in [(Idle, 2), (Asking, 3), (Asking, 100), (Blocked, 200), (Idle, 300)] {
-            assert_eq!(step(sight(state), seconds), Step::Wait);
+            assert_eq!(next_move(sight(state), seconds), Move::Wait);
         }
-        assert_eq!(step(Sight { has_replied: false, ..sight(Idle) }, 301), Step::Wait);
-        assert_eq!(step(Sight { chat_changed: true, ..sight(Idle) }, 302), Step::Wait);
-        assert_eq!(step(sight(Idle), 303), Step::End(StopReason::EndTurn));
+        assert_eq!(next_move(Sight { has_replied: false, ..sight(Idle) }, 301), Move::Wait);
+        assert_eq!(next_move(Sight { chat_changed: true, ..sight(Idle) }, 302), Move::Wait);
+        assert_eq!(next_move(sight(Idle), 303), Move::End(StopReason::EndTurn));
     }
 
     #[test]
     fn cancelling_a_prompt_that_was_never_sent_interrupts_nobody() {
         let (mut turn, now) = (Turn::new("hello".into()), Instant::now());
         turn.cancel(now);
-        assert_eq!(turn.step(sight(Asking), now), Step::End(StopReason::Cancelled));
+        assert_eq!(turn.next_move(sight(Asking), now), Move::End(StopReason::Cancelled));
     }
 
     #[test]
     fn an_agent_that_does_not_stop_is_interrupted_again_and_then_given_up_on() {
         let (mut turn, start) = (Turn::default(), Instant::now());
         turn.cancel(start);
-        let steps = [0, 1, 4, 21].map(|seconds| turn.step(sight(Working), start + Duration::from_secs(seconds)));
-        assert_eq!(steps, [Step::Interrupt, Step::Wait, Step::Interrupt, Step::Abandon]);
+        let moves = [0, 1, 4, 21].map(|seconds| turn.next_move(sight(Working), start + Duration::from_secs(seconds)));
+        assert_eq!(moves, [Move::Interrupt, Move::Wait, Move::Interrupt, Move::Abandon]);
     }
 }

@@ -58,8 +58,8 @@ fn play(api: &Api) -> Result<()> {
     let choices = GREETINGS.map(|label| Choice { label: label.into(), detail: None }).to_vec();
     let question = Question { header: None, text: text.into(), choices, multiple: false, free_text: true };
     let asked = ask(api, "question", NewAsk { title: text.into(), questions: vec![question], ..NewAsk::default() })?;
-    let greeting = match asked.answer.and_then(|answer| asked.card.verdict(&answer).ok()) {
-        Some(sayso_protocol::Verdict::Answers(answers)) => answers.concat().concat().replace(['\r', '\n'], " "),
+    let greeting = match asked.answer.and_then(|answer| asked.card.check(&answer).ok()) {
+        Some(sayso_protocol::CheckedAnswer::Answers(answers)) => answers.concat().concat().replace(['\r', '\n'], " "),
         _ => GREETINGS[0].into(),
     };
 

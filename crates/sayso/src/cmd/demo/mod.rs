@@ -13,7 +13,7 @@ use std::{
 use anyhow::{Context, Result};
 use sayso_protocol::{
     Event, NewSession, RunOptions, Session, SessionState, SignInLink,
-    holder::{self, Request},
+    holder::{self, Instruction},
     text::visible,
 };
 use sayso_system::Paths;
@@ -78,7 +78,7 @@ impl Demo {
         signals.forever().next();
         // Straight to the holder, since the same signal has stopped the daemon.
         if let Ok(mut holder) = UnixStream::connect(paths.holder_socket(&session.id.0)) {
-            holder.write_all(&holder::line(&Request::Kill))?;
+            holder.write_all(&holder::line(&Instruction::Kill))?;
             holder.read_to_end(&mut Vec::new())?;
         }
         home.close()?;

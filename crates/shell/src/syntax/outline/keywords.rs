@@ -38,7 +38,7 @@ impl Outliner<'_, '_> {
         true
     }
 
-    /// Before a simple command, `time` is left to be judged as a wrapper.
+    /// Before a simple command, `time` is left to be evaluated as a wrapper.
     fn times_compound(&mut self) -> bool {
         self.scanner.skip_blanks();
         for option in ["-p", "--"] {

@@ -1,0 +1,149 @@
+//! From a `PermissionRequest` to a card, and from an answer to the hook's output.
+
+use std::path::Path;
+
+use sayso_protocol::{AskOption, Card, CheckedAnswer};
+use serde_json::{Value, json};
+
+use super::{grants, tools};
+use crate::seam::describe::{self, list, text};
+
+const MAX_DIFFED_FILE_BYTES: u64 = 4 << 20;
+
+pub enum OldFile {
+    Missing,
+    Text(String),
+    Unreadable,
+}
+
+impl OldFile {
+    pub fn read(path: &Path) -> Self {
+        match std::fs::metadata(path) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Self::Missing,
+            Ok(found) if found.is_file() && found.len() <= MAX_DIFFED_FILE_BYTES => {
+                std::fs::read_to_string(path).map_or(Self::Unreadable, Self::Text)
+            }
+            _ => Self::Unreadable,
+        }
+    }
+}
+
+/// `None` for a request that only the desk can be trusted to show.
+pub fn card(request: &Value, read: impl Fn(&Path) -> OldFile) -> Option<Card> {
+    let (tool, input) = (text(&request["tool_name"])?, &request["tool_input"]);
+    let cwd = text(&request["cwd"]);
+    let mut card = match tool.as_str() {
+        "AskUserQuestion" => Card::asking(describe::questions(&input["questions"])?),
+        _ if let Some(command) = tools::command(&tool, input) => {
+            let unsandboxed = input["dangerouslyDisableSandbox"] == true;
+            let title = if unsandboxed { "Run a command outside the sandbox" } else { "Run a command" };
+            Card { command: Some(command.into()), reason: text(&input["description"]), ..Card::approval(title) }
+        }
+        "Bash" => return None,
+        "Write" | "Edit" => {
+            let path = text(&input["file_path"])?;
+            edit_card(&path, input, read(&Path::new(cwd.as_deref().unwrap_or("/")).join(&path)))?
+        }
+        "ExitPlanMode" => Card { details: text(&input["plan"]), ..Card::approval("Start on this plan") },
+        _ => Card { details: describe::arguments(input), ..Card::approval(format!("Use {tool}")) },
+    };
+    if card.questions.is_empty() {
+        let session = grants::for_session(request).map(|grant| AskOption::session(grant.description));
+        let always = grants::for_always(request).map(|grant| AskOption::always(grant.description));
+        session.into_iter().chain(always).for_each(|option| card.offer(option));
+    }
+    let subagent = text(&request["agent_id"]).map(|_| text(&request["agent_type"]).unwrap_or("unnamed".into()));
+    if let Some(name) = &subagent {
+        card.title = format!("{} (subagent {name})", card.title);
+    }
+    // A plan is for a person to approve, so it counts as no tool call that a policy could allow.
+    Some(Card { tool: Some(tool).filter(|tool| tool != "ExitPlanMode"), cwd, desk_dialog: subagent.is_none(), ..card })
+}
+
+fn edit_card(path: &str, input: &Value, old: OldFile) -> Option<Card> {
+    let (verb, diff) = match (input["content"].as_str(), &old) {
+        (Some(new), OldFile::Missing) => ("Create", describe::diff(path, None, Some(new))),
+        (Some(new), OldFile::Text(old)) => ("Overwrite", describe::diff(path, Some(old), Some(new))),
+        (Some(new), OldFile::Unreadable) => ("Overwrite all of", describe::diff(path, Some(""), Some(new))),
+        (None, _) => {
+            let (from, to) = (input["old_string"].as_str()?, input["new_string"].as_str()?);
+            let count = if input["replace_all"] == true { usize::MAX } else { 1 };
+            let growth = |old: &str| old.matches(from).take(count).count().saturating_mul(to.len()) as u64;
+            match &old {
+                OldFile::Text(old) if old.contains(from) && growth(old) <= MAX_DIFFED_FILE_BYTES => {
+                    ("Edit", describe::diff(path, Some(old), Some(&old.replacen(from, to, count))))
+                }
+                _ if count > 1 => ("Edit every match in", describe::diff(path, Some(from), Some(to))),
+                _ => ("Edit", describe::diff(path, Some(from), Some(to))),
+            }
+        }
+    };
+    Some(Card { diff: Some(diff), ..Card::approval(format!("{verb} {path}")) })
+}
+
+pub fn hook_output(request: &Value, checked: &CheckedAnswer) -> Option<String> {
+    let input = &request["tool_input"];
+    let decision = match checked {
+        // A tool that needs a person keeps its dialog up unless the input comes back.
+        CheckedAnswer::Once if request["tool_name"] == "ExitPlanMode" => {
+            json!({"behavior": "allow", "updatedInput": input})
+        }
+        CheckedAnswer::Once => json!({"behavior": "allow"}),
+        CheckedAnswer::Session => {
+            json!({"behavior": "allow", "updatedPermissions": grants::for_session(request)?.updates})
+        }
+        CheckedAnswer::Always => {
+            json!({"behavior": "allow", "updatedPermissions": grants::for_always(request)?.updates})
+        }
+        CheckedAnswer::Deny { message } => {
+            let said = message.as_ref().map(|message| format!(" They said: {message}")).unwrap_or_default();
+            json!({"behavior": "deny", "message": format!("The user denied this request.{said}")})
+        }
+        CheckedAnswer::Answers(answers) => {
+            let answer = |(asked, picks): (&Value, &Vec<String>)| Some((text(&asked["question"])?, picks.join(", ")));
+            let answers: Value = list(&input["questions"]).iter().zip(answers).filter_map(answer).collect();
+            json!({"behavior": "allow", "updatedInput": {"questions": input["questions"], "answers": answers}})
+        }
+    };
+    Some(json!({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}}).to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_edit_shows_every_place_that_it_changes() {
+        let input = json!({"file_path": "/p/a.txt", "old_string": "cat", "new_string": "dog", "replace_all": true});
+        let card =
+            card(&json!({"tool_name": "Edit", "tool_input": input}), |_| OldFile::Text("cat\nand\ncat\n".into()));
+        let diff = "--- /p/a.txt\n+++ /p/a.txt\n@@ -1,3 +1,3 @@\n-cat\n+dog\n and\n-cat\n+dog\n";
+        assert_eq!(card.unwrap().diff.unwrap(), diff);
+    }
+
+    #[test]
+    fn an_edit_too_large_to_work_out_says_that_it_changes_every_match() {
+        let input =
+            json!({"file_path": "a", "old_string": "x", "new_string": "y".repeat(1 << 20), "replace_all": true});
+        let card = card(&json!({"tool_name": "Edit", "tool_input": input}), |_| OldFile::Text("x".repeat(1 << 16)));
+        assert_eq!(card.unwrap().title, "Edit every match in a");
+    }
+
+    #[test]
+    fn a_monitor_shows_its_command_and_is_not_widened_to_all_edits() {
+        let all_edits = json!([{"type": "setMode", "mode": "acceptEdits"}]);
+        let request =
+            json!({"tool_name": "Monitor", "tool_input": {"command": "rm a"}, "permission_suggestions": all_edits});
+        let card = card(&request, |_| OldFile::Missing).unwrap();
+        assert_eq!((card.command.as_deref(), card.options), (Some("rm a"), Card::approval("").options));
+    }
+
+    #[test]
+    fn a_request_that_cannot_be_shown_whole_gets_no_card() {
+        for tool in ["Bash", "Edit", "AskUserQuestion"] {
+            assert!(
+                card(&json!({"tool_name": tool, "tool_input": {"file_path": "x"}}), |_| OldFile::Missing).is_none()
+            );
+        }
+    }
+}

@@ -1,0 +1,136 @@
+use async_trait::async_trait;
+use sayso_protocol::{CheckedAnswer, Refusal};
+use serde_json::Value;
+
+use super::{
+    calls::Calls,
+    input::{Input, PROMPT},
+    meter::Meter,
+    requests::{REPORT_LAG, Requests},
+    transcript,
+};
+use crate::{
+    Activity, Approvals, Connection, Fate, Hook, Messaging, Sending, Terminal, View,
+    screen::{
+        composer::{self, DialogWatch},
+        menus,
+    },
+    seam::describe::text,
+};
+
+pub struct ClaudeConnection {
+    terminal: Terminal,
+    one_shot: bool,
+    meter: Meter,
+    calls: Calls,
+    requests: Requests,
+    input: Input,
+    dialog_watch: DialogWatch,
+    upstream_id: Option<String>,
+    model: Option<String>,
+}
+
+impl ClaudeConnection {
+    pub fn new(terminal: Terminal, one_shot: bool) -> Self {
+        Self {
+            input: Input::new(terminal.clone()),
+            terminal,
+            one_shot,
+            meter: Meter::default(),
+            calls: Calls::default(),
+            requests: Requests::new(),
+            dialog_watch: DialogWatch::default(),
+            upstream_id: None,
+            model: None,
+        }
+    }
+}
+
+#[async_trait]
+impl Connection for ClaudeConnection {
+    async fn changed(&mut self) {
+        self.requests.changed().await;
+    }
+
+    async fn view(&mut self) -> View {
+        let seen = self.terminal.seen();
+        self.requests.release_stale_hooks(&seen);
+        let composer = composer::read(&seen.screen, PROMPT);
+        let activity = match seen.reported_activity().unwrap_or(Activity::Starting) {
+            _ if self.one_shot => Some(Activity::Working),
+            // The hook that goes with this dialog is a moment behind, or has just been answered.
+            Activity::Blocked(_) if seen.statuses.back().is_some_and(|status| status.is_within(REPORT_LAG)) => None,
+            reported => self.dialog_watch.correct(reported, &seen.screen, composer),
+        };
+        // No approval comes before the first hook, and one that is reported is never taken for a menu.
+        let reported_dialog = seen.statuses.back().is_some_and(|status| status.dialog().is_some());
+        let is_trust = || {
+            !seen.statuses.iter().any(|it| it.activity == Activity::Working)
+                && menus::trust(&seen.screen.rows).is_some()
+        };
+        let may_be_approval =
+            if reported_dialog { !is_trust() } else { seen.statuses.is_empty() && self.upstream_id.is_some() };
+        View {
+            unknown_dialog: matches!(activity, Some(Activity::Blocked(_)))
+                && self.requests.is_empty()
+                && !may_be_approval,
+            usage: self.meter.usage(),
+            note: None,
+            unsettled: activity.is_none() || self.requests.are_unsettled(),
+            activity,
+            upstream_id: self.upstream_id.clone(),
+            model: self.model.clone(),
+            requests: self.requests.shown(),
+        }
+    }
+
+    fn usage_includes(&self, payload: &Value) -> bool {
+        self.meter.knows_call(&payload["tool_use_id"])
+    }
+
+    fn take_hook(&mut self, hook: Hook) {
+        let payload = &hook.call.payload;
+        self.meter.follow(transcript::path(payload));
+        if payload["agent_id"].is_null() {
+            self.upstream_id = text(&payload["session_id"]).or(self.upstream_id.take());
+            self.model = text(&payload["model"]).or(self.model.take());
+        }
+        match payload["hook_event_name"].as_str() {
+            Some("PermissionRequest") => self.requests.hold(hook, &mut self.calls, !self.one_shot),
+            Some("PreToolUse") => self.calls.begin(hook.call.payload),
+            Some("PostToolUse" | "PostToolUseFailure") => self.calls.end(payload),
+            _ => {}
+        }
+    }
+
+    fn approvals(&mut self) -> Option<&mut dyn Approvals> {
+        Some(self)
+    }
+}
+
+#[async_trait]
+impl Messaging for ClaudeConnection {
+    async fn send(&mut self, text: &str) -> Result<Sending, Refusal> {
+        // New calls cannot slip in meanwhile, because their `PreToolUse` hooks wait for this connection.
+        self.input.send(text, self.calls.may_open_a_dialog() || self.requests.await_a_dialog()).await
+    }
+
+    async fn interrupt(&mut self) -> Result<(), Refusal> {
+        if self.one_shot { self.terminal.press("\x03").await } else { self.input.interrupt().await }
+    }
+}
+
+#[async_trait]
+impl Approvals for ClaudeConnection {
+    async fn fate(&mut self, key: &str, memo: &Value) -> Fate {
+        self.requests.fate(key, memo, &self.terminal.seen())
+    }
+
+    async fn reply(&mut self, key: &str, checked: &CheckedAnswer) -> bool {
+        self.requests.reply(key, checked, &self.terminal.seen())
+    }
+
+    fn forget(&mut self, key: &str) {
+        self.requests.forget(key);
+    }
+}

@@ -1,0 +1,204 @@
+//! The requests whose hooks wait for an answer, and what became of the others.
+
+use std::{
+    path::PathBuf,
+    sync::Arc,
+    task::Poll,
+    time::{Duration, Instant},
+};
+
+use sayso_protocol::{Card, CheckedAnswer, limits::MAX_OPEN_ASKS_PER_ASKER};
+use sayso_system::process;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{
+    calls::Calls,
+    card::{self, OldFile},
+    dialog,
+    transcript::{self, Transcript},
+};
+use crate::{Fate, Hook, Record, Request, terminal::Seen};
+
+/// How long the hooks of open asks get to find a new daemon.
+const RECONNECT_GRACE: Duration = Duration::from_secs(4);
+/// The same for a hook whose process is still there. It has a limit because a pid can be used again.
+const LIVING_HOOK_GRACE: Duration = Duration::from_secs(60);
+/// How far a hook's start or end and the status report of the same dialog may lie apart.
+pub const REPORT_LAG: Duration = Duration::from_millis(500);
+
+pub struct Requests {
+    held: Vec<Held>,
+    /// Until then, a request that is not held may yet come back or be explained.
+    unsure_until: Instant,
+    connected: Instant,
+    answered: Option<Answered>,
+}
+
+struct Held {
+    hook: Hook,
+    request: Request,
+    memo: Memo,
+    /// Its dialog has been reported, or it has none.
+    shown: bool,
+    dialog_missing_since: Option<Instant>,
+}
+
+/// The request that was last answered.
+struct Answered {
+    key: String,
+    /// The number and time of the last status before the answer.
+    status: Option<u64>,
+    status_ms: u64,
+    hook_ended: Option<Instant>,
+}
+
+impl Answered {
+    /// Whether Claude Code seems to have acted on it. A hook that still runs has not passed it on, and one that died
+    /// without doing so leaves a dialog up or, for a subagent, opens one.
+    fn took_effect(&mut self, memo: &Memo, seen: &Seen) -> bool {
+        if memo.hook_runs() {
+            return false;
+        }
+        let ended = self.hook_ended.get_or_insert_with(Instant::now);
+        // The hook may have died, and its dialog opened, just before the answer.
+        let from_ms = self.status_ms.max(memo.started_ms);
+        let mut since = seen.statuses.iter().filter(|status| status.at_ms >= from_ms);
+        match memo.subjects {
+            Some(_) => self.status != seen.last_status_number,
+            None => ended.elapsed() > REPORT_LAG && since.all(|status| status.dialog().is_none()),
+        }
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Memo {
+    started_ms: u64,
+    hook_pid: Option<u32>,
+    call: Option<String>,
+    transcript: Option<PathBuf>,
+    /// `None` for a request with no dialog at the desk.
+    subjects: Option<Vec<String>>,
+}
+
+impl Memo {
+    fn hook_runs(&self) -> bool {
+        self.hook_pid.is_some_and(process::exists)
+    }
+
+    fn answered_at_desk(&self, seen: &Seen) -> bool {
+        let answered = |subjects: &Vec<_>| dialog::answered_at_desk(seen.statuses.iter(), self.started_ms, subjects);
+        self.subjects.as_ref().is_some_and(answered)
+    }
+
+    fn record(&self) -> Option<Record> {
+        self.call.as_deref().and_then(|call| Transcript::read_tail(self.transcript.as_deref()).record(call))
+    }
+}
+
+impl Requests {
+    pub fn new() -> Self {
+        let connected = Instant::now();
+        Self { held: Vec::new(), unsure_until: connected + RECONNECT_GRACE, connected, answered: None }
+    }
+
+    pub fn hold(&mut self, hook: Hook, calls: &mut Calls, has_desk: bool) {
+        let payload = &hook.call.payload;
+        let Some(card) = card::card(payload, OldFile::read).filter(|_| self.held.len() < MAX_OPEN_ASKS_PER_ASKER)
+        else {
+            return;
+        };
+        let card = Card { desk_dialog: card.desk_dialog && has_desk, ..card };
+        let transcript = transcript::path(payload);
+        let call = calls.take_id(payload, || Transcript::read_tail(transcript.as_deref()));
+        let subjects = card.desk_dialog.then(|| dialog::subjects(payload));
+        let memo = Memo { started_ms: hook.call.started_ms, hook_pid: Some(hook.pid), call, transcript, subjects };
+        let shown = !card.desk_dialog;
+        let request = Request { key: hook.call.key.clone(), card: Arc::new(card), memo: json!(memo) };
+        self.forget(&request.key);
+        self.held.push(Held { hook, request, memo, shown, dialog_missing_since: None });
+    }
+
+    /// Releases the hooks whose requests are over, with no output: a late answer could disturb the next turn.
+    pub fn release_stale_hooks(&mut self, seen: &Seen) {
+        // A Claude Code that reports no status is taken at its hook's word.
+        let dialog_up = seen.statuses.back().is_none_or(|status| status.dialog().is_some());
+        let before = self.held.len();
+        self.held.retain_mut(|held| {
+            if dialog_up || held.memo.subjects.is_none() {
+                (held.shown, held.dialog_missing_since) = (true, None);
+            } else if held.dialog_missing_since.get_or_insert_with(Instant::now).elapsed() > REPORT_LAG {
+                // One that was never shown may be waiting its turn, as while someone types.
+                held.shown = false;
+                if held.memo.record().is_some() {
+                    return false;
+                }
+            }
+            !held.hook.reply.is_closed() && !held.memo.answered_at_desk(seen)
+        });
+        if self.held.len() < before {
+            self.unsure_until = self.unsure_until.max(Instant::now() + REPORT_LAG);
+        }
+    }
+
+    /// Returns when a hook has hung up.
+    pub async fn changed(&mut self) {
+        std::future::poll_fn(|context| {
+            let hung_up = self.held.iter_mut().any(|held| held.hook.reply.poll_closed(context).is_ready());
+            if hung_up { Poll::Ready(()) } else { Poll::Pending }
+        })
+        .await;
+    }
+
+    pub fn shown(&self) -> Vec<Request> {
+        self.held.iter().filter(|held| held.shown).map(|held| held.request.clone()).collect()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.held.is_empty()
+    }
+
+    pub fn await_a_dialog(&self) -> bool {
+        self.held.iter().any(|held| !held.shown)
+    }
+
+    /// Whether time alone may yet change what is shown.
+    pub fn are_unsettled(&self) -> bool {
+        self.held.iter().any(|held| held.dialog_missing_since.is_some_and(|since| since.elapsed() < REPORT_LAG * 4))
+    }
+
+    pub fn fate(&mut self, key: &str, memo: &Value, seen: &Seen) -> Fate {
+        let memo = Memo::deserialize(memo).unwrap_or_default();
+        if let Some(record) = memo.record() {
+            return Fate::Closed(record);
+        }
+        let may_return =
+            Instant::now() < self.unsure_until || self.connected.elapsed() < LIVING_HOOK_GRACE && memo.hook_runs();
+        let moved_on = match &mut self.answered {
+            Some(answered) if answered.key == key => answered.took_effect(&memo, seen),
+            _ if !may_return && !memo.answered_at_desk(seen) => return Fate::Withdrawn,
+            _ => false,
+        };
+        if moved_on || memo.answered_at_desk(seen) { Fate::Closed(Record::Awaited) } else { Fate::Unknown }
+    }
+
+    pub fn reply(&mut self, key: &str, checked: &CheckedAnswer, seen: &Seen) -> bool {
+        self.release_stale_hooks(seen);
+        let open = |held: &Held| held.request.key == key && held.dialog_missing_since.is_none();
+        let Some(index) = self.held.iter().position(open) else { return false };
+        let held = self.held.remove(index);
+        let Some(output) = card::hook_output(&held.hook.call.payload, checked) else { return false };
+        if held.memo.record().is_some() {
+            return false;
+        }
+        let status = seen.last_status_number;
+        let status_ms = seen.statuses.back().map_or(0, |status| status.at_ms);
+        let sent = held.hook.reply.send(output).is_ok();
+        self.answered = sent.then(|| Answered { key: key.into(), status, status_ms, hook_ended: None });
+        sent
+    }
+
+    pub fn forget(&mut self, key: &str) {
+        self.held.retain(|held| held.request.key != key);
+    }
+}

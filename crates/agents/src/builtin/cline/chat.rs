@@ -1,0 +1,65 @@
+//! The conversation in `sessions/ID/ID.messages.json`, which is written anew each time.
+
+use std::path::Path;
+
+use sayso_protocol::ChatRole;
+use serde_json::Value;
+
+use super::home::UserHome;
+use crate::{
+    parse_json,
+    seam::describe::{self, list},
+    transcript::{
+        Entries, Reader, Transcripts,
+        sources::{joined, name_ends_with, on_change, tagged, texts, within},
+        tool,
+    },
+};
+
+pub const TRANSCRIPTS: Transcripts = Transcripts { home: |run| UserHome::of(run).conversations(run), open };
+
+fn open(home: &Path, id: &str) -> Option<Reader> {
+    let folder = within(home.into()).find(|folder| name_ends_with(folder, &format!("/{id}")))?;
+    let file = folder.join(format!("{id}.messages.json"));
+    Some(on_change(vec![file.clone()], move |entries| {
+        let transcript = parse_json(&file.is_file().then(|| std::fs::read(&file).ok())??).ok()?;
+        list(&transcript["messages"]).iter().enumerate().for_each(|(index, message)| take(index, message, entries));
+        Some(())
+    }))
+}
+
+fn take(index: usize, message: &Value, entries: &mut Entries) {
+    let (content, at) = (&message["content"], message["ts"].as_i64());
+    let key = describe::text(&message["id"]).unwrap_or(index.to_string());
+    if message["role"] == "assistant" {
+        entries.say(Some(&key), ChatRole::Agent, &joined(content), at);
+    } else {
+        // Whatever is not wrapped was added by Cline or by a hook.
+        let typed = texts(content).filter_map(|text| tagged(text, "user_input").or(tagged(text, "user_command")));
+        entries.say(Some(&key), ChatRole::User, &typed.collect::<Vec<_>>().join("\n"), at);
+    }
+    for block in list(content) {
+        let field = |name: &str| block[name].as_str().unwrap_or_default();
+        match field("type") {
+            "tool_use" => {
+                let commands: Option<Vec<_>> = list(&block["input"]["commands"]).iter().map(Value::as_str).collect();
+                let command = commands.filter(|it| field("name") == "run_commands" && !it.is_empty());
+                let command = command.map(|commands| commands.join("\n"));
+                entries.call(field("id"), tool(field("name"), command.as_deref(), &block["input"]), at);
+            }
+            "tool_result" => {
+                let parsed = parse_json(field("content").as_bytes()).unwrap_or_else(|_| block["content"].clone());
+                let parts = if parsed.is_array() { list(&parsed) } else { std::slice::from_ref(&parsed) };
+                let failed = block["is_error"] == true || parts.iter().any(|part| part["success"] == false);
+                entries.finish(field("tool_use_id"), &parts.iter().map(shown).collect::<Vec<_>>().join("\n"), failed);
+            }
+            _ => {}
+        }
+    }
+}
+
+/// One part of a result, such as that of one command among several.
+fn shown(part: &Value) -> String {
+    let text = [&part["result"], &part["error"], &part["text"], part].into_iter().find_map(describe::text);
+    text.or_else(|| part.get("result").is_none().then(|| describe::arguments(part))?).unwrap_or_default()
+}

@@ -1,0 +1,169 @@
+//! What the hub's events add up to. It replays them all to a new client, so catching up is the same as keeping up.
+
+use std::collections::{HashMap, HashSet};
+
+use sayso_protocol::Usage;
+use serde_json::Value;
+
+use crate::{
+    Record, parse_json,
+    seam::describe::text,
+    transcript::steps::{Step, tokens},
+};
+
+/// Begins the reason of each answer from sayso. The hub repeats the reason, which tells who won.
+pub const MARK: &str = "Through sayso,";
+const QUESTION: &str = "tool_executor.askQuestion";
+
+#[derive(Clone)]
+pub struct Pending {
+    pub key: String,
+    pub subject: Subject,
+}
+
+#[derive(Clone)]
+pub enum Subject {
+    Call { tool: String, input: Value },
+    Question { text: String, choices: Value, client: String },
+}
+
+#[derive(Default)]
+pub struct Events {
+    /// Earlier events are from before a resume, and count only as usage.
+    hub_started_ms: u64,
+    pub conversation: Option<String>,
+    pub model: Option<String>,
+    pub cwd: Option<String>,
+    pub running: bool,
+    pub usage: Usage,
+    /// Oldest first, which is the order of their dialogs.
+    pub pending: Vec<Pending>,
+    /// The open requests that cannot be shown.
+    pub unreadable: HashSet<String>,
+    pub closed: HashMap<String, Record>,
+}
+
+impl Events {
+    pub fn since(hub_started_ms: u64) -> Self {
+        Self { hub_started_ms, ..Self::default() }
+    }
+
+    pub fn take(&mut self, event: &Value) {
+        let payload = &event["payload"];
+        match event["event"].as_str().unwrap_or_default() {
+            "usage.updated" => {
+                let step = &payload["delta"];
+                let (input, output) = (tokens(step, &["/inputTokens"]), tokens(step, &["/outputTokens"]));
+                Step { input, cached: None, output, cost: step["totalCost"].as_f64() }.add_to(&mut self.usage);
+            }
+            _ if event["timestamp"].as_u64().is_some_and(|at| at < self.hub_started_ms) => {}
+            "session.created" | "session.attached" | "run.started" => {
+                self.conversation = text(&event["sessionId"]).or(self.conversation.take());
+                self.describe(&payload["session"]);
+            }
+            "session.updated" if text(&event["sessionId"]) == self.conversation => self.describe(&payload["session"]),
+            "approval.requested" => {
+                let input = payload["inputJson"].as_str().and_then(|input| parse_json(input.as_bytes()).ok());
+                let call = text(&payload["toolName"]).zip(input).map(|(tool, input)| Subject::Call { tool, input });
+                self.open(&payload["approvalId"], call);
+            }
+            "capability.requested" if payload["capabilityName"] == QUESTION => {
+                let args = &payload["payload"]["args"];
+                let question = |(text, client)| Subject::Question { text, choices: args[1].clone(), client };
+                self.open(&payload["requestId"], text(&args[0]).zip(text(&payload["targetClientId"])).map(question));
+            }
+            "approval.resolved" => self.close(&payload["approvalId"], payload, &payload["reason"]),
+            "capability.resolved" if payload["capabilityName"] == QUESTION => {
+                self.close(&payload["requestId"], payload, &payload["payload"]["reason"]);
+            }
+            _ => {}
+        }
+    }
+
+    pub fn find(&self, key: &str) -> Option<&Pending> {
+        self.pending.iter().find(|pending| pending.key == key)
+    }
+
+    pub fn has_requests(&self) -> bool {
+        !self.pending.is_empty() || !self.unreadable.is_empty()
+    }
+
+    /// Whether a request has closed behind the back of the interface, which then keeps its dialog up.
+    pub fn may_have_left_a_dialog(&self) -> bool {
+        self.closed.values().any(|record| *record != Record::DecidedAtDesk)
+    }
+
+    fn describe(&mut self, session: &Value) {
+        if let Some(status) = session["status"].as_str() {
+            self.running = matches!(status, "running" | "pending");
+        }
+        self.model = text(&session["metadata"]["model"]).or(self.model.take());
+        self.cwd = text(&session["cwd"]).or(self.cwd.take());
+    }
+
+    fn open(&mut self, key: &Value, subject: Option<Subject>) {
+        let Some(key) = text(key).filter(|key| self.find(key).is_none() && !self.closed.contains_key(key)) else {
+            return;
+        };
+        match subject {
+            Some(subject) => self.pending.push(Pending { key, subject }),
+            None => drop(self.unreadable.insert(key)),
+        }
+    }
+
+    fn close(&mut self, key: &Value, payload: &Value, reason: &Value) {
+        let Some(key) = text(key) else { return };
+        let record = match reason.as_str() {
+            _ if payload["cancelled"] == true => Record::Expired,
+            Some(reason) if reason.starts_with(MARK) => {
+                let declined = payload["payload"]["result"].as_str().is_some_and(|result| result.starts_with(MARK));
+                Record::DecidedByHook { accepted: payload["approved"] != false && !declined }
+            }
+            _ => Record::DecidedAtDesk,
+        };
+        self.pending.retain(|pending| pending.key != key);
+        self.unreadable.remove(&key);
+        self.closed.insert(key, record);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn requested(key: &str, at: u64) -> Value {
+        let payload = json!({"approvalId": key, "toolName": "editor", "inputJson": "{}"});
+        json!({"event": "approval.requested", "timestamp": at, "payload": payload})
+    }
+
+    #[test]
+    fn the_same_answer_from_the_desk_is_not_taken_for_ours() {
+        let mut events = Events::default();
+        for (key, reason) in [("desk", Value::Null), ("ours", json!(MARK))] {
+            events.take(&requested(key, 1));
+            let payload = json!({"approvalId": key, "approved": true, "reason": reason});
+            events.take(&json!({"event": "approval.resolved", "payload": payload}));
+        }
+        assert_eq!(events.closed["desk"], Record::DecidedAtDesk);
+        assert_eq!(events.closed["ours"], Record::DecidedByHook { accepted: true });
+    }
+
+    #[test]
+    fn a_request_that_cannot_be_read_is_still_known_to_be_open() {
+        let (mut events, mut deep) = (Events::default(), requested("deep", 1));
+        deep["payload"]["inputJson"] = ("[".repeat(200) + &"]".repeat(200)).into();
+        events.take(&deep);
+        assert!(events.has_requests() && events.pending.is_empty());
+        events.take(&json!({"event": "approval.resolved", "payload": {"approvalId": "deep"}}));
+        assert!(!events.has_requests());
+    }
+
+    #[test]
+    fn a_request_of_an_earlier_hub_is_not_pending() {
+        let mut events = Events::since(5);
+        [requested("old", 4), requested("new", 6), requested("new", 6)].iter().for_each(|event| events.take(event));
+        assert_eq!(events.pending.iter().map(|pending| pending.key.as_str()).collect::<Vec<_>>(), ["new"]);
+    }
+}

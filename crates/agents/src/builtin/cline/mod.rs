@@ -1,0 +1,99 @@
+//! Cline: its interface and sayso are two clients of one private hub, in which the conversation runs.
+
+mod card;
+mod chat;
+mod commands;
+mod connection;
+mod events;
+mod home;
+mod hooks;
+mod hub;
+mod screen;
+mod stale;
+#[cfg(test)]
+mod tests;
+
+use anyhow::{Result, bail};
+use sayso_protocol::RunOptions;
+use serde_json::Value;
+
+use crate::{
+    Abilities, Connection, Launch, Places, Run, Steer, Terminal, ToolEvent,
+    catalogue::flags::{self, LEAVE_OUT, USE_DETACH, USE_YOLO},
+    seam::driver::Driver,
+};
+
+/// Each takes the conversation out of the private hub, or away from sayso's hooks.
+const UNSUPPORTED_FLAGS: [(&[&str], &str); 5] = [
+    (&["--yolo", "-y"], USE_YOLO),
+    (&["--zen", "-z"], USE_DETACH),
+    (&["--config"], "set CLINE_DIR"),
+    (&["--data-dir"], "set CLINE_DATA_DIR"),
+    (&["--acp", "--kanban"], LEAVE_OUT),
+];
+
+pub struct Cline;
+
+impl Driver for Cline {
+    fn manifest(&self) -> &'static str {
+        include_str!("manifest.toml")
+    }
+
+    fn abilities(&self) -> Abilities {
+        Abilities { channel: "a private hub", veto: true, hints: true, tokens: true, cost: true, screen_reader: false }
+    }
+
+    fn prepare(&self, run: &Run, launch: &mut Launch) -> Result<()> {
+        flags::refuse("Cline", run.args, &UNSUPPORTED_FLAGS)?;
+        if let Some(variable) = variable_against_hub(run) {
+            bail!("{variable} would keep Cline out of its hub, where sayso hears its approvals; unset it");
+        }
+        let user = home::UserHome::of(run);
+        user.mirror(run, launch)?;
+        hub::add_server(run.places, launch)?;
+        home::hide_from_commands(run, launch)?;
+        let settings = user.settings(run);
+        // Otherwise a one-shot run takes Cline's yolo mode.
+        if run.options.one_shot && settings["planActMode"] != "plan" {
+            launch.args.insert(0, "--act".into());
+        }
+        launch.warning = match (asks(&launch.args, &settings), run.options.one_shot) {
+            (true, false) => None,
+            (true, true) => Some("Cline asks nothing in one-shot mode: it refuses what needs approval".into()),
+            (false, false) => Some("Cline's auto-approve is on, so no approvals will come; --ask turns them on".into()),
+            (false, true) => {
+                Some("Cline's auto-approve is on, so no approvals will come; --ask makes it refuse".into())
+            }
+        };
+        Ok(())
+    }
+
+    fn transcripts(&self) -> Option<crate::transcript::Transcripts> {
+        Some(chat::TRANSCRIPTS)
+    }
+
+    fn connect(&self, terminal: Terminal, places: &Places, options: &RunOptions) -> Box<dyn Connection> {
+        Box::new(connection::ClineConnection::new(terminal, places, options.one_shot))
+    }
+
+    fn tool_event(&self, payload: &Value) -> Option<ToolEvent> {
+        hooks::event(payload)
+    }
+
+    fn steer(&self, payload: &Value, steer: &Steer) -> String {
+        hooks::steer(payload, steer)
+    }
+}
+
+/// The last flag counts, then the user's settings. With neither, Cline approves everything.
+fn asks(args: &[String], settings: &Value) -> bool {
+    let flag = flags::value(args, &["--auto-approve"]);
+    flag.map_or(settings["toolAutoApprove"] == false, |flag| flag.eq_ignore_ascii_case("false"))
+}
+
+fn variable_against_hub(run: &Run) -> Option<&'static str> {
+    let is = |name: &'static str, values: &[&str]| {
+        run.env.get(name).is_some_and(|value| values.contains(&&*value.trim().to_lowercase())).then_some(name)
+    };
+    is("CLINE_SANDBOX", &["1"]).or(is("CLINE_SESSION_BACKEND_MODE", &["local", "remote"]))
+}

@@ -1,0 +1,58 @@
+//! After an answer through the hub, the interface keeps that request's dialog up and queues later ones behind it.
+//!
+//! The keys that dismiss one can only refuse, so at worst they refuse a request that was still open.
+
+use std::time::{Duration, Instant};
+
+use sayso_protocol::holder::{GuardedKeys, Screen};
+use sayso_system::clock::monotonic_ms;
+
+use super::{
+    events::{Events, Subject},
+    screen,
+};
+
+/// Ctrl+N denies as `n` does, and would type nothing into the input box.
+const DENY: &str = "\x0e";
+const DECLINE: &str = "\x1b";
+/// Longer than the interface takes to remove a dialog that was answered in it.
+const REDRAW: Duration = Duration::from_millis(1500);
+
+#[derive(Default)]
+pub struct StaleDialogs {
+    /// The request that sayso answered last, and the desk's last key at that time.
+    answered: Option<(Subject, Option<u64>)>,
+    /// Since when a dialog shows while the hub has no request.
+    orphaned_since: Option<Instant>,
+}
+
+impl StaleDialogs {
+    /// For a request that was first in the queue. `screen` is from just before the answer.
+    pub fn note_answer(&mut self, subject: Subject, screen: &Screen) {
+        let shown = screen::dialog(screen).is_some_and(|dialog| dialog.is_about(&subject));
+        // Otherwise its dialog is yet to come, unless that key has removed it.
+        let is_recent = |key| u128::from(monotonic_ms().saturating_sub(key)) < REDRAW.as_millis();
+        self.answered = (shown || !screen.last_answer_key_ms.is_some_and(is_recent))
+            .then_some((subject, screen.last_answer_key_ms));
+    }
+
+    /// The write that dismisses the dialog on this screen, if that is stale.
+    pub fn dismissal(&mut self, screen: &Screen, events: &Events) -> Option<GuardedKeys> {
+        self.answered.take_if(|(_, key)| *key != screen.last_answer_key_ms);
+        let dialog = screen::dialog(screen);
+        let orphaned = dialog.is_some() && !events.has_requests() && events.may_have_left_a_dialog();
+        self.orphaned_since = orphaned.then(|| self.orphaned_since.unwrap_or_else(Instant::now));
+        let dialog = dialog?;
+        let answered = self.answered.as_ref().is_some_and(|(subject, _)| dialog.is_about(subject));
+        let keys = if dialog.is_question { DECLINE } else { DENY };
+        (answered || self.orphaned_since.is_some_and(|since| since.elapsed() >= REDRAW)).then(|| GuardedKeys {
+            expect: screen::unchanged(screen, dialog.rows),
+            patience_ms: 0,
+            keys: keys.into(),
+        })
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        self.orphaned_since.is_some()
+    }
+}

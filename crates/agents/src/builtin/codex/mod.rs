@@ -1,0 +1,77 @@
+//! Codex: its interface and sayso are two clients of one private `app-server`.
+
+mod arguments;
+mod card;
+mod chat;
+mod connection;
+mod hooks;
+mod meter;
+mod one_shot;
+mod rpc;
+#[cfg(test)]
+mod tests;
+mod threads;
+
+use anyhow::Result;
+use sayso_protocol::RunOptions;
+use serde_json::Value;
+
+use crate::{
+    Abilities, Connection, Launch, Places, Run, Steer, Terminal, ToolEvent, builtin::claude::tools, catalogue::flags,
+    seam::driver::Driver,
+};
+
+pub struct Codex;
+
+impl Driver for Codex {
+    fn manifest(&self) -> &'static str {
+        include_str!("manifest.toml")
+    }
+
+    fn abilities(&self) -> Abilities {
+        Abilities { channel: "a private server", veto: true, hints: true, tokens: true, ..Abilities::default() }
+    }
+
+    fn prepare(&self, run: &Run, launch: &mut Launch) -> Result<()> {
+        let hooks = hooks::flags(run.places)?;
+        if run.options.one_shot {
+            launch.warning = Some("Codex asks nothing in one-shot mode: it refuses what needs approval".into());
+            launch.args.extend(hooks);
+            return Ok(());
+        }
+        launch.args = arguments::spelled_out(&launch.args);
+        arguments::check(&launch.args)?;
+        launch.warning = arguments::why_no_approvals(run, &launch.args)?;
+        let address = format!("unix://{}", run.places.server_socket.display());
+        let mut server_args = [vec!["app-server".into(), "--listen".into(), address.clone()], hooks].concat();
+        server_args.extend(arguments::shared(&launch.args));
+        if run.resumes || run.args.first().is_some_and(|word| word == "resume" || word == "fork") {
+            server_args.extend(arguments::take_permissions(&mut launch.args));
+        }
+        launch.server = Some((server_args, run.places.server_socket.clone()));
+        if !flags::has(&launch.args, &["-C", "--cd"]) {
+            launch.args.extend(["-C".into(), run.places.cwd.to_string_lossy().into()]);
+        }
+        launch.args.extend(["--remote".into(), address]);
+        Ok(())
+    }
+
+    fn transcripts(&self) -> Option<crate::transcript::Transcripts> {
+        Some(chat::TRANSCRIPTS)
+    }
+
+    fn connect(&self, terminal: Terminal, places: &Places, options: &RunOptions) -> Box<dyn Connection> {
+        if options.one_shot {
+            return Box::new(one_shot::OneShotConnection::new(terminal));
+        }
+        Box::new(connection::CodexConnection::new(terminal, places.server_socket.clone()))
+    }
+
+    fn tool_event(&self, payload: &Value) -> Option<ToolEvent> {
+        tools::event(payload)
+    }
+
+    fn steer(&self, payload: &Value, steer: &Steer) -> String {
+        tools::steer(payload, steer)
+    }
+}

@@ -1,0 +1,192 @@
+//! What the server's messages add up to: its threads, their items and the open requests.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use serde_json::Value;
+
+use super::card::ELICITATION;
+use crate::{
+    Activity, Record,
+    seam::describe::{list, text},
+};
+
+const KEPT_ITEMS: usize = 128;
+
+#[derive(Default)]
+pub struct Threads {
+    pub threads: BTreeMap<String, Thread>,
+    /// The conversation that the interface shows.
+    pub current: Option<String>,
+    /// By key, oldest first.
+    pub requests: Vec<(String, Value)>,
+    /// Threads heard of but not yet read, as when the interface resumes an old conversation.
+    pub strangers: Vec<String>,
+    items: VecDeque<Value>,
+}
+
+#[derive(Default)]
+pub struct Thread {
+    pub status: Value,
+    pub model: Option<String>,
+    pub transcript: Option<String>,
+    pub subscribed: bool,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Kind {
+    Conversation,
+    /// From `/side`. It is never on disk, so nobody can subscribe to it, and only its status is heard.
+    Side,
+    /// It belongs to another, as a subagent's does.
+    #[default]
+    Background,
+}
+
+impl Thread {
+    pub fn is_active(&self) -> bool {
+        self.status["type"] == "active"
+    }
+
+    /// Whether its requests could be heard, and are not yet.
+    pub fn is_unheard(&self) -> bool {
+        self.is_active() && !self.subscribed && self.kind != Kind::Side
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        !list(&self.status["activeFlags"]).is_empty()
+    }
+}
+
+impl Threads {
+    pub fn take(&mut self, message: Value) {
+        let params = &message["params"];
+        let thread = params["threadId"].as_str().unwrap_or_default();
+        match (message["method"].as_str().unwrap_or_default(), message.get("id")) {
+            (_, Some(id)) => {
+                // Subscribing replays what is pending.
+                let key = format!("{thread}/{id}");
+                if self.request(&key).is_none() {
+                    self.requests.push((key, message));
+                }
+            }
+            ("serverRequest/resolved", _) => self.drop_request(&format!("{thread}/{}", params["requestId"])),
+            ("thread/started", _) => self.add(&params["thread"]),
+            ("thread/closed", _) => {
+                self.threads.remove(thread);
+                self.requests.retain(|(_, open)| open["params"]["threadId"] != thread);
+            }
+            // The only sign that the interface has gone back to a conversation that is still loaded. It follows every
+            // resume, and sayso's own are of active threads.
+            ("thread/goal/cleared" | "thread/goal/updated", _) => self.show_if_idle(thread),
+            ("thread/status/changed", _) => {
+                if params["status"]["type"] == "active" {
+                    self.show_if_idle(thread);
+                }
+                let Some(known) = self.threads.get_mut(thread) else {
+                    return self.strangers.extend((params["status"]["type"] != "notLoaded").then(|| thread.into()));
+                };
+                known.status = params["status"].clone();
+                if !known.is_active() {
+                    self.requests
+                        .retain(|(_, open)| open["params"]["threadId"] != thread || open["params"]["turnId"].is_null());
+                }
+            }
+            ("item/started" | "item/completed", _) => self.note_item(&params["item"]),
+            ("item/fileChange/patchUpdated", _) => {
+                let edits = self.items.iter_mut().filter(|item| item["id"] == params["itemId"]);
+                edits.for_each(|item| item["changes"] = params["changes"].clone());
+            }
+            _ => {}
+        }
+    }
+
+    pub fn is_conversation(&self, id: &Value) -> bool {
+        id.as_str().and_then(|id| self.threads.get(id)).is_some_and(|thread| thread.kind == Kind::Conversation)
+    }
+
+    fn show_if_idle(&mut self, id: &str) {
+        if self.threads.get(id).is_some_and(|thread| thread.kind == Kind::Conversation && !thread.is_active()) {
+            self.current = Some(id.into());
+        }
+    }
+
+    /// Takes a thread as `thread/started`, `thread/read` or `thread/resume` give it.
+    pub fn add(&mut self, thread: &Value) {
+        let has_parent = !thread["parentThreadId"].is_null() || !thread["attachedToThreadId"].is_null();
+        let kind = match thread["ephemeral"] == true {
+            true if thread["threadSource"] == "user" => Kind::Side,
+            // As the one that names a conversation.
+            true => return,
+            false if has_parent => Kind::Background,
+            false => Kind::Conversation,
+        };
+        let Some(id) = text(&thread["id"]) else { return };
+        if kind == Kind::Conversation && !self.threads.contains_key(&id) {
+            self.current = Some(id.clone());
+        }
+        let known = self.threads.entry(id).or_default();
+        known.kind = kind;
+        (known.status, known.model) = (thread["status"].clone(), text(&thread["model"]));
+        known.transcript = text(&thread["path"]);
+        if let Some(turn) = list(&thread["turns"]).last() {
+            list(&turn["items"]).iter().for_each(|item| self.note_item(item));
+        }
+    }
+
+    fn note_item(&mut self, item: &Value) {
+        if matches!(item["type"].as_str(), Some("commandExecution" | "fileChange" | "mcpToolCall")) {
+            self.items.retain(|known| known["id"] != item["id"]);
+            self.items.drain(..self.items.len().saturating_sub(KEPT_ITEMS));
+            let kept = ["id", "type", "status", "changes", "server", "tool", "arguments", "error"];
+            self.items.push_back(kept.into_iter().map(|field| (field, item[field].clone())).collect());
+        }
+    }
+
+    pub fn request(&self, key: &str) -> Option<&Value> {
+        self.requests.iter().find(|(open, _)| open == key).map(|(_, request)| request)
+    }
+
+    fn drop_request(&mut self, key: &str) {
+        self.requests.retain(|(open, _)| open != key);
+    }
+
+    pub fn item(&self, id: &Value) -> Option<&Value> {
+        self.items.iter().find(|item| item["id"] == *id)
+    }
+
+    pub fn item_of(&self, request: &Value) -> Option<&Value> {
+        let params = &request["params"];
+        if request["method"] != ELICITATION {
+            return self.item(&params["itemId"]);
+        }
+        self.items.iter().rfind(|item| {
+            let same_call =
+                item["tool"] == params["_meta"]["tool_name"] && item["arguments"] == params["_meta"]["tool_params"];
+            item["status"] == "inProgress" && item["server"] == params["serverName"] && same_call
+        })
+    }
+
+    pub fn record(&self, item: &Value) -> Record {
+        let Some(item) = self.item(item) else { return Record::Awaited };
+        let by_user = item["error"]["message"].as_str().is_some_and(|message| message.starts_with("user "));
+        match item["status"].as_str() {
+            Some("declined") => Record::Decided { accepted: false },
+            Some("failed") if by_user => Record::Decided { accepted: false },
+            Some("completed" | "failed") => Record::Decided { accepted: true },
+            _ => Record::Awaited,
+        }
+    }
+
+    pub fn activity(&self) -> Activity {
+        if self.threads.values().any(Thread::is_waiting) {
+            Activity::Blocked("a request is open that only the terminal can show".into())
+        } else if self.threads.values().any(Thread::is_active) {
+            Activity::Working
+        } else if self.current.is_some() {
+            Activity::Idle
+        } else {
+            Activity::Starting
+        }
+    }
+}

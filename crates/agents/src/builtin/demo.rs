@@ -1,0 +1,69 @@
+//! The scripted agent of `sayso demo`. It raises its asks through the public API, as any program can.
+
+use anyhow::Result;
+use async_trait::async_trait;
+use sayso_protocol::{Refusal, RunOptions, Usage};
+use serde_json::Value;
+
+use crate::{
+    Abilities, Connection, Hook, Launch, Messaging, Places, Run, Sending, Steer, Terminal, ToolEvent, View,
+    builtin::plain::PlainConnection,
+    seam::{describe::text, driver::Driver},
+    transcript::steps::tokens,
+};
+
+pub const DEMO_AGENT: &str = "demo";
+
+pub struct Demo;
+
+impl Driver for Demo {
+    fn manifest(&self) -> &'static str {
+        "id = 'demo'\nlabel = 'Scripted demo agent'\nexecutable = 'sayso'\nmodes.interactive.args = ['demo-agent']"
+    }
+
+    fn abilities(&self) -> Abilities {
+        Abilities { channel: "the public API", veto: true, tokens: true, ..Abilities::default() }
+    }
+
+    fn prepare(&self, _run: &Run, _launch: &mut Launch) -> Result<()> {
+        Ok(())
+    }
+
+    fn connect(&self, terminal: Terminal, _places: &Places, _options: &RunOptions) -> Box<dyn Connection> {
+        Box::new(DemoConnection { plain: PlainConnection::new(terminal), usage: Usage::default() })
+    }
+
+    fn tool_event(&self, payload: &Value) -> Option<ToolEvent> {
+        Some(ToolEvent { tool: text(&payload["tool"])?, ..ToolEvent::default() })
+    }
+
+    fn steer(&self, _payload: &Value, steer: &Steer) -> String {
+        let (Steer::Refuse(text) | Steer::Hint(text)) = steer;
+        text.clone()
+    }
+}
+
+/// Each step of the script calls the hook, with made-up tokens.
+struct DemoConnection {
+    plain: PlainConnection,
+    usage: Usage,
+}
+
+#[async_trait]
+impl Connection for DemoConnection {
+    async fn view(&mut self) -> View {
+        View { usage: self.usage, model: Some("scripted".into()), ..self.plain.view().await }
+    }
+
+    fn take_hook(&mut self, hook: Hook) {
+        let count = |pointer| tokens(&hook.call.payload, &[pointer]);
+        self.usage.add_step(count("/input_tokens"), count("/output_tokens"), None);
+    }
+}
+
+#[async_trait]
+impl Messaging for DemoConnection {
+    async fn send(&mut self, text: &str) -> Result<Sending, Refusal> {
+        self.plain.send(text).await
+    }
+}

@@ -1,0 +1,100 @@
+//! Gemini CLI: approvals through the screen, with its hooks for what they say exactly, and state from its title.
+
+mod card;
+mod chat;
+mod connection;
+mod dialog;
+mod hooks;
+mod input;
+mod journal;
+mod meter;
+mod mirror;
+mod settings;
+mod start;
+#[cfg(test)]
+mod tests;
+
+use anyhow::{Context, Result};
+use sayso_protocol::{RunOptions, holder::Screen};
+use serde_json::Value;
+
+use crate::{
+    Abilities, Connection, Launch, Places, Reading, Run, Steer, Terminal, ToolEvent,
+    catalogue::flags::{self, LEAVE_OUT, USE_ONE_SHOT},
+    seam::driver::Driver,
+};
+
+const HOME_VARIABLE: &str = "GEMINI_CLI_HOME";
+const TRUST_VARIABLE: &str = "GEMINI_CLI_TRUSTED_FOLDERS_PATH";
+
+pub struct Gemini;
+
+impl Driver for Gemini {
+    fn manifest(&self) -> &'static str {
+        include_str!("manifest.toml")
+    }
+
+    fn abilities(&self) -> Abilities {
+        Abilities {
+            channel: "the screen",
+            screen_reader: true,
+            veto: true,
+            hints: true,
+            tokens: true,
+            ..Abilities::default()
+        }
+    }
+
+    fn prepare(&self, run: &Run, launch: &mut Launch) -> Result<()> {
+        let without_interface =
+            [(&["-p", "--prompt"][..], USE_ONE_SHOT), (&["--acp", "--experimental-acp"], LEAVE_OUT)];
+        flags::refuse("Gemini CLI", run.args, &without_interface)?;
+        let home = run.home_folder(HOME_VARIABLE, "");
+        let settings = settings::Settings::read(&home, &run.places.cwd, &launch.args);
+        let trust = run.env.get(TRUST_VARIABLE).filter(|path| !path.is_empty()).map(Into::into);
+        let trust = trust.unwrap_or(home.join(".gemini/trustedFolders.json"));
+        // It starts on a prompt behind the question of trust, and once more after the restart that follows.
+        if !run.options.one_shot && settings.may_ask_for_trust(&trust, &run.places.cwd, run.env) {
+            launch.last_args.clear();
+            launch.typed_prompt = run.prompt.map(String::from);
+        }
+        // Neither the mirror's links nor sayso's hook can be reached from inside its sandbox.
+        if settings.is_sandboxed(run.env.get("GEMINI_SANDBOX")) {
+            launch.warning = Some(settings::without_hooks("runs in its sandbox"));
+            return Ok(());
+        }
+        launch.warning = settings.warning();
+        if settings.picks_extensions() {
+            launch.args.push(format!("--extensions={}", mirror::EXTENSION));
+        }
+        let mirror = mirror::Mirror::of(&run.places.folder);
+        mirror.build(&home).with_context(|| format!("cannot mirror Gemini CLI's home, {}", home.display()))?;
+        hooks::install(&mirror.extension(), run.places).context("cannot write the hooks for Gemini CLI")?;
+        for (name, path) in [(HOME_VARIABLE, mirror.home()), (TRUST_VARIABLE, trust)] {
+            launch.env.insert(name.into(), path.to_string_lossy().into());
+        }
+        // It marks the commands that a Gemini CLI runs, and sayso itself may be one.
+        launch.env.insert("GEMINI_CLI".into(), String::new());
+        Ok(())
+    }
+
+    fn transcripts(&self) -> Option<crate::transcript::Transcripts> {
+        Some(chat::TRANSCRIPTS)
+    }
+
+    fn connect(&self, terminal: Terminal, places: &Places, options: &RunOptions) -> Box<dyn Connection> {
+        Box::new(connection::GeminiConnection::new(terminal, &places.folder, options.one_shot))
+    }
+
+    fn read_saved(&self, screen: &Screen) -> Reading {
+        card::read(&screen.rows, None).0
+    }
+
+    fn tool_event(&self, payload: &Value) -> Option<ToolEvent> {
+        hooks::event(payload)
+    }
+
+    fn steer(&self, _payload: &Value, steer: &Steer) -> String {
+        hooks::steer(steer)
+    }
+}

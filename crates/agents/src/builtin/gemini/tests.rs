@@ -1,0 +1,166 @@
+//! The reader, on screens recorded from the tested version.
+
+use proptest::prelude::*;
+use sayso_protocol::Card;
+use serde_json::{Value, json};
+
+use super::{card, hooks, input, journal::Journal, meter::Meter};
+use crate::{
+    Reading,
+    screen::{composer::Composer, reading::Dialog},
+    testing::{
+        messages::{as_lines, damage, damaged, sample},
+        screens::{has_sound_routes, mangled, recorded},
+        seeded,
+    },
+};
+
+const FIRST: &str = "touch one.txt && echo 'a few more words, so that this wraps' > two.txt";
+
+fn rows(name: &str) -> Vec<String> {
+    recorded("gemini", name).rows
+}
+
+fn read(name: &str, payloads: &[Value]) -> Result<Dialog, String> {
+    let mut journal = Journal::default();
+    payloads.iter().for_each(|payload| journal.take(payload.clone()));
+    match card::read(&rows(name), (!payloads.is_empty()).then_some(&journal)).0 {
+        Reading::Dialog(dialog) => Ok(*dialog),
+        Reading::Refused(why) => Err(why),
+        Reading::Clear(why) => panic!("{name}: {why}"),
+    }
+}
+
+fn notice(details: Value) -> Value {
+    json!({"hook_event_name": "Notification", "notification_type": "ToolPermission", "details": details})
+}
+
+fn call(tool: &str, input: Value) -> Value {
+    json!({"hook_event_name": "BeforeTool", "cwd": "/shop", "tool_name": tool, "tool_input": input})
+}
+
+fn runs(command: &str) -> Value {
+    notice(json!({"type": "exec", "command": command, "rootCommand": "touch, echo, redirection (>)"}))
+}
+
+#[test]
+fn the_screen_picks_its_command_among_those_announced_at_any_width() {
+    let [wide, narrow] = ["first-of-two-120x40", "first-of-two-40x30"]
+        .map(|name| read(name, &[runs(FIRST), runs("touch b.txt")]).unwrap());
+    assert_eq!((wide.card.command.as_deref(), wide.card.exact, &wide.card), (Some(FIRST), true, &narrow.card));
+    let grant = "Every later command that runs echo or touch, with any arguments and redirections";
+    assert_eq!(wide.card.options[1].detail.as_deref(), Some(grant));
+    assert_eq!(wide.routes[2].iter().map(|it| &*it.keys).collect::<Vec<_>>(), ["\x1b[B", "\x1b[B", "\r"]);
+    let long = format!("touch a\n\n\ttouch  b é日本 {}", "x".repeat(150));
+    assert_eq!(read("multi-120x40", &[runs(&long)]).unwrap().card.command, Some(long));
+}
+
+#[test]
+fn without_hooks_a_command_is_not_exact() {
+    let Card { command, exact, .. } = read("first-of-two-40x30", &[]).unwrap().card;
+    assert_eq!((command.unwrap().replace('\n', " "), exact), (FIRST.into(), false));
+}
+
+#[test]
+fn a_dialog_in_doubt_gets_no_card() {
+    let why = |payloads: &[Value]| read("first-of-two-120x40", payloads).unwrap_err();
+    assert!(why(&[runs(&FIRST.replace("one.txt", "one .txt"))]).contains("not what"));
+    assert!(why(&[runs(&FIRST.replace(" && ", "\n&& "))]).contains("not what"));
+    assert!(why(&[runs(FIRST), runs("a"), runs("b")]).contains("not what"));
+    assert!(why(&[runs(FIRST), runs(&format!("{FIRST}\u{202e}"))]).contains("does not show"));
+    let within = |folder: &str| call("run_shell_command", json!({"command": FIRST, "dir_path": folder}));
+    assert!(why(&[within("a"), within("b"), runs(FIRST), runs(FIRST)]).contains("several calls"));
+    assert!(read("cut-120x40", &[]).unwrap_err().contains("cut off"));
+    let short = &rows("first-of-two-40x30")
+        [rows("first-of-two-40x30").iter().position(|row| row.contains("wraps' >") && row.contains('│')).unwrap()..];
+    assert!(matches!(card::read(short, None).0, Reading::Refused(_)));
+}
+
+#[test]
+fn an_edit_has_the_hooks_diff_and_skips_the_row_for_an_editor() {
+    let hunk = "@@ -13,7 +13,8 @@\n line 12\n line 13\n line 14\n-line 15\n+fifteen\n+\tand a half\n line 16\n line 17\n line 18\n";
+    let edits = |name: &str, hunk: &str| {
+        [notice(
+            json!({"type": "edit", "fileName": name, "filePath": format!("/shop/{name}"), "fileDiff": format!("Index: x\n{hunk}")}),
+        )]
+    };
+    for screen in ["edit-120x40", "edit-40x30"] {
+        let dialog = read(screen, &edits("old.txt", hunk)).unwrap();
+        assert_eq!(dialog.card.diff, Some(format!("--- /shop/old.txt\n+++ /shop/old.txt\n{hunk}")));
+        assert_eq!(dialog.routes.iter().map(Vec::len).collect::<Vec<_>>(), [1, 2, 4]);
+        assert!(read(screen, &edits("other.txt", hunk)).is_err());
+        assert!(read(screen, &edits("old.txt", &hunk.replace("half", "third"))).is_err());
+    }
+}
+
+#[test]
+fn another_tool_and_a_single_question_get_cards_and_a_form_does_not() {
+    let url = "http://127.0.0.1:9/a";
+    let fetch =
+        notice(json!({"type": "info", "title": "Confirm Web Fetch", "prompt": format!("read {url}"), "urls": [url]}));
+    assert!(read("fetch-120x40", &[fetch]).unwrap().card.details.unwrap().ends_with(url));
+    let options =
+        json!([{"label": "SQLite", "description": "One file"}, {"label": "Postgres", "description": "A server"}]);
+    let store = json!({"question": "Which database?", "options": options});
+    let asks = |questions| [call("ask_user", json!({"questions": questions})), notice(json!({"type": "ask_user"}))];
+    let card = read("question-40x30", &asks(json!([store]))).unwrap().card;
+    assert_eq!(card.options.iter().map(|it| &*it.label).collect::<Vec<_>>(), ["SQLite", "Postgres", "Decline"]);
+    assert!(read("questions-120x40", &asks(json!([store, store]))).unwrap_err().contains("single question"));
+}
+
+#[test]
+fn a_dialog_with_the_input_box_below_it_is_only_output() {
+    let states = ["idle-120x40", "draft-120x40", "edit-120x40"].map(|name| input::read(&rows(name)));
+    assert_eq!(states, [Composer::Empty, Composer::InUse, Composer::Missing]);
+    let printed = [rows("first-of-two-120x40"), rows("idle-120x40")].concat();
+    assert!(matches!(card::read(&printed, None).0, Reading::Clear(_)));
+}
+
+#[test]
+fn a_call_that_needs_no_approval_lends_a_dialog_nothing_and_takes_nothing_from_it() {
+    let reads = || call("read_file", json!({"file_path": "a"}));
+    let elsewhere = call("run_shell_command", json!({"command": FIRST, "dir_path": "/etc"}));
+    let card = read("first-of-two-120x40", &[elsewhere, reads(), reads(), runs(FIRST)]).unwrap().card;
+    assert_eq!(card.cwd.as_deref(), Some("/etc"));
+    let url = "http://127.0.0.1:9/a";
+    let fetch = notice(json!({"type": "info", "title": "Fetch", "prompt": format!("read {url}"), "urls": [url]}));
+    assert_eq!(read("fetch-120x40", &[call("web_fetch", json!({})), reads(), fetch]).unwrap().card.tool, None);
+}
+
+#[test]
+fn a_line_number_that_cannot_be_counted_on_gets_no_card() {
+    let patch = format!("\n@@ -{0} +{0} @@\n a\n b\n", u64::MAX);
+    let edits = notice(json!({"type": "edit", "fileName": "old.txt", "filePath": "/old.txt", "fileDiff": patch}));
+    assert!(read("edit-120x40", &[edits]).is_err());
+}
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn an_exact_command_is_one_that_a_hook_announced(screen in mangled(&["gemini"]), damage in damage()) {
+        let mut payloads = sample("gemini/hooks");
+        payloads.retain(|payload| payload["hook_event_name"] != "BeforeAgent");
+        payloads.extend([call("run_shell_command", json!({"command": FIRST})), runs(FIRST)]);
+        has_sound_routes(&screen.rows, &card::read(&screen.rows, None).0);
+        let mut journal = Journal::default();
+        for payload in damaged(payloads, &damage) {
+            prop_assert!(hooks::event(&payload).is_none_or(|it| it.command.is_none() || it.tool == hooks::SHELL));
+            journal.take(payload);
+            let reading = card::read(&screen.rows, Some(&journal)).0;
+            has_sound_routes(&screen.rows, &reading);
+            if let Reading::Dialog(dialog) = reading && let Some(command) = dialog.card.command {
+                prop_assert!(journal.notices.iter().any(|(_, notice)| notice["command"] == command));
+            }
+        }
+    }
+
+    #[test]
+    fn a_damaged_transcript_has_no_more_steps_than_lines(damage in damage()) {
+        let (lines, file) = (damaged(sample("gemini/chat"), &damage), tempfile::NamedTempFile::new().unwrap());
+        std::fs::write(&file, as_lines(&lines)).unwrap();
+        let mut meter = Meter::default();
+        meter.follow(&json!({"transcript_path": file.path()}));
+        prop_assert!(meter.usage().steps <= Some(lines.len() as u64));
+    }
+}

@@ -1,0 +1,291 @@
+//! The plugin sends its whole state at each change, and keeps one call open on which it takes commands.
+
+use std::{
+    path::PathBuf,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use async_trait::async_trait;
+use sayso_protocol::{CheckedAnswer, ErrorCode, Refusal, Usage, holder::Screen};
+use serde_json::{Value, json};
+use tokio::sync::oneshot;
+
+use super::{
+    card,
+    screen::{self, Input},
+    typing,
+};
+use crate::{
+    Activity, Approvals, Connection, Fate, Hook, Messaging, Reading, Record, Request, ScreenReader, Sending, Terminal,
+    View,
+    screen::reader::Pace,
+    seam::describe::{list, text},
+};
+
+/// How long a plugin that loaded may take to report, once Hermes takes input.
+const PLUGIN_DUE: Duration = Duration::from_secs(4);
+/// How far the plugin's report and the screen may lie apart.
+const SCREEN_LAG: Duration = Duration::from_millis(1500);
+/// A frame that is half drawn can look like a dialog, or like a turn.
+const REDRAW: Duration = Duration::from_millis(400);
+
+pub struct HermesConnection {
+    terminal: Terminal,
+    has_plugin: bool,
+    /// Tells a later daemon that a silent plugin is only late, so that its requests keep their asks.
+    mark: PathBuf,
+    state: Option<Value>,
+    poll: Option<oneshot::Sender<String>>,
+    /// The command last sent, until the plugin says what came of it.
+    sent: Option<(String, Value)>,
+    drawn_since: Option<Instant>,
+    /// Since when the screen shows a modal that the plugin has not mentioned or, without a plugin, has no input line.
+    unexplained_since: Option<Instant>,
+    session_id: Option<String>,
+}
+
+impl HermesConnection {
+    pub fn new(terminal: Terminal, has_plugin: bool, mark: PathBuf) -> Self {
+        Self {
+            terminal,
+            has_plugin,
+            mark,
+            state: None,
+            poll: None,
+            sent: None,
+            drawn_since: None,
+            unexplained_since: None,
+            session_id: None,
+        }
+    }
+
+    /// Why approvals come from the screen although the plugin was wanted.
+    fn why_no_plugin(&self) -> Option<String> {
+        let cause = match &self.state {
+            Some(state) => {
+                let missing: Vec<_> = list(&state["missing"]).iter().filter_map(Value::as_str).collect();
+                (!missing.is_empty()).then(|| format!("this Hermes lacks {}", missing.join(", ")))?
+            }
+            None => self
+                .drawn_since
+                .filter(|since| since.elapsed() > PLUGIN_DUE && !self.mark.exists())
+                .map(|_| "sayso's plugin did not load".into())?,
+        };
+        self.has_plugin.then(|| format!("{cause}, so approvals are read from the screen"))
+    }
+
+    fn take_state(&mut self, state: Value) {
+        if state["ready"] == true && list(&state["missing"]).is_empty() && !self.mark.exists() {
+            let _ = std::fs::write(&self.mark, "");
+        }
+        self.state = Some(state);
+    }
+
+    fn uses_screen(&self) -> bool {
+        !self.has_plugin || self.why_no_plugin().is_some()
+    }
+
+    /// Only without the plugin, or in a one-shot run, since Ctrl+C quits a Hermes that has no agent at work.
+    fn interrupts_by_key(&self) -> bool {
+        self.uses_screen() || self.state.as_ref().is_some_and(|state| state["ready"] != true)
+    }
+
+    fn entry(&self, kind: &str, id: &str) -> Option<&Value> {
+        list(&self.state.as_ref()?[kind]).iter().find(|entry| entry["id"] == id)
+    }
+
+    /// Returns whether the plugin was there to take it.
+    fn command(&mut self, mut command: Value) -> bool {
+        let id = uuid::Uuid::new_v4().to_string();
+        command["id"] = id.clone().into();
+        let taken = self.poll.take().is_some_and(|poll| poll.send(command.to_string()).is_ok());
+        self.sent = taken.then_some((id, command));
+        taken
+    }
+
+    fn plugin_view(&mut self, state: &Value, input: Input) -> View {
+        let request = |request: &Value| {
+            Some(Request { key: text(&request["id"])?, card: Arc::new(card::card(request)?), memo: Value::Null })
+        };
+        let requests: Vec<_> = list(&state["requests"]).iter().filter_map(request).collect();
+        let modal = text(&state["modal"]).map(|modal| format!("a {modal} is open"));
+        let unexplained = input == Input::Modal && modal.is_none() && requests.is_empty();
+        self.unexplained_since = unexplained.then(|| self.unexplained_since.unwrap_or_else(Instant::now));
+        let activity = match (modal, self.unexplained_since) {
+            (Some(modal), _) => Some(Activity::Blocked(modal)),
+            (_, Some(since)) => {
+                (since.elapsed() > SCREEN_LAG).then(|| Activity::Blocked("a dialog holds its input line".into()))
+            }
+            // The supervisor takes this back while the panel has a card.
+            _ if self.poll.is_some() && requests.iter().any(|request| request.card.desk_dialog) => {
+                Some(Activity::Blocked("a panel is open".into()))
+            }
+            _ if state["working"] == true => Some(Activity::Working),
+            _ => Some(if state["ready"] == true { Activity::Idle } else { Activity::Starting }),
+        };
+        let count = |name: &str| state[name].as_u64();
+        let (steps, cost_usd) = (count("steps"), state["cost_usd"].as_f64());
+        View {
+            unsettled: activity.is_none(),
+            activity,
+            // A request can be answered only while the plugin waits for a command.
+            requests: if self.poll.is_some() { requests } else { Vec::new() },
+            upstream_id: text(&state["session_id"]),
+            model: text(&state["model"]),
+            usage: Usage {
+                steps,
+                input_tokens: count("input_tokens"),
+                output_tokens: count("output_tokens"),
+                cost_usd,
+                ..Usage::default()
+            },
+            ..View::default()
+        }
+    }
+}
+
+#[async_trait]
+impl Connection for HermesConnection {
+    async fn view(&mut self) -> View {
+        // Nobody waits for that receipt any more, and it must not stand for a later message with the same text.
+        self.sent = None;
+        let input = {
+            let screen = &self.terminal.seen().screen;
+            self.session_id = screen::session_id(&screen.rows).or(self.session_id.take());
+            screen::input(&screen.rows)
+        };
+        if input != Input::Missing {
+            self.drawn_since.get_or_insert_with(Instant::now);
+        }
+        if !self.uses_screen() {
+            return match self.state.clone() {
+                Some(state) => self.plugin_view(&state, input),
+                None => View { unsettled: self.drawn_since.is_some() && !self.mark.exists(), ..View::default() },
+            };
+        }
+        let may_be_redrawing = input == Input::Modal || (input == Input::Missing && self.drawn_since.is_some());
+        self.unexplained_since = may_be_redrawing.then(|| self.unexplained_since.unwrap_or_else(Instant::now));
+        let unsettled = self.unexplained_since.is_some_and(|since| since.elapsed() < REDRAW);
+        let activity = match input {
+            _ if unsettled => None,
+            Input::Missing => self.drawn_since.map(|_| Activity::Working),
+            Input::Working => Some(Activity::Working),
+            Input::Empty { .. } | Input::Draft => Some(Activity::Idle),
+            Input::Modal => Some(Activity::Blocked("a dialog holds its input line".into())),
+        };
+        View {
+            activity,
+            unsettled,
+            note: self.why_no_plugin(),
+            upstream_id: self.session_id.clone(),
+            ..View::default()
+        }
+    }
+
+    /// A command of Hermes's, or a nested Hermes, runs in the same session but is another process.
+    fn take_hook(&mut self, hook: Hook) {
+        let payload = hook.call.payload;
+        let newer = |state: &Value| payload["number"].as_u64() > state["number"].as_u64();
+        match payload["event"].as_str().filter(|_| hook.from_agent && self.has_plugin) {
+            Some("state") if self.state.as_ref().is_none_or(newer) => self.take_state(payload),
+            Some("poll") if self.state.is_none() => drop(hook.reply.send(json!({"do": "report"}).to_string())),
+            Some("poll") => self.poll = Some(hook.reply),
+            _ => {}
+        }
+    }
+
+    fn approvals(&mut self) -> Option<&mut dyn Approvals> {
+        Some(self)
+    }
+
+    fn screen_reader(&mut self) -> Option<&mut dyn ScreenReader> {
+        Some(self)
+    }
+}
+
+#[async_trait]
+impl Messaging for HermesConnection {
+    async fn send(&mut self, text: &str) -> Result<Sending, Refusal> {
+        if self.uses_screen() {
+            return typing::send(&self.terminal, text).await;
+        }
+        if let Some((id, _)) =
+            self.sent.clone().filter(|(_, command)| command["text"] == text && command["do"] == "message")
+        {
+            let Some(done) = self.entry("done", &id).cloned() else { return Ok(Sending::Underway) };
+            self.sent = None;
+            return if done["ok"] == true {
+                Ok(Sending::Sent)
+            } else {
+                Err(Refusal::agent_blocked(done["why"].as_str().unwrap_or_default()))
+            };
+        }
+        let ready = self.state.as_ref().is_some_and(|state| state["ready"] == true);
+        let taken = ready && self.command(json!({"do": "message", "text": text}));
+        Ok(if taken { Sending::Underway } else { Sending::NotYet("it is still starting") })
+    }
+
+    fn takes_interrupt(&self) -> bool {
+        if !self.interrupts_by_key() {
+            return self.poll.is_some();
+        }
+        // A one-shot run never draws an input line.
+        self.drawn_since.is_none() || screen::agent_is_at_work(&self.terminal.seen().screen.rows)
+    }
+
+    async fn interrupt(&mut self) -> Result<(), Refusal> {
+        if self.interrupts_by_key() {
+            return match self.drawn_since {
+                Some(_) => self.terminal.press_outside_line_mode("\x03").await,
+                None => self.terminal.press("\x03").await,
+            };
+        }
+        let unheard = || Refusal::new(ErrorCode::Timeout, "Hermes did not take the interrupt; try again");
+        self.command(json!({"do": "interrupt"})).then_some(()).ok_or_else(unheard)
+    }
+}
+
+#[async_trait]
+impl Approvals for HermesConnection {
+    async fn fate(&mut self, key: &str, _memo: &Value) -> Fate {
+        if self.uses_screen() {
+            return Fate::Withdrawn;
+        }
+        if self.state.is_none() || self.entry("requests", key).is_some() {
+            return Fate::Unknown;
+        }
+        let Some(closed) = self.entry("closed", key) else { return Fate::Withdrawn };
+        match closed["by"].as_str() {
+            Some("sayso") => Fate::Closed(Record::DecidedByHook { accepted: closed["choice"] != "deny" }),
+            Some("desk") => Fate::Closed(Record::DecidedAtDesk),
+            _ => Fate::Closed(Record::Expired),
+        }
+    }
+
+    async fn reply(&mut self, key: &str, checked: &CheckedAnswer) -> bool {
+        self.entry("requests", key).is_some() && self.command(card::answer(key, checked))
+    }
+}
+
+#[async_trait]
+impl ScreenReader for HermesConnection {
+    fn read(&mut self, screen: &Screen) -> Reading {
+        if let Some(picker) = screen::picker(&screen.rows) {
+            return picker;
+        }
+        if self.uses_screen() {
+            return screen::read(&screen.rows, screen.columns);
+        }
+        Reading::Clear("the plugin reports this session's requests, so the screen is not read".into())
+    }
+
+    async fn prepare_for(&mut self, checked: &CheckedAnswer) -> Result<Pace, Refusal> {
+        match checked {
+            CheckedAnswer::Answers(answers) if !screen::arrives_whole(&answers.concat().concat()) => {
+                Err(Refusal::bad_request("Hermes would swap so long an answer for a file's name; shorten it"))
+            }
+            _ => Ok(Pace::AtOnce),
+        }
+    }
+}

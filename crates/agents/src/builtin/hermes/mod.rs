@@ -1,0 +1,103 @@
+//! Hermes: a plugin for one run, and the screen where that cannot load.
+
+mod card;
+mod chat;
+mod connection;
+mod screen;
+mod settings;
+#[cfg(test)]
+mod tests;
+mod typing;
+
+use anyhow::Result;
+use sayso_protocol::{RunOptions, holder::Screen};
+use serde_json::Value;
+
+use crate::{
+    Abilities, Connection, Launch, Places, Reading, Run, Steer, Terminal, ToolEvent,
+    catalogue::flags::{self, LEAVE_OUT, USE_ONE_SHOT},
+    seam::driver::Driver,
+};
+
+macro_rules! files {
+    ($($name:literal),*) => { [$(($name, include_str!(concat!("plugin/", $name)))),*] };
+}
+
+const PLUGIN: &[(&str, &str)] = &files!(
+    "plugin.yaml",
+    "__init__.py",
+    "arrival.py",
+    "bundled.py",
+    "guards.py",
+    "ledger.py",
+    "link.py",
+    "panels.py",
+    "parts.py",
+    "session.py",
+    "steering.py"
+);
+/// Exists once this run's plugin has been seen to work.
+const PLUGIN_MARK: &str = "hermes-plugin-works";
+const PLUGINS_VARIABLE: &str = "HERMES_BUNDLED_PLUGINS";
+
+pub struct Hermes;
+
+impl Driver for Hermes {
+    fn manifest(&self) -> &'static str {
+        include_str!("manifest.toml")
+    }
+
+    fn abilities(&self) -> Abilities {
+        Abilities { channel: "a plugin", screen_reader: true, veto: true, hints: true, tokens: true, cost: true }
+    }
+
+    fn prepare(&self, run: &Run, launch: &mut Launch) -> Result<()> {
+        let options = run.options;
+        anyhow::ensure!(!(options.tui && options.ask), "Hermes cannot honour --ask with --tui, which loads no plugin");
+        flags::refuse("Hermes", run.args, &[(&["--safe-mode"], LEAVE_OUT), (&["-z", "--oneshot"], USE_ONE_SHOT)])?;
+        launch.warning = settings::why_no_approvals(run).map(String::from);
+        if options.tui || options.screen_only && !options.ask {
+            return Ok(());
+        }
+        let _ = std::fs::remove_file(run.places.folder.join(PLUGIN_MARK));
+        let plugins = run.places.folder.join("plugins");
+        std::fs::create_dir_all(plugins.join("sayso"))?;
+        for (name, text) in PLUGIN {
+            std::fs::write(plugins.join("sayso").join(name), text)?;
+        }
+        let variables = [
+            (PLUGINS_VARIABLE, Some(plugins.to_string_lossy().into())),
+            ("SAYSO_HERMES_BUNDLED", run.env.get(PLUGINS_VARIABLE).cloned()),
+            ("SAYSO_HERMES_SOCKET", (!options.screen_only).then(|| run.places.daemon_socket.to_string_lossy().into())),
+            ("SAYSO_HERMES_ASK", options.ask.then(|| "1".into())),
+            (
+                "SAYSO_HERMES_HOOK",
+                (!options.screen_only).then(|| Value::from(run.places.hook_words("hermes")).to_string()),
+            ),
+        ];
+        launch.env.extend(variables.into_iter().filter_map(|(name, value)| Some((name.into(), value?))));
+        Ok(())
+    }
+
+    fn transcripts(&self) -> Option<crate::transcript::Transcripts> {
+        Some(chat::TRANSCRIPTS)
+    }
+
+    fn connect(&self, terminal: Terminal, places: &Places, options: &RunOptions) -> Box<dyn Connection> {
+        let has_plugin = !(options.tui || options.screen_only);
+        Box::new(connection::HermesConnection::new(terminal, has_plugin, places.folder.join(PLUGIN_MARK)))
+    }
+
+    fn read_saved(&self, screen: &Screen) -> Reading {
+        screen::picker(&screen.rows).unwrap_or_else(|| screen::read(&screen.rows, screen.columns))
+    }
+
+    fn tool_event(&self, payload: &Value) -> Option<ToolEvent> {
+        card::tool_event(payload)
+    }
+
+    fn steer(&self, _payload: &Value, steer: &Steer) -> String {
+        let (Steer::Refuse(text) | Steer::Hint(text)) = steer;
+        text.clone()
+    }
+}

@@ -1,0 +1,53 @@
+//! Whether the user's settings let Hermes ask. They are only read.
+
+use std::{fs, path::PathBuf};
+
+use regex_lite::Regex;
+
+use crate::{Run, catalogue::flags};
+
+/// `approvals.mode`, in a block of YAML or between braces.
+const MODE: &str =
+    r#"(?m)(?:^approvals:.*(?:\n(?:[ \t\r#].*)?)*?\n[ \t]+mode:|approvals"?:\s*\{[^}]*?\bmode"?:)[ \t]*["']?(\w+)"#;
+
+pub fn why_no_approvals(run: &Run) -> Option<&'static str> {
+    if run.has_on("HERMES_YOLO_MODE") || flags::has(run.args, &["--yolo"]) {
+        return Some("Hermes starts in yolo mode, so no approvals will come");
+    }
+    let config = fs::read_to_string(profile(run).join("config.yaml")).unwrap_or_default();
+    match mode(&config).as_deref() {
+        _ if run.options.ask => None,
+        Some("off" | "false" | "no") => {
+            Some("Hermes's approvals.mode is off, so no approvals will come; --ask turns them on")
+        }
+        Some("smart") | None => {
+            Some("Hermes lets a model approve commands, so few approvals will come; --ask turns them on")
+        }
+        Some(_) => None,
+    }
+}
+
+fn profile(run: &Run) -> PathBuf {
+    let home = run.home_folder("HERMES_HOME", ".hermes");
+    let active = fs::read_to_string(home.join("active_profile")).unwrap_or_default();
+    match flags::value(run.args, &["-p", "--profile"]).unwrap_or(active.trim()) {
+        "" | "default" => home,
+        name => home.join("profiles").join(name),
+    }
+}
+
+fn mode(config: &str) -> Option<String> {
+    Some(Regex::new(MODE).ok()?.captures(config.trim_start_matches('\u{feff}'))?.get(1)?.as_str().to_lowercase())
+}
+
+#[test]
+fn the_mode_is_found_however_the_file_is_laid_out() {
+    for config in [
+        "approvals:\r\n  timeout: 5\r\n\r\n# mine\r\n  mode: 'Off'\r\n",
+        "a: 1\napprovals: {cron_mode: deny, mode: off}",
+        r#"{"approvals": {"mode": "off"}}"#,
+    ] {
+        assert_eq!(mode(config).as_deref(), Some("off"), "{config}");
+    }
+    assert_eq!(mode("approvals:\n  cron_mode: deny\nvoice:\n  mode: off\n"), None);
+}

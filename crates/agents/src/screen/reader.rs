@@ -1,0 +1,33 @@
+//! The role of a connection whose agent has dialogs that only keys can answer.
+
+use async_trait::async_trait;
+use sayso_protocol::{CheckedAnswer, Refusal, holder::Screen};
+
+use crate::Reading;
+
+/// Why an agent with no reader never gets a card from its screen.
+pub const NOT_READ: &str = "this agent's approvals are not read from the screen";
+
+#[async_trait]
+pub trait ScreenReader: Send {
+    /// Finds the dialog on this screen. It becomes an ask of the screen channel.
+    fn read(&mut self, screen: &Screen) -> Reading;
+
+    /// Gives a number that differs between two showings of the same dialog, where the agent lets them be told apart.
+    fn occurrence(&self, _screen: &Screen) -> u64 {
+        0
+    }
+
+    /// Gets the dialog ready for this answer's keys, or refuses an answer that cannot be typed.
+    async fn prepare_for(&mut self, _checked: &CheckedAnswer) -> Result<Pace, Refusal> {
+        Ok(Pace::AtOnce)
+    }
+}
+
+/// How soon a key may follow the screen that it is meant for.
+#[derive(Clone, Copy)]
+pub enum Pace {
+    AtOnce,
+    /// The agent loses a key that comes within this many milliseconds of drawing.
+    AfterMs(u64),
+}

@@ -1,0 +1,70 @@
+//! An agent's requests, and the role of a connection that answers them without keys.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use sayso_protocol::{Card, CheckedAnswer, Refusal};
+use serde_json::Value;
+
+#[async_trait]
+pub trait Approvals: Send {
+    /// Says what became of a request that is not in the view.
+    async fn fate(&mut self, key: &str, memo: &Value) -> Fate;
+
+    /// Sends the answer to that very request. Returns false, having sent nothing, if it is no longer open.
+    async fn reply(&mut self, key: &str, checked: &CheckedAnswer) -> bool;
+
+    /// Lets go of a request whose ask is settled.
+    fn forget(&mut self, _key: &str) {}
+}
+
+/// Something that an agent waits to have answered. The daemon binds one ask to it.
+#[derive(Clone)]
+pub struct Request {
+    /// Names the request, and stays the same across restarts of the daemon.
+    pub key: String,
+    pub card: Arc<Card>,
+    /// Whatever [`Approvals::fate`] will need. The daemon keeps it with the ask.
+    pub memo: Value,
+}
+
+/// What became of a request that is no longer in the view.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    /// It may still be open.
+    Unknown,
+    /// Somebody answered it.
+    Closed(Record),
+    Withdrawn,
+}
+
+/// What the agent's own events or transcript say of a closed request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Record {
+    /// They say nothing yet. A refusal is recorded at once, and an acceptance perhaps only when the tool ends.
+    Awaited,
+    /// The agent keeps no record of this kind of request.
+    NotKept,
+    /// They give the decision, but not who made it.
+    Decided {
+        accepted: bool,
+    },
+    /// A hook decided, either sayso's or one of the user's own.
+    DecidedByHook {
+        accepted: bool,
+    },
+    DecidedAtDesk,
+    /// The request ended with nobody's answer.
+    Expired,
+}
+
+/// What came of an attempt to send an answer.
+pub enum Replied {
+    Sent,
+    /// It may have been sent, but was not seen to be read, so a dialog that closes is no sign of it.
+    InDoubt,
+    /// Nothing was sent, because the request is no longer open.
+    Gone,
+    /// Nothing was sent, and the request may still be open.
+    Refused(Refusal),
+}

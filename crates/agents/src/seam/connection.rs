@@ -1,0 +1,77 @@
+//! The daemon's connection to one running agent.
+//!
+//! A connection states what is true now, and the daemon makes its ledger agree. So catching up after a crash is the
+//! same code as keeping up.
+
+use async_trait::async_trait;
+use sayso_protocol::{HookCall, Usage};
+use serde_json::Value;
+use tokio::sync::oneshot;
+
+use crate::{Approvals, Messaging, Request, ScreenReader};
+
+#[async_trait]
+pub trait Connection: Messaging {
+    /// Returns when something other than the terminal may have changed. It is safe to cancel.
+    async fn changed(&mut self) {
+        std::future::pending().await
+    }
+
+    /// Takes in whatever has happened, and says what is true now.
+    async fn view(&mut self) -> View;
+
+    /// Hears of a hook that the agent has run.
+    fn take_hook(&mut self, _hook: Hook) {}
+
+    /// Says whether the usage in the last view counts the model's step that made this hook's call.
+    /// Some agents write a step down late, and a budget waits for it.
+    fn usage_includes(&self, _payload: &Value) -> bool {
+        true
+    }
+
+    /// Gives the role that answers requests without keys, if the agent allows that.
+    fn approvals(&mut self) -> Option<&mut dyn Approvals> {
+        None
+    }
+
+    /// Gives the role that reads dialogs from the screen, if the agent needs that.
+    fn screen_reader(&mut self) -> Option<&mut dyn ScreenReader> {
+        None
+    }
+}
+
+/// What is true of an agent at one moment.
+#[derive(Default)]
+pub struct View {
+    /// What the agent is doing. It is `None` for a moment in which that cannot be told.
+    pub activity: Option<Activity>,
+    /// The agent's own id for its conversation.
+    pub upstream_id: Option<String>,
+    pub model: Option<String>,
+    pub usage: Usage,
+    /// What is wrong with the connection, in words for the user.
+    pub note: Option<String>,
+    pub requests: Vec<Request>,
+    /// A dialog is open that is known to be no approval, so it may get a generic card.
+    pub unknown_dialog: bool,
+    /// Time alone will change this view, so the daemon should look again soon.
+    pub unsettled: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Activity {
+    Starting,
+    Working,
+    Idle,
+    /// Something holds the agent's input. The text tells the user what that is.
+    Blocked(String),
+}
+
+/// A hook process that waits for what to print. Dropping `reply` releases it with nothing.
+pub struct Hook {
+    pub call: HookCall,
+    pub pid: u32,
+    /// The caller is the agent's own process, not one that it started.
+    pub from_agent: bool,
+    pub reply: oneshot::Sender<String>,
+}

@@ -1,0 +1,81 @@
+//! Conversations, from the agents' own transcripts. Each agent's `chat.rs` knows its format.
+
+mod entries;
+pub mod growing_file;
+pub mod sources;
+pub mod steps;
+
+use std::{
+    ffi::OsString,
+    os::unix::ffi::{OsStrExt, OsStringExt},
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
+
+use anyhow::{Context, Result};
+pub use entries::{Entries, time, tool};
+use sayso_protocol::ChatEntry;
+
+use crate::{Adapter, Run};
+
+/// In the session's folder. The path in it comes from the session's environment, which no later daemon has.
+const HOME_NOTE: &str = "transcripts-path";
+
+/// Takes in what is new since its last call.
+pub type Reader = Box<dyn FnMut(&mut Entries) + Send>;
+
+#[derive(Clone, Copy)]
+pub struct Transcripts {
+    /// Where this run will keep them.
+    pub home: fn(&Run) -> PathBuf,
+    /// The one there with this id, once it exists.
+    pub open: fn(&Path, &str) -> Option<Reader>,
+}
+
+impl Transcripts {
+    pub fn note_home(self, run: &Run) -> Result<()> {
+        let note = run.places.folder.join(HOME_NOTE);
+        std::fs::write(&note, (self.home)(run).as_os_str().as_bytes())
+            .with_context(|| format!("cannot write {}", note.display()))
+    }
+}
+
+/// What has been read of a session's current conversation.
+#[derive(Default)]
+pub struct Conversation {
+    id: Option<String>,
+    /// A resumed session may write somewhere else.
+    launched: Option<SystemTime>,
+    reader: Option<Reader>,
+    entries: Entries,
+}
+
+impl Conversation {
+    /// `id` is the agent's own. It blocks.
+    pub fn catch_up(&mut self, adapter: &Adapter, session_folder: &Path, id: &str) {
+        let note = session_folder.join(HOME_NOTE);
+        let launched = note.metadata().and_then(|note| note.modified()).ok();
+        if (self.id.as_deref(), self.launched) != (Some(id), launched) {
+            (self.id, self.launched, self.reader) = (Some(id.into()), launched, None);
+            self.entries.clear();
+        }
+        let home = || std::fs::read(&note).ok().map(|path| PathBuf::from(OsString::from_vec(path)));
+        self.reader = self.reader.take().or_else(|| (adapter.transcripts()?.open)(&home()?, id));
+        if let Some(read) = &mut self.reader {
+            read(&mut self.entries);
+        }
+    }
+
+    pub fn id(&self) -> Option<String> {
+        self.id.clone()
+    }
+
+    pub fn entries(&self) -> &[ChatEntry] {
+        self.entries.all()
+    }
+
+    /// Grows with each change.
+    pub fn revision(&self) -> u64 {
+        self.entries.revision()
+    }
+}
