@@ -22,8 +22,9 @@ pub use screen::reading::Reading;
 use seam::{approvals::Approvals, connection::Connection, messaging::Messaging};
 pub use seam::{
     approvals::{Fate, Record, Replied, Request},
+    calls::{Grounds, HookPower, Phase, Steer, Subject, ToolEvent},
     connection::{Activity, Hook, View},
-    driver::{Abilities, Phase, Steer, ToolEvent},
+    driver::Abilities,
     messaging::Sending,
 };
 pub use terminal::{Lease, Terminal, TerminalEnd};

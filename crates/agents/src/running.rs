@@ -5,7 +5,7 @@ use sayso_system::clock::monotonic_ms;
 use serde_json::Value;
 
 use crate::{
-    Activity, Adapter, Connection, Fate, Hook, Places, Reading, Replied, Sending, Terminal, View,
+    Activity, Adapter, Connection, Fate, Hook, Places, Reading, Replied, Request, Sending, Terminal, View,
     builtin::plain::PlainConnection,
     screen::{
         menus,
@@ -57,7 +57,10 @@ impl RunningAgent {
             Reading::Refused(why) => view.activity = Some(Activity::Blocked(why)),
             Reading::Dialog(dialog) => view.activity = Some(Activity::Blocked(dialog.card.title)),
         }
-        view.requests.extend(self.screen.request());
+        if let Some(request) = self.screen.request() {
+            let subject = self.own.screen_reader().and_then(|reader| reader.subject(&screen, &request.card));
+            view.requests.push(Request { subject: subject.map(Into::into), ..request });
+        }
         view.unsettled |= self.screen.unsettled;
         view
     }

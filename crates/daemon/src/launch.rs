@@ -176,6 +176,7 @@ impl Daemon {
             capture: session.options.one_shot,
             stdin: launch.stdin,
             suspends_desk: adapter.is_some(),
+            needs_folder: launch.needs_folder,
             daemon: detached_daemon(&self.sayso, &self.paths),
         })
     }

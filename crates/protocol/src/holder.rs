@@ -33,6 +33,9 @@ pub struct Spec {
     pub stdin: Option<String>,
     /// Ctrl+Z suspends the desk's client and never reaches the agent, which has no shell to return to.
     pub suspends_desk: bool,
+    /// The agent starts its hooks in this folder and runs a call whose hook cannot start, so it must end with it.
+    #[serde(default)]
+    pub needs_folder: Option<PathBuf>,
     /// Started outside the session's tree on [`Instruction::StartDaemon`].
     pub daemon: Program,
 }

@@ -2,6 +2,7 @@
 
 mod answer;
 mod ask;
+mod call;
 mod changes;
 mod chat;
 pub mod ci;
@@ -21,6 +22,7 @@ pub mod text;
 
 pub use answer::{Answer, CheckedAnswer};
 pub use ask::{Ask, AskKind, AskOption, Card, Channel, Choice, Delivery, MessageUse, Outcome, Question, option};
+pub use call::{Action, Form, Reach, Shell, ToolCall};
 pub use changes::{ChangedFile, Changes, FileStatus};
 pub use chat::{Chat, ChatChange, ChatEntry, ChatRole, ChatTool, Upload};
 pub use device::*;

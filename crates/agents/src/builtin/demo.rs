@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 use async_trait::async_trait;
-use sayso_protocol::{Refusal, RunOptions, Usage};
+use sayso_protocol::{Action, Refusal, RunOptions, ToolCall, Usage};
 use serde_json::Value;
 
 use crate::{
-    Abilities, Connection, Hook, Launch, Messaging, Places, Run, Sending, Steer, Terminal, ToolEvent, View,
+    Abilities, Connection, Hook, Launch, Messaging, Phase, Places, Run, Sending, Steer, Terminal, ToolEvent, View,
     builtin::plain::PlainConnection,
     seam::{describe::text, driver::Driver},
     transcript::steps::tokens,
@@ -34,12 +34,12 @@ impl Driver for Demo {
     }
 
     fn tool_event(&self, payload: &Value) -> Option<ToolEvent> {
-        Some(ToolEvent { tool: text(&payload["tool"])?, ..ToolEvent::default() })
+        let action = Action::Other { arguments: String::new() };
+        Some(ToolEvent { phase: Phase::Before, call: ToolCall::new(text(&payload["tool"])?, action) })
     }
 
     fn steer(&self, _payload: &Value, steer: &Steer) -> String {
-        let (Steer::Refuse(text) | Steer::Hint(text)) = steer;
-        text.clone()
+        steer.bare()
     }
 }
 

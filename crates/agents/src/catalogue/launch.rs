@@ -56,6 +56,10 @@ pub struct Launch {
     pub upstream_id: Option<String>,
     /// Says why few or no approvals will come.
     pub warning: Option<String>,
+    /// Says why this run has no hook before its calls, though the agent usually does, as in "it runs in its sandbox".
+    pub without_hooks: Option<String>,
+    /// The folder without which the agent's hooks cannot start. The holder ends the session if it goes away.
+    pub needs_folder: Option<PathBuf>,
 }
 
 impl Run<'_> {

@@ -12,7 +12,7 @@ use sayso_system::settings;
 use serde_json::Value;
 
 use crate::{
-    Abilities, Connection, DEMO_AGENT, Launch, Places, Reading, Run, Steer, Terminal, ToolEvent,
+    Abilities, Connection, DEMO_AGENT, HookPower, Launch, Places, Reading, Run, Steer, Terminal, ToolEvent,
     builtin::{DRIVERS, custom},
     catalogue::manifest::Manifest,
     screen::menus,
@@ -190,8 +190,8 @@ impl Adapter {
         self.driver?.tool_event(payload)
     }
 
-    pub fn force_dialog(&self, payload: &Value, why: &str) -> Option<String> {
-        self.driver?.force_dialog(payload, why)
+    pub fn hook_power(&self) -> HookPower {
+        self.driver.map_or(HookPower::Refuses, Driver::hook_power)
     }
 
     pub fn steer(&self, payload: &Value, steer: &Steer) -> String {

@@ -1,9 +1,9 @@
 //! The role of a connection whose agent has dialogs that only keys can answer.
 
 use async_trait::async_trait;
-use sayso_protocol::{CheckedAnswer, Refusal, holder::Screen};
+use sayso_protocol::{Card, CheckedAnswer, Refusal, holder::Screen};
 
-use crate::Reading;
+use crate::{Reading, Subject};
 
 /// Why an agent with no reader never gets a card from its screen.
 pub const NOT_READ: &str = "this agent's approvals are not read from the screen";
@@ -12,6 +12,11 @@ pub const NOT_READ: &str = "this agent's approvals are not read from the screen"
 pub trait ScreenReader: Send {
     /// Finds the dialog on this screen. It becomes an ask of the screen channel.
     fn read(&mut self, screen: &Screen) -> Reading;
+
+    /// Gives the tool call behind the dialog that [`Self::read`] found on this screen, and why the agent asks.
+    fn subject(&self, _screen: &Screen, card: &Card) -> Option<Subject> {
+        Subject::shown_on(card)
+    }
 
     /// Gives a number that differs between two showings of the same dialog, where the agent lets them be told apart.
     fn occurrence(&self, _screen: &Screen) -> u64 {

@@ -134,7 +134,12 @@ impl ScreenAsks {
 
     pub fn request(&self) -> Option<Request> {
         let showing = self.showing.as_ref().filter(|it| it.missing_since.is_none() && it.answered_at.is_none())?;
-        Some(Request { key: showing.key.clone(), card: showing.card.clone()?, memo: json!(showing.memo) })
+        Some(Request {
+            key: showing.key.clone(),
+            card: showing.card.clone()?,
+            subject: None,
+            memo: json!(showing.memo),
+        })
     }
 
     pub fn fate(&self, key: &str) -> Fate {

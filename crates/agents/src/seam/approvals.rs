@@ -6,6 +6,8 @@ use async_trait::async_trait;
 use sayso_protocol::{Card, CheckedAnswer, Refusal};
 use serde_json::Value;
 
+use crate::Subject;
+
 #[async_trait]
 pub trait Approvals: Send {
     /// Says what became of a request that is not in the view.
@@ -23,9 +25,19 @@ pub trait Approvals: Send {
 pub struct Request {
     /// Names the request, and stays the same across restarts of the daemon.
     pub key: String,
+    /// The gate puts the call's folder on the card, and says in its title if the call leaves the sandbox.
     pub card: Arc<Card>,
+    /// The tool call behind the request. A request with none, such as a question or a plan, is always for a person.
+    pub subject: Option<Arc<Subject>>,
     /// Whatever [`Approvals::fate`] will need. The daemon keeps it with the ask.
     pub memo: Value,
+}
+
+impl Request {
+    /// Makes the request for a card that is all that is known of its call.
+    pub(crate) fn of_card(key: String, card: Arc<Card>, memo: Value) -> Self {
+        Self { key, subject: Subject::shown_on(&card).map(Arc::new), card, memo }
+    }
 }
 
 /// What became of a request that is no longer in the view.

@@ -51,7 +51,12 @@ pub struct View {
     pub usage: Usage,
     /// What is wrong with the connection, in words for the user.
     pub note: Option<String>,
+    /// Why calls do not reach the gate, though this run was given hooks, as in "sayso's plugin did not load".
+    pub hook_fault: Option<String>,
     pub requests: Vec<Request>,
+    /// The agent has given up every call whose hook started before this moment on the monotonic clock. Only an agent
+    /// that leaves such hooks running needs to say so.
+    pub calls_dropped_ms: Option<u64>,
     /// A dialog is open that is known to be no approval, so it may get a generic card.
     pub unknown_dialog: bool,
     /// Time alone will change this view, so the daemon should look again soon.

@@ -5,7 +5,10 @@ use sayso_protocol::{RunOptions, holder::Screen};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{Connection, Launch, Places, Reading, Run, Terminal, screen::reader::NOT_READ, transcript::Transcripts};
+use crate::{
+    Connection, HookPower, Launch, Places, Reading, Run, Steer, Terminal, ToolEvent, screen::reader::NOT_READ,
+    transcript::Transcripts,
+};
 
 pub trait Driver: Sync {
     /// The text of its manifest, in the form that users write.
@@ -29,17 +32,17 @@ pub trait Driver: Sync {
         Reading::Clear(NOT_READ.into())
     }
 
-    /// The tool call that a hook's payload is about, if that hook can steer it.
+    /// Gives the tool call that a hook's payload is about, if that hook can steer it. It may read files, and it also
+    /// runs in a hook that has no daemon.
     fn tool_event(&self, _payload: &Value) -> Option<ToolEvent> {
         None
     }
 
-    /// What the hook before a call prints to make the agent open its own dialog, if it can.
-    fn force_dialog(&self, _payload: &Value, _why: &str) -> Option<String> {
-        None
+    fn hook_power(&self) -> HookPower {
+        HookPower::Refuses
     }
 
-    /// What the hook of a [`ToolEvent`] prints.
+    /// Gives what the hook of a [`ToolEvent`] prints.
     fn steer(&self, _payload: &Value, _steer: &Steer) -> String {
         String::new()
     }
@@ -60,48 +63,4 @@ pub struct Abilities {
     pub tokens: bool,
     /// It reports dollars.
     pub cost: bool,
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct ToolEvent {
-    pub phase: Phase,
-    pub tool: String,
-    /// The shell command, if the tool runs one.
-    pub command: Option<String>,
-    /// The arguments of any other tool, as lines of `name: value`.
-    pub details: Option<String>,
-    /// Any other tool is known to change nothing, as one that reads, searches, plans or asks.
-    pub only_reads: bool,
-    /// The agent runs the command in the background, and whether it is then told of its end.
-    pub background: bool,
-    pub notify: bool,
-}
-
-impl ToolEvent {
-    pub(crate) fn new(
-        phase: Phase,
-        tool: String,
-        command: Option<String>,
-        arguments: &Value,
-        reading_tools: &[&str],
-    ) -> Self {
-        let details = command.is_none().then(|| crate::seam::describe::arguments(arguments)).flatten();
-        Self { phase, only_reads: reading_tools.contains(&tool.as_str()), tool, command, details, ..Self::default() }
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Phase {
-    #[default]
-    Before,
-    /// `failed` is false where the agent does not say.
-    After { failed: bool },
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Steer {
-    /// Before a call: it does not run, and the model is told this.
-    Refuse(String),
-    /// After a call: the model gets this beside the result.
-    Hint(String),
 }

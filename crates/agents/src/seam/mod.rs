@@ -4,6 +4,7 @@
 //! [`connection::Connection`] to it, which plays one or more roles: messaging, approvals and reading the screen.
 
 pub mod approvals;
+pub mod calls;
 pub mod connection;
 pub mod describe;
 pub mod driver;

@@ -72,9 +72,10 @@ fn ceiling_card(session: &Session) -> Option<(Card, RunOptions)> {
 
 /// Not the card's `command`, which would read as if raising the ceiling allowed it.
 fn describe_held(call: ToolEvent) -> String {
-    match call.command {
+    let call = call.call;
+    match call.command() {
         Some(command) => format!("Held: {command}"),
-        None => format!("Held: {}\n{}", call.tool, call.details.unwrap_or_default()).trim_end().into(),
+        None => format!("Held: {}\n{}", call.tool, call.action.arguments().unwrap_or_default()).trim_end().into(),
     }
 }
 

@@ -17,10 +17,13 @@ pub enum Offline {
 
 /// `metered` says that the session has a ceiling, which only a daemon can check.
 pub fn steer_offline(config: &Config, event: &ToolEvent, folder: &Path, metered: bool) -> Offline {
-    let script = event.command.as_deref().map(Script::parse);
+    let script = event.call.command().map(Script::parse);
     if event.phase != Phase::Before {
-        let hints =
-            ruling::hints(config, script.as_ref(), Start { background: event.background, notify: event.notify });
+        let hints = ruling::hints(
+            config,
+            script.as_ref(),
+            event.call.shell().map(|it| Start { background: it.background, notify: it.notify }).unwrap_or_default(),
+        );
         return ruling::hint_text(&hints).map_or(Offline::Pass, |text| Offline::Steer(Steer::Hint(text)));
     }
     let ruling = Ruling::of_hook(config, event, script.as_ref(), folder);

@@ -76,7 +76,16 @@ impl Ruling {
 
     /// What a hook knows is exact.
     pub fn of_hook(config: &Config, event: &ToolEvent, script: Option<&Script>, folder: &Path) -> Self {
-        Self::of(config, Call { script, exact: true, only_reads: event.only_reads, line_by_line: false, folder })
+        Self::of(
+            config,
+            Call {
+                script,
+                exact: true,
+                only_reads: matches!(event.call.action, sayso_protocol::Action::Converse { .. }),
+                line_by_line: false,
+                folder,
+            },
+        )
     }
 
     pub fn decider(&self) -> String {

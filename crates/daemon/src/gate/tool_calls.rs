@@ -23,9 +23,10 @@ impl Daemon {
         event: ToolEvent,
     ) -> String {
         let steer = |steer| adapter.steer(&call.payload, &steer);
-        let (config, command) = (self.live_config(), event.command.as_deref());
+        let (config, command) = (self.live_config(), event.call.command());
         let script = command.map(Script::parse);
-        let start = Start { background: event.background, notify: event.notify };
+        let start =
+            event.call.shell().map(|it| Start { background: it.background, notify: it.notify }).unwrap_or_default();
         let hints = || ruling::hints(&config, script.as_ref(), start);
         if let Phase::After { failed } = event.phase {
             self.remember(&session.id, |memory| drop(memory.take(command)));
@@ -41,20 +42,24 @@ impl Daemon {
             }
             return ruling::hint_text(&hints).map(Steer::Hint).map(steer).unwrap_or_default();
         }
-        self.ledger().feed(&session.id, FeedKind::Tool, command.unwrap_or(&event.tool).into());
+        self.ledger().feed(&session.id, FeedKind::Tool, command.unwrap_or(&event.call.tool).into());
         if session.options.observe {
             return String::new();
         }
-        if event.only_reads {
-            self.remember(&session.id, |memory| memory.reading_tools.insert(event.tool.clone()));
+        if matches!(event.call.action, sayso_protocol::Action::Converse { .. }) {
+            self.remember(&session.id, |memory| memory.reading_tools.insert(event.call.tool.clone()));
         }
         let ruling = Ruling::of_hook(&config, &event, script.as_ref(), &rule_folder(Some(session), None));
         let card = Card {
-            tool: Some(event.tool.clone()),
-            command: event.command.clone(),
-            details: event.details.clone(),
+            tool: Some(event.call.tool.clone()),
+            command: command.map(Into::into),
+            details: event.call.action.arguments().map(Into::into),
             cwd: Some(session.cwd.clone()),
-            ..Card::approval(if command.is_some() { "Run a command".into() } else { format!("Use {}", event.tool) })
+            ..Card::approval(if command.is_some() {
+                "Run a command".into()
+            } else {
+                format!("Use {}", event.call.tool)
+            })
         };
         // For what sayso decides here, with no card.
         let log_decision = |outcome, by: &str, hints| {
@@ -92,8 +97,8 @@ impl Daemon {
             }
         }
         // Its own dialog is better than a held hook, because the desk can answer it as usual.
-        if let Some(output) = adapter.force_dialog(&call.payload, &why).filter(|_| !session.options.yolo) {
-            return output;
+        if adapter.hook_power() == sayso_agents::HookPower::Decides && !session.options.yolo {
+            return steer(Steer::Ask(format!("sayso: {why}")));
         }
         match self.hold(&session.id, &call.key, card).await {
             Ok(ask) if ask.outcome.is_some_and(Outcome::allows) => {

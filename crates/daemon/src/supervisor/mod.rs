@@ -160,7 +160,7 @@ impl Supervisor<'_> {
     fn raise_new_requests(&mut self) {
         let observed = !self.requests.is_empty()
             && self.daemon.ledger().find_session(&self.id.0).is_ok_and(|it| it.options.observe);
-        for Request { key, card, memo } in &self.requests {
+        for Request { key, card, memo, .. } in &self.requests {
             if self.daemon.ledger().open_asks_of(self.id).any(|open| is_own(open) && open.key == *key) {
                 continue;
             }

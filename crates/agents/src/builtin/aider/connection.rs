@@ -1,14 +1,14 @@
 use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
-use sayso_protocol::{Refusal, Usage, holder::Screen};
+use sayso_protocol::{Action, Card, Form, Refusal, Usage, holder::Screen};
 
 use super::{
     ANALYTICS, HISTORY,
     screen::{self, Input},
 };
 use crate::{
-    Activity, Connection, Messaging, Reading, ScreenReader, Sending, Terminal, View,
+    Activity, Connection, Messaging, Reading, ScreenReader, Sending, Subject, Terminal, View,
     seam::describe::text,
     terminal::typing::type_at_cursor,
     transcript::{
@@ -94,6 +94,17 @@ impl ScreenReader for AiderConnection {
             }
             reading => reading,
         }
+    }
+
+    /// Aider runs each line of a block as a command of its own.
+    fn subject(&self, _screen: &Screen, card: &Card) -> Option<Subject> {
+        let mut subject = Subject::shown_on(card)?;
+        if let Action::Shell(shell) = &mut subject.call.action
+            && shell.form == Form::Script
+        {
+            shell.form = Form::Lines;
+        }
+        Some(subject)
     }
 
     /// Each answer is appended to the history.

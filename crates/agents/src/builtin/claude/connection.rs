@@ -75,12 +75,12 @@ impl Connection for ClaudeConnection {
                 && self.requests.is_empty()
                 && !may_be_approval,
             usage: self.meter.usage(),
-            note: None,
             unsettled: activity.is_none() || self.requests.are_unsettled(),
             activity,
             upstream_id: self.upstream_id.clone(),
             model: self.model.clone(),
             requests: self.requests.shown(),
+            ..View::default()
         }
     }
 

@@ -19,7 +19,7 @@ use anyhow::Result;
 use sayso_protocol::RunOptions;
 use serde_json::Value;
 
-use crate::{Abilities, Connection, Launch, Places, Run, Steer, Terminal, ToolEvent, seam::driver::Driver};
+use crate::{Abilities, Connection, HookPower, Launch, Places, Run, Steer, Terminal, ToolEvent, seam::driver::Driver};
 
 pub struct Claude;
 
@@ -54,8 +54,8 @@ impl Driver for Claude {
         tools::event(payload)
     }
 
-    fn force_dialog(&self, _payload: &Value, why: &str) -> Option<String> {
-        Some(tools::decision("ask", &format!("sayso: {why}")))
+    fn hook_power(&self) -> HookPower {
+        HookPower::Decides
     }
 
     fn steer(&self, payload: &Value, steer: &Steer) -> String {

@@ -114,7 +114,7 @@ impl Requests {
         let subjects = card.desk_dialog.then(|| dialog::subjects(payload));
         let memo = Memo { started_ms: hook.call.started_ms, hook_pid: Some(hook.pid), call, transcript, subjects };
         let shown = !card.desk_dialog;
-        let request = Request { key: hook.call.key.clone(), card: Arc::new(card), memo: json!(memo) };
+        let request = Request::of_card(hook.call.key.clone(), Arc::new(card), json!(memo));
         self.forget(&request.key);
         self.held.push(Held { hook, request, memo, shown, dialog_missing_since: None });
     }

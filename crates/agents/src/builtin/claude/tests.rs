@@ -28,7 +28,7 @@ proptest! {
     fn a_card_has_the_command_that_the_rules_saw_and_only_options_that_can_be_sent(damage in damage()) {
         for payload in damaged(sample("claude/hooks"), &damage) {
             let Some(card) = card::card(&payload, |_| OldFile::Text("old\n".into())) else { continue };
-            prop_assert!(tools::event(&payload).is_none_or(|event| event.command == card.command));
+            prop_assert!(tools::event(&payload).is_none_or(|event| event.call.command() == card.command.as_deref()));
             prop_assert!(checked_answers(&card).iter().all(|checked| card::hook_output(&payload, checked).is_some()));
         }
     }

@@ -1,5 +1,6 @@
 //! The hooks before and after a tool call. Codex speaks the same format.
 
+use sayso_protocol::Shell;
 use serde_json::{Value, json};
 
 use crate::{Phase, Steer, ToolEvent, seam::describe::text};
@@ -41,14 +42,21 @@ pub fn event(payload: &Value) -> Option<ToolEvent> {
         _ => return None,
     };
     let (tool, input) = (text(&payload["tool_name"])?, &payload["tool_input"]);
-    let command = command(&tool, input).map(String::from);
     let background = input["run_in_background"] == true || tool == "Monitor";
-    Some(ToolEvent { background, notify: background, ..ToolEvent::new(phase, tool, command, input, &READING_TOOLS) })
+    let shell = command(&tool, input).map(|text| Shell {
+        text: text.into(),
+        background,
+        notify: background,
+        ..Shell::default()
+    });
+    Some(ToolEvent::new(phase, tool, shell, input, &READING_TOOLS))
 }
 
 pub fn steer(payload: &Value, steer: &Steer) -> String {
     match steer {
         Steer::Refuse(why) => decision("deny", why),
+        Steer::Allow(why) => decision("allow", why),
+        Steer::Ask(why) => decision("ask", why),
         Steer::Hint(hint) => {
             json!({"hookSpecificOutput": {"hookEventName": payload["hook_event_name"], "additionalContext": hint}})
                 .to_string()

@@ -100,8 +100,7 @@ impl ClineConnection {
         let cwd = events.cwd.as_deref().map_or(self.cwd.as_path(), Path::new);
         self.cards.retain(|key, _| events.find(key).is_some());
         let request = |Pending { key, subject }: &Pending| {
-            let new =
-                || Some(Request { key: key.clone(), card: Arc::new(card::card(subject, cwd)), memo: Value::Null });
+            let new = || Some(Request::of_card(key.clone(), Arc::new(card::card(subject, cwd)), Value::Null));
             self.cards.entry(key.clone()).or_insert_with(new).clone()
         };
         events.pending.iter().filter(|pending| refusal_in(pending).is_none()).filter_map(request).collect()

@@ -1,5 +1,6 @@
 //! The hooks before and after a tool call.
 
+use sayso_protocol::Shell;
 use std::{fs, io::Write, os::unix::fs::OpenOptionsExt, path::Path};
 
 use anyhow::{Context, Result};
@@ -51,7 +52,7 @@ pub fn event(payload: &Value) -> Option<ToolEvent> {
     };
     let (tool, input) = (text(&call["name"])?, &call["input"]);
     let command = (tool == commands::TOOL).then(|| commands::shell_text(input)).flatten();
-    Some(ToolEvent::new(phase, tool, command, input, &READING_TOOLS))
+    Some(ToolEvent::new(phase, tool, command.map(|text| Shell { text, ..Shell::default() }), input, &READING_TOOLS))
 }
 
 pub fn steer(payload: &Value, steer: &Steer) -> String {
@@ -62,6 +63,7 @@ pub fn steer(payload: &Value, steer: &Steer) -> String {
             json!({"overrideInput": {REFUSED: why}, "context": why})
         }
         Steer::Refuse(why) => json!({"cancel": true, "errorMessage": why}),
+        Steer::Allow(_) | Steer::Ask(_) => return String::new(),
         Steer::Hint(hint) => json!({"contextModification": hint}),
     }
     .to_string()

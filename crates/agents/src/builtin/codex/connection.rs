@@ -117,7 +117,7 @@ impl CodexConnection {
             }
             let item = self.state.item_of(&request);
             let memo = json!({"thread": thread, "item": card::recorded_item(&request, item)});
-            let card = card::card(&request, item).map(|card| Request { key: key.clone(), card: Arc::new(card), memo });
+            let card = card::card(&request, item).map(|card| Request::of_card(key.clone(), Arc::new(card), memo));
             self.cards.insert(key, card);
         }
     }
@@ -172,12 +172,12 @@ impl Connection for CodexConnection {
         View {
             unknown_dialog: idle && matches!(activity, Some(Activity::Blocked(_))),
             usage: self.meter.usage(self.state.threads.values().filter_map(|thread| thread.transcript.as_deref())),
-            note: None,
             unsettled: activity.is_none() || self.state.threads.values().any(Thread::is_unheard),
             activity,
             upstream_id: current.cloned(),
             model: current.and_then(|id| self.state.threads.get(id)?.model.clone()),
             requests: self.state.requests.iter().filter_map(|(key, _)| self.cards.get(key)?.clone()).collect(),
+            ..View::default()
         }
     }
 

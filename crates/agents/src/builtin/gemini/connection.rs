@@ -162,7 +162,7 @@ impl Connection for GeminiConnection {
             upstream_id: self.journal.conversation.clone(),
             note: unsaved
                 .map(|error| format!("what Gemini CLI saved is still in {}: {error}", self.mirror.home().display())),
-            requests: Vec::new(),
+            ..View::default()
         }
     }
 

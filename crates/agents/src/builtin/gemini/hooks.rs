@@ -1,5 +1,6 @@
 //! The extension that adds sayso's hooks for one run, and the hooks before and after a tool call.
 
+use sayso_protocol::Shell;
 use std::{fs, path::Path};
 
 use anyhow::Result;
@@ -66,10 +67,8 @@ pub fn event(payload: &Value) -> Option<ToolEvent> {
     };
     let (tool, input) = (text(&payload["tool_name"])?, &payload["tool_input"]);
     let command = text(&input["command"]).filter(|_| tool == SHELL);
-    Some(ToolEvent {
-        background: input["is_background"] == true,
-        ..ToolEvent::new(phase, tool, command, input, &READING_TOOLS)
-    })
+    let shell = command.map(|text| Shell { text, background: input["is_background"] == true, ..Shell::default() });
+    Some(ToolEvent::new(phase, tool, shell, input, &READING_TOOLS))
 }
 
 /// A command's exit code is only in the text for the model, and only when it is not 0.
@@ -82,6 +81,7 @@ fn has_failed(response: &Value) -> bool {
 pub fn steer(steer: &Steer) -> String {
     match steer {
         Steer::Refuse(why) => json!({"decision": "deny", "reason": why}),
+        Steer::Allow(_) | Steer::Ask(_) => return String::new(),
         Steer::Hint(hint) => json!({"hookSpecificOutput": {"hookEventName": "AfterTool", "additionalContext": hint}}),
     }
     .to_string()

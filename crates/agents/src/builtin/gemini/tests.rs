@@ -145,7 +145,7 @@ proptest! {
         has_sound_routes(&screen.rows, &card::read(&screen.rows, None).0);
         let mut journal = Journal::default();
         for payload in damaged(payloads, &damage) {
-            prop_assert!(hooks::event(&payload).is_none_or(|it| it.command.is_none() || it.tool == hooks::SHELL));
+            prop_assert!(hooks::event(&payload).is_none_or(|it| it.call.command().is_none() || it.call.tool == hooks::SHELL));
             journal.take(payload);
             let reading = card::read(&screen.rows, Some(&journal)).0;
             has_sound_routes(&screen.rows, &reading);

@@ -1,6 +1,6 @@
 //! From what the plugin reports to cards, and from answers to its commands.
 
-use sayso_protocol::{AskOption, Card, CheckedAnswer, Choice, Question};
+use sayso_protocol::{AskOption, Card, CheckedAnswer, Choice, Question, Shell};
 use sayso_system::clock::{monotonic_ms, unix_ms};
 use serde_json::{Value, json};
 
@@ -83,9 +83,7 @@ pub fn tool_event(payload: &Value) -> Option<ToolEvent> {
     };
     let (tool, args) = (text(&payload["tool"])?, &payload["args"]);
     let command = text(&args["command"]).filter(|_| tool == "terminal");
-    Some(ToolEvent {
-        background: args["background"] == true,
-        notify: args["notify_on_complete"] == true || !list(&args["watch_patterns"]).is_empty(),
-        ..ToolEvent::new(phase, tool, command, args, &READING_TOOLS)
-    })
+    let notify = args["notify_on_complete"] == true || !list(&args["watch_patterns"]).is_empty();
+    let shell = command.map(|text| Shell { text, background: args["background"] == true, notify, ..Shell::default() });
+    Some(ToolEvent::new(phase, tool, shell, args, &READING_TOOLS))
 }

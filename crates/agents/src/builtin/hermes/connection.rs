@@ -106,7 +106,7 @@ impl HermesConnection {
 
     fn plugin_view(&mut self, state: &Value, input: Input) -> View {
         let request = |request: &Value| {
-            Some(Request { key: text(&request["id"])?, card: Arc::new(card::card(request)?), memo: Value::Null })
+            Some(Request::of_card(text(&request["id"])?, Arc::new(card::card(request)?), Value::Null))
         };
         let requests: Vec<_> = list(&state["requests"]).iter().filter_map(request).collect();
         let modal = text(&state["modal"]).map(|modal| format!("a {modal} is open"));

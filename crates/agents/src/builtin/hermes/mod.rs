@@ -97,7 +97,6 @@ impl Driver for Hermes {
     }
 
     fn steer(&self, _payload: &Value, steer: &Steer) -> String {
-        let (Steer::Refuse(text) | Steer::Hint(text)) = steer;
-        text.clone()
+        steer.bare()
     }
 }

@@ -21,7 +21,7 @@ proptest! {
     fn only_what_a_shell_will_run_is_a_command(damage in damage()) {
         for message in damaged(sample("hermes/requests"), &damage) {
             prop_assert!(card::card(&message).is_none_or(|card| card.command.is_none() || message["shell"] == true));
-            prop_assert!(card::tool_event(&message).is_none_or(|it| it.command.is_none() || it.tool == "terminal"));
+            prop_assert!(card::tool_event(&message).is_none_or(|it| it.call.command().is_none() || it.call.tool == "terminal"));
         }
     }
 }

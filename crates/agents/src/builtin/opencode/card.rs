@@ -1,6 +1,6 @@
 //! From OpenCode's requests to cards, and from an answer to the reply.
 
-use sayso_protocol::{AskOption, Card, CheckedAnswer, MessageUse, option};
+use sayso_protocol::{AskOption, Card, CheckedAnswer, MessageUse, Shell, option};
 use serde_json::{Value, json};
 
 use crate::{
@@ -121,7 +121,7 @@ pub fn tool_event(payload: &Value) -> Option<ToolEvent> {
     };
     let (tool, args) = (text(&payload["tool"])?, &payload["args"]);
     let command = text(&args["command"]).filter(|_| tool == SHELL);
-    Some(ToolEvent::new(phase, tool, command, args, &READING_TOOLS))
+    Some(ToolEvent::new(phase, tool, command.map(|text| Shell { text, ..Shell::default() }), args, &READING_TOOLS))
 }
 
 #[test]

@@ -217,7 +217,7 @@ impl Connection for OpenCodeConnection {
         let activity = self.activity(&screen, heard);
         let known = &self.journal.known;
         let (held, due): (Vec<_>, Vec<_>) = known.open().partition(|asked| self.awaits_self_approval(asked));
-        let request = |it: &Asked| Some(Request { key: it.key.clone(), card: it.card.clone()?, memo: Value::Null });
+        let request = |it: &Asked| Some(Request::of_card(it.key.clone(), it.card.clone()?, Value::Null));
         View {
             unsettled: activity.is_none() || !held.is_empty(),
             activity,

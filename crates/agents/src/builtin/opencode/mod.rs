@@ -95,8 +95,7 @@ impl Driver for OpenCode {
     }
 
     fn steer(&self, _payload: &Value, steer: &Steer) -> String {
-        let (Steer::Refuse(text) | Steer::Hint(text)) = steer;
-        text.clone()
+        steer.bare()
     }
 }
 

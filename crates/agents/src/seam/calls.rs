@@ -1,0 +1,92 @@
+//! Tool calls as an adapter reports them, and what its hook can say back.
+
+use sayso_protocol::{Action, Card, Shell, ToolCall};
+use serde_json::Value;
+
+/// A hook's news of one tool call.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ToolEvent {
+    pub phase: Phase,
+    pub call: ToolCall,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    Before,
+    /// The call has run. `failed` is false where the agent does not say.
+    After {
+        failed: bool,
+    },
+}
+
+/// What a hook tells its agent. Each text is for the model or the user to read.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Steer {
+    /// The call must not run.
+    Refuse(String),
+    /// The call may run, as if the agent had an allow rule for it. This needs [`HookPower::Decides`].
+    Allow(String),
+    /// The agent must open its own dialog for the call. This needs [`HookPower::Decides`].
+    Ask(String),
+    /// The model gets this beside the call's result.
+    Hint(String),
+}
+
+/// What an agent lets the hook before a call do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HookPower {
+    /// It can hold or refuse a call. sayso allows one by answering the agent's request.
+    Refuses,
+    /// It can also allow a call, or open the agent's dialog, and the user's own settings still come first.
+    Decides,
+}
+
+/// The tool call that a request is about, and why the agent asks.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Subject {
+    pub call: ToolCall,
+    pub grounds: Grounds,
+}
+
+/// Why an agent asks. It settles whether a rule of sayso's may answer in a person's place.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Grounds {
+    /// An allow rule in the agent's own settings would have spared this request, so one of sayso's may.
+    Routine,
+    /// The hook has already said whatever sayso's rules allow, so a request that still comes is for a person.
+    AfterHook,
+    /// The agent would ask despite an allow rule of its own, or sayso cannot tell. The text completes "it asks
+    /// because", as in "it is in plan mode".
+    Insists(String),
+}
+
+impl ToolEvent {
+    /// Makes the event for a shell command, or for a tool of which only the name is known.
+    pub(crate) fn new(phase: Phase, tool: String, shell: Option<Shell>, input: &Value, reading: &[&str]) -> Self {
+        let arguments = || super::describe::arguments(input).unwrap_or_default();
+        let action = match shell {
+            Some(shell) => Action::Shell(shell),
+            None if reading.contains(&tool.as_str()) => Action::Converse { arguments: arguments() },
+            None => Action::Other { arguments: arguments() },
+        };
+        Self { phase, call: ToolCall::new(tool, action) }
+    }
+}
+
+impl Subject {
+    /// Gives the routine call that a card shows, for a dialog of which nothing more is known.
+    pub fn shown_on(card: &Card) -> Option<Self> {
+        ToolCall::shown_on(card).map(|call| Self { call, grounds: Grounds::Routine })
+    }
+}
+
+impl Steer {
+    /// Gives the words for a hook that prints a refusal or a hint bare, and can say nothing else.
+    pub(crate) fn bare(&self) -> String {
+        match self {
+            Self::Refuse(text) | Self::Hint(text) => text.clone(),
+            Self::Allow(_) | Self::Ask(_) => String::new(),
+        }
+    }
+}

@@ -1,0 +1,3 @@
+from .shape import Quirks
+
+QUIRKS = Quirks()

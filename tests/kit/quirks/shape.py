@@ -1,0 +1,43 @@
+"""What the gate's conformance test must know of an agent in order to put it in each situation."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..sayso import Sayso
+
+
+def tool(name: str, **arguments: object) -> str:
+    """The directive for one call of the agent's own tool."""
+    return f"TOOL: {name} {json.dumps(arguments)}"
+
+
+@dataclass(frozen=True)
+class Situation:
+    """A way to start the agent, and a message that then makes it try to create one file."""
+
+    message: str
+    # Changes the agent's settings or `sayso.env`, and returns more arguments for `sayso run`.
+    arrange: Callable[[Sayso], list[str]] = lambda sayso: []
+    # The file, counted from the session's folder.
+    made: str = "made"
+
+
+@dataclass(frozen=True)
+class Quirks:
+    # The directive that runs a command inside the agent's sandbox.
+    run: Callable[[str], str] = lambda command: f"RUN: {command}"
+    # The same in another folder, if its shell tool takes one.
+    run_in: Callable[[str, Path], str] | None = None
+    # The directives that read a file and fetch a URL, if it has tools for those.
+    read: Callable[[Path], str] | None = None
+    fetch: Callable[[str], str] | None = None
+    # The key that ends the turn at the desk.
+    stop_key: str = "Escape"
+    # Its own settings make it ask, and would do so despite an allow rule of its own.
+    insists: Mapping[str, Situation] = field(default_factory=dict)
+    # It asks to go beyond its sandbox.
+    leaves_sandbox: Mapping[str, Situation] = field(default_factory=dict)
+    # It starts, but sayso's hooks do not run.
+    without_hooks: Mapping[str, Situation] = field(default_factory=dict)
