@@ -13,6 +13,15 @@ from kit.push import PushService
 from kit.sayso import Sayso
 from playwright.sync_api import sync_playwright
 
+# What only `scripts/test` installs. A test that uses one of these fixtures is left out of `scripts/check`.
+INSTALLED_FIXTURES = {"install", "browser"}
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if INSTALLED_FIXTURES & set(item.fixturenames):
+            item.add_marker(pytest.mark.installed)
+
 
 @pytest.fixture
 def sayso():

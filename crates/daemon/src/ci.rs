@@ -1,6 +1,11 @@
 //! CI watches that sessions hand over. Each ends in one message to the agent, whatever happens to the daemon meanwhile.
 
-use std::{ops::ControlFlow, path::Path, sync::Arc, time::Duration};
+use std::{
+    ops::ControlFlow,
+    path::Path,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use sayso_ci::{Arguments, Env, Options, Report, Watch};
 use sayso_protocol::{
@@ -8,11 +13,30 @@ use sayso_protocol::{
     ci::{CiStatus, NewCiWatch},
 };
 
-use crate::Daemon;
+use crate::{
+    asks::Courier,
+    board::Board,
+    lock,
+    sessions::{Roster, Supervisors},
+    store::Store,
+    workspace,
+};
 
-impl Daemon {
-    /// It replaces the session's earlier watch.
-    pub(crate) async fn start_watch(self: &Arc<Self>, id: &SessionId, new: NewCiWatch) -> Result<Session, Refusal> {
+pub struct Watches {
+    /// Its lock keeps a watch and its session's status in step.
+    store: Mutex<Store>,
+    board: Arc<Board>,
+    roster: Arc<Roster>,
+    supervisors: Arc<Supervisors>,
+}
+
+impl Watches {
+    pub fn new(store: Store, board: Arc<Board>, roster: Arc<Roster>, supervisors: Arc<Supervisors>) -> Self {
+        Self { store: Mutex::new(store), board, roster, supervisors }
+    }
+
+    /// Starts a watch, which replaces the session's earlier watch.
+    pub async fn start(self: &Arc<Self>, id: &SessionId, new: NewCiWatch) -> Result<Session, Refusal> {
         let defaults = Options::default();
         let or = |given: Option<u64>, default| given.map_or(default, Duration::from_millis);
         let options = Options {
@@ -28,31 +52,33 @@ impl Daemon {
         );
         let located = tokio::task::spawn_blocking(move || sayso_ci::locate(Path::new(&new.cwd), &new.env, &arguments));
         let watch = located.await.map_err(Refusal::internal)??;
-        let mut ledger = self.ledger();
-        let number = ledger.store.replace_watch(id, &watch).map_err(Refusal::internal)?;
-        ledger.update_session(id, |session| {
+        let store = lock(&self.store);
+        let number = store.replace_watch(id, &watch).map_err(Refusal::internal)?;
+        self.roster.update(id, |session| {
             session.ci = Some(CiStatus { repository: watch.repository.to_string(), ..CiStatus::default() })
         });
         self.clone().run_watch(number, id.clone(), watch, env);
-        ledger.find_session(&id.0)
+        self.roster.find(&id.0)
     }
 
-    pub(crate) async fn watch_push(self: Arc<Self>, session: Session, cwd: Option<String>) {
+    pub async fn watch_push(self: Arc<Self>, session: Session, cwd: Option<String>) {
         let (env, cwd) = (self.environment(&session.id).await, cwd.unwrap_or(session.cwd));
         // Not every agent says that a command failed, but a push that did leaves no remote branch at HEAD.
-        let mut git = tokio::process::Command::new("git");
-        git.args(["for-each-ref", "--points-at=HEAD", "refs/remotes"]).current_dir(&cwd).env_clear().envs(&env);
-        if git.output().await.is_ok_and(|listed| !listed.stdout.is_empty()) {
+        if workspace::head_is_pushed(cwd.as_ref(), &env).await {
             let new = NewCiWatch { cwd, env, sha: Some("HEAD".into()), ..NewCiWatch::default() };
-            if let Err(refusal) = self.start_watch(&session.id, new).await {
-                self.ledger().feed(&session.id, FeedKind::Ci, format!("the push is not watched: {}", refusal.message));
+            if let Err(refusal) = self.start(&session.id, new).await {
+                self.board.add_to_feed(
+                    &session.id,
+                    FeedKind::Ci,
+                    &format!("the push is not watched: {}", refusal.message),
+                );
             }
         }
     }
 
-    /// The token is never stored, so it is found again in the environment that the holder keeps.
-    pub(crate) async fn resume_watches(self: Arc<Self>) {
-        let watches = self.ledger().store.watches().unwrap_or_default();
+    /// Takes up the watches of an earlier daemon. The token is never stored, so it is found again in the environment that the holder keeps.
+    pub async fn resume(self: Arc<Self>) {
+        let watches = lock(&self.store).watches().unwrap_or_default();
         for (number, id, watch) in watches {
             let env = self.environment(&id).await;
             self.clone().run_watch(number, id, watch, env);
@@ -60,7 +86,7 @@ impl Daemon {
     }
 
     async fn environment(&self, id: &SessionId) -> Env {
-        async { self.terminal(id).await?.environment().await }.await.unwrap_or_default()
+        async { self.supervisors.terminal(id).await?.environment().await }.await.unwrap_or_default()
     }
 
     fn run_watch(self: Arc<Self>, number: i64, id: SessionId, watch: Watch, env: Env) {
@@ -68,8 +94,8 @@ impl Daemon {
             let (token, mut pinned) = (sayso_ci::find_token(&watch.repository.host, &env), watch.clone());
             let report = sayso_ci::run(&watch, token.as_ref(), |progress| {
                 pinned.pin(progress);
-                let mut ledger = self.ledger();
-                if !ledger.store.update_watch(number, &pinned).unwrap_or(true) {
+                let store = lock(&self.store);
+                if !store.update_watch(number, &pinned).unwrap_or(true) {
                     return ControlFlow::Break(());
                 }
                 let (pull_request, sha, checks) =
@@ -81,7 +107,7 @@ impl Daemon {
                     checks,
                     ..CiStatus::default()
                 };
-                ledger.update_session(&id, |session| session.ci = Some(status));
+                self.roster.update(&id, |session| session.ci = Some(status));
                 ControlFlow::Continue(())
             });
             self.finish_watch(number, &id, report);
@@ -89,20 +115,15 @@ impl Daemon {
     }
 
     fn finish_watch(&self, number: i64, id: &SessionId, report: Report) {
-        let mut ledger = self.ledger();
-        let running = ledger.find_session(&id.0).is_ok_and(|session| !session.state.has_ended());
-        if !ledger
-            .store
-            .finish_watch(number, id, running.then(|| report.message_for_agent()).as_deref())
-            .unwrap_or(false)
-        {
+        let store = lock(&self.store);
+        let running = self.roster.find(&id.0).is_ok_and(|session| !session.state.has_ended());
+        if !store.finish_watch(number, id, running.then(|| report.message_for_agent()).as_deref()).unwrap_or(false) {
             return;
         }
-        ledger.feed(id, FeedKind::Ci, report.headline());
+        self.board.add_to_feed(id, FeedKind::Ci, &report.headline());
         let Report { verdict, reason, repository, pull_request, sha, checks, .. } = report;
         let status = CiStatus { verdict: Some(verdict), reason: Some(reason), repository, pull_request, sha, checks };
-        ledger.update_session(id, |session| session.ci = Some(status));
-        drop(ledger);
-        self.nudge(Some(id));
+        self.roster.update(id, |session| session.ci = Some(status));
+        self.supervisors.nudge(id);
     }
 }

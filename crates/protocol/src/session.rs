@@ -97,6 +97,12 @@ pub struct RunOptions {
     pub max_usd: Option<f64>,
 }
 
+impl RunOptions {
+    pub fn has_ceiling(&self) -> bool {
+        self.max_steps.is_some() || self.max_usd.is_some()
+    }
+}
+
 /// A git worktree that sayso made for a session.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Worktree {

@@ -52,7 +52,7 @@ impl Caller {
 
     /// The bridge of a link is the user, and says for whom it speaks. That can only narrow what it may do.
     pub fn or_speaker(self, headers: &axum::http::HeaderMap) -> Self {
-        match (self, crate::hosts::Speaker::of(headers)) {
+        match (self, crate::board::hosts::Speaker::of(headers)) {
             (Self::User, Some(speaker)) => Self::Remote { name: speaker.name, observe: speaker.observe },
             (caller, _) => caller,
         }

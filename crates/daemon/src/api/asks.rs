@@ -15,6 +15,7 @@ use super::{
     streaming::{produce, respond},
     wire::{Body, Id, Refused, Reply, Valid},
 };
+use crate::asks::{Waiting, read_history};
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -33,13 +34,14 @@ pub struct Filter {
 pub async fn list_asks(daemon: State, Valid(Query(filter)): Valid<Query<Filter>>) -> Response {
     let session = filter.session.map(SessionId);
     if !filter.all {
-        let mut open = daemon.ledger().asks_everywhere();
+        let mut open = daemon.board.open_asks();
         open.retain(|ask| session.is_none() || ask.session == session);
         return Json(open).into_response();
     }
     let body = produce(move |client| {
         let mut before = "[";
-        let sent = daemon.read_history(session.as_ref(), filter.limit.unwrap_or(DEFAULT_HISTORY_ASKS), |asks| {
+        let (database, limit) = (daemon.sessions.site.paths.database(), filter.limit.unwrap_or(DEFAULT_HISTORY_ASKS));
+        let sent = read_history(&database, daemon.board.asks_of_hosts(), session.as_ref(), limit, |asks| {
             let mut piece = String::new();
             for ask in asks {
                 piece.extend([std::mem::replace(&mut before, ","), &serde_json::to_string(ask)?, "\n"]);
@@ -62,7 +64,7 @@ pub async fn raise_ask(
     Extension(caller): Extension<Caller>,
     Body(new): Body<NewAsk>,
 ) -> Result<Response, Refused> {
-    let (ask, outcome) = daemon.raise_external(caller.session(), new)?;
+    let Waiting { ask, outcome } = daemon.gate.raise_for_program(caller.session(), new).await?;
     let settled = stream::iter(outcome).filter_map(async |outcome| outcome.await.ok());
     Ok(events::respond(stream::iter([ask]).chain(settled).map(|ask| Event::Ask { ask: ask.into() }.into())))
 }
@@ -70,7 +72,7 @@ pub async fn raise_ask(
 /// One ask, by id or a unique prefix of one.
 #[utoipa::path(get, path = "/asks/{id}", params(("id" = String, Path)), responses((status = 200, body = Ask)))]
 pub async fn show_ask(daemon: State, id: Id) -> Reply<Ask> {
-    Ok(Json(daemon.ledger().find_ask(&id.0)?))
+    Ok(Json(daemon.asks.ledger().find_ask(&id.0)?))
 }
 
 /// Settles an ask. The first answer wins, and each later one gets `already_settled` with the outcome.
@@ -84,5 +86,5 @@ pub async fn answer_ask(
     id: Id,
     Body(answer): Body<Answer>,
 ) -> Reply<Ask> {
-    Ok(Json(daemon.answer(&id.0, answer, caller.name()).await?))
+    Ok(Json(daemon.gate.answer(&id.0, answer, caller.name()).await?))
 }

@@ -9,6 +9,6 @@ use super::{
 /// How the session's checkout differs from HEAD, or a worktree from where it branched, with untracked files.
 #[utoipa::path(get, path = "/sessions/{id}/changes", params(("id" = String, Path)), responses((status = 200, body = Changes)))]
 pub async fn read_changes(daemon: State, id: Id) -> Reply<Changes> {
-    let session = daemon.ledger().find_session(&id.0)?;
-    Ok(Json(crate::changes::of(&session).await?))
+    let session = daemon.sessions.roster.find(&id.0)?;
+    Ok(Json(crate::workspace::changes::of(&session).await?))
 }

@@ -18,7 +18,7 @@ use super::{
     streaming::UNBUFFERED,
     wire::{Id, Refused, Reply, Valid},
 };
-use crate::chat::Page;
+use crate::sessions::Page;
 
 const DEFAULT_LIMIT: usize = 50;
 
@@ -38,13 +38,13 @@ pub struct Paging {
     get, path = "/sessions/{id}/chat", params(("id" = String, Path), Paging), responses((status = 200, body = Chat))
 )]
 pub async fn read_chat(daemon: State, id: Id, Valid(Query(paging)): Valid<Query<Paging>>) -> Reply<Chat> {
-    let session = daemon.ledger().find_session(&id.0)?;
+    let session = daemon.sessions.roster.find(&id.0)?;
     let page = match (paging.from, paging.before) {
         (Some(_), Some(_)) => return Err(Refusal::bad_request("give \"from\" or \"before\", not both").into()),
         (Some(from), None) => Page::From(from),
         (None, before) => Page::Before(before.unwrap_or(usize::MAX)),
     };
-    Ok(Json(daemon.chat(&session, page, paging.limit.unwrap_or(DEFAULT_LIMIT)).await?))
+    Ok(Json(daemon.chats.page(&session, page, paging.limit.unwrap_or(DEFAULT_LIMIT)).await?))
 }
 
 /// An event `chat` at once, and whenever anything in the conversation has changed. When the stream ends, connect again.
@@ -58,8 +58,8 @@ pub async fn follow_chat(
     Extension(caller): Extension<Caller>,
     Extension(revocations): Extension<Revocations>,
 ) -> Result<Response, Refused> {
-    let session = daemon.ledger().find_session(&id.0)?;
-    let changes = daemon.0.chat_changes(session.id).take_until(revocations.reach(caller));
+    let session = daemon.sessions.roster.find(&id.0)?;
+    let changes = daemon.chats.clone().changes(session.id).take_until(revocations.reach(caller));
     let events = changes.map(|change| sse::Event::default().event("chat").json_data(change));
     Ok((UNBUFFERED, Sse::new(events).keep_alive(KeepAlive::new())).into_response())
 }

@@ -12,7 +12,7 @@ use futures_util::{Stream, StreamExt, stream};
 use sayso_protocol::Event;
 
 use super::{State, access::Caller, revocations::Revocations, streaming::UNBUFFERED};
-use crate::hosts::Speaker;
+use crate::board::{Subscription, hosts::Speaker};
 
 const PING_AFTER: Duration = Duration::from_secs(15);
 
@@ -26,19 +26,18 @@ pub async fn follow_events(
     headers: HeaderMap,
 ) -> Response {
     let is_distant = Speaker::of(&headers).is_some();
-    let page = matches!(caller, Caller::Remote { observe: false, .. }).then(|| daemon.presence.open_page(is_distant));
+    let page =
+        matches!(caller, Caller::Remote { observe: false, .. }).then(|| daemon.board.presence.open_page(is_distant));
     let revoked = async move {
         let _open_while_streaming = page;
         revocations.reach(caller).await;
     };
-    let run = daemon.run.clone();
+    let run = daemon.port.event_prefix.clone();
     let last_seen = headers
         .get("last-event-id")
         .and_then(|id| id.to_str().ok()?.strip_prefix(&run)?.strip_prefix('-')?.parse().ok());
-    let ledger = daemon.ledger();
-    let (snapshot, changes) = ledger.subscribe();
-    let first = last_seen.and_then(|number| ledger.events_after(number)).unwrap_or_else(|| vec![Arc::new(snapshot)]);
-    let ids = (ledger.announced() + 1 - first.len() as u64..).map(move |number| Some(format!("{run}-{number}")));
+    let Subscription { first, number, changes } = daemon.board.subscribe(last_seen);
+    let ids = (number + 1 - first.len() as u64..).map(move |number| Some(format!("{run}-{number}")));
     let changes = stream::unfold(changes, async |mut changes| Some((changes.recv().await.ok()?, changes)));
     respond_with_ids(stream::iter(first).chain(changes).zip(stream::iter(ids)).take_until(revoked))
 }

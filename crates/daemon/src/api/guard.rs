@@ -87,13 +87,15 @@ pub async fn check_origin(
 ) -> Result<Response, Refused> {
     if let Peer::Port(_) = peer {
         let refused = |message| Err(Refused(Refusal::new(ErrorCode::CrossOrigin, message)));
-        if !origin::is_known_host(&daemon.web, request.headers()) {
+        if !origin::is_known_host(daemon.port.web(), request.headers()) {
             return refused("unknown Host; reach sayso as 127.0.0.1 or localhost, or set public_url under [web]");
         }
         // Another port of this machine is the same site, so the browser would send the cookie along.
         let site = text(request.headers(), HeaderName::from_static("sec-fetch-site"))
             .filter(|_| request.uri().path().starts_with(BASE));
-        if !origin::is_own_origin(&daemon.web, request.headers()) || matches!(site, Some("same-site" | "cross-site")) {
+        if !origin::is_own_origin(daemon.port.web(), request.headers())
+            || matches!(site, Some("same-site" | "cross-site"))
+        {
             return refused("requests from another origin are refused; use sayso's own page");
         }
     }
@@ -107,7 +109,7 @@ pub async fn authorise(
     next: Next,
 ) -> Result<Response, Refused> {
     // Before the credential is read, so that no revocation falls between the two.
-    request.extensions_mut().insert(Revocations(daemon.revocations.subscribe()));
+    request.extensions_mut().insert(Revocations(daemon.access.revocations()));
     let caller = match peer {
         Peer::Socket(caller) => caller?.or_speaker(request.headers()),
         Peer::Port(client) => match remote_caller(&daemon, &mut request)? {
@@ -145,7 +147,7 @@ fn remote_caller(daemon: &Daemon, request: &mut Request) -> Result<Caller, Refus
         .and_then(|value| value.split_once(' '))
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
     let caller = match bearer {
-        Some((_, secret)) => (daemon.ledger().store.token_with_secret(secret.trim())?)
+        Some((_, secret)) => (daemon.access.token_with_secret(secret.trim())?)
             .map(|token| Caller::Remote { name: format!("token:{}", token.name), observe: token.observe }),
         None => devices::identify(daemon, request.headers())?.map(|device| {
             let observe = device.observe;
@@ -159,9 +161,9 @@ fn remote_caller(daemon: &Daemon, request: &mut Request) -> Result<Caller, Refus
 
 /// A token that an agent found lying about must not let it approve itself.
 async fn is_inside_a_session(daemon: &Daemon, client: SocketAddr) -> bool {
-    let running = daemon.ledger().sessions().into_iter().filter(|session| !session.state.has_ended());
+    let running = daemon.sessions.roster.running().into_iter();
     let holders: Vec<_> = running.filter_map(|session| session.holder_pid).collect();
-    let Some(server) = daemon.address.filter(|_| !holders.is_empty()) else { return false };
+    let Some(server) = daemon.port.address.filter(|_| !holders.is_empty()) else { return false };
     let look = move || sayso_system::tcp_client_is_among(client, server, &tree::descendants(&holders));
     tokio::task::spawn_blocking(look).await.unwrap_or(true)
 }

@@ -22,30 +22,30 @@ use super::{
     revocations::Revocations,
     wire::{Body, Id, Refused, Reply},
 };
-use crate::hosts::{Relayed, Speaker};
+use crate::board::hosts::{Relayed, Speaker};
 
 /// The other machines, and whether each is reachable.
 #[utoipa::path(get, path = "/hosts", responses((status = 200, body = Vec<Host>)))]
 pub async fn list_hosts(daemon: State) -> Json<Vec<Host>> {
-    Json(daemon.ledger().hosts.list())
+    Json(daemon.board.hosts())
 }
 
 /// Adds a host if it answers, or renews its settings. Unix socket only.
 #[utoipa::path(post, path = "/hosts", request_body = HostSettings, responses((status = 200, body = Host)))]
 pub async fn add_host(daemon: State, Body(settings): Body<HostSettings>) -> Reply<Host> {
-    Ok(Json(daemon.add_host(settings).await?))
+    Ok(Json(daemon.hosts.add(settings).await?))
 }
 
 /// How a host is reached. Unix socket only.
 #[utoipa::path(get, path = "/hosts/{name}", params(("name" = String, Path)), responses((status = 200, body = HostSettings)))]
 pub async fn show_host(daemon: State, name: Id) -> Reply<HostSettings> {
-    Ok(Json(daemon.ledger().hosts.settings(&name.0)?))
+    Ok(Json(daemon.hosts.settings(&name.0)?))
 }
 
 /// Stops following a host, whose sessions go on, and returns the hosts that remain. Unix socket only.
 #[utoipa::path(delete, path = "/hosts/{name}", params(("name" = String, Path)), responses((status = 200, body = Vec<Host>)))]
 pub async fn remove_host(daemon: State, name: Id) -> Reply<Vec<Host>> {
-    daemon.remove_host(&name.0)?;
+    daemon.hosts.remove(&name.0)?;
     Ok(list_hosts(daemon).await)
 }
 
@@ -76,7 +76,7 @@ pub async fn relay(
     let content_type = request.headers().get(header::CONTENT_TYPE).cloned();
     let too_large = |_| Refusal::new(ErrorCode::TooLarge, "the body is too large, or broke off");
     let body: Bytes = request.extract().await.map_err(too_large)?;
-    let response = daemon.relay(host, Relayed { speaker, method, path, content_type, body, streams }).await?;
+    let response = daemon.hosts.relay(host, Relayed { speaker, method, path, content_type, body, streams }).await?;
     Ok(match streams {
         Some(_) => response.map(|body| axum::body::Body::from_stream(body.into_data_stream().take_until(revoked))),
         None => response,

@@ -13,6 +13,7 @@ mod hosts;
 mod origin;
 mod page;
 mod policy;
+mod port;
 mod push;
 mod recordings;
 mod revocations;
@@ -28,7 +29,9 @@ use std::sync::Arc;
 
 use axum::{Router, extract::DefaultBodyLimit, middleware, routing::get};
 use guard::Peer;
+pub use port::PortSettings;
 use sayso_protocol::{ErrorBody, ErrorCode, Refusal, limits::MAX_BODY_BYTES};
+pub use status::daemon_status;
 pub use tls::tls_config;
 use tower_http::compression::CompressionLayer;
 use utoipa::{
@@ -134,7 +137,8 @@ pub fn serve(daemon: &Arc<Daemon>, unix: std::os::unix::net::UnixListener, tcp: 
         .with_state(daemon.clone())
         .into_make_service_with_connect_info::<Peer>();
     unix.set_nonblocking(true)?;
-    let unix = guard::SocketListener::new(tokio::net::UnixListener::from_std(unix)?, daemon.paths.sockets());
+    let unix =
+        guard::SocketListener::new(tokio::net::UnixListener::from_std(unix)?, daemon.sessions.site.paths.sockets());
     tokio::spawn(axum::serve(unix, app.clone()).into_future());
     if let Some(Port { listener, tls }) = tcp {
         listener.set_nonblocking(true)?;

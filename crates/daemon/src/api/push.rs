@@ -2,16 +2,12 @@
 
 use axum::{Extension, Json, extract::FromRequestParts, http::request::Parts};
 use sayso_protocol::{Attention, Device, ErrorCode, PushKey, PushSubscription, Refusal};
-use sayso_system::clock::unix_ms;
 
 use super::{
     State,
     wire::{Body, Refused, Reply},
 };
-use crate::notify::{Recipient, Signer};
-
-/// The page says so every 20 seconds, and one of those may be lost.
-const LOOKING_LASTS_MS: i64 = 45_000;
+use crate::notify::Recipient;
 
 /// The calling device.
 pub struct Own(Device);
@@ -28,27 +24,27 @@ impl<S: Sync + Send> FromRequestParts<S> for Own {
 /// The key to subscribe with.
 #[utoipa::path(get, path = "/push", responses((status = 200, body = PushKey)))]
 pub async fn show_push_key(daemon: State) -> Reply<PushKey> {
-    Ok(Json(PushKey { public_key: Signer::load(&daemon.ledger().store)?.public_key() }))
+    Ok(Json(PushKey { public_key: daemon.access.push_key()? }))
 }
 
 /// Sends notices to the calling device from now on.
 #[utoipa::path(post, path = "/push", request_body = PushSubscription, responses((status = 200, body = Device)))]
 pub async fn subscribe(daemon: State, Own(device): Own, Body(subscription): Body<PushSubscription>) -> Reply<Device> {
     Recipient::new(&subscription).map_err(|error| Refusal::bad_request(error.to_string()))?;
-    daemon.ledger().store.set_subscription(&device.id, Some(&subscription))?;
+    daemon.access.set_subscription(&device, Some(&subscription))?;
     Ok(Json(Device { push: true, ..device }))
 }
 
 /// Sends no more notices to the calling device.
 #[utoipa::path(delete, path = "/push", responses((status = 200, body = Device)))]
 pub async fn unsubscribe(daemon: State, Own(device): Own) -> Reply<Device> {
-    daemon.ledger().store.set_subscription(&device.id, None)?;
+    daemon.access.set_subscription(&device, None)?;
     Ok(Json(Device { push: false, ..device }))
 }
 
 /// Says whether the calling device shows the page. No notices are sent while one does, unless it only observes.
 #[utoipa::path(post, path = "/attention", request_body = Attention, responses((status = 200, body = Object)))]
 pub async fn set_attention(daemon: State, Own(device): Own, Body(said): Body<Attention>) -> Reply<serde_json::Value> {
-    daemon.ledger().store.set_looking_until(&device.id, if said.looking { unix_ms() + LOOKING_LASTS_MS } else { 0 })?;
+    daemon.access.set_looking(&device, said.looking)?;
     Ok(Json(serde_json::json!({})))
 }

@@ -66,7 +66,7 @@ pub async fn read_lines(
     Valid(Query(Following { follow })): Valid<Query<Following>>,
 ) -> Result<Response, Refused> {
     let (session, frames) = open(&daemon, &id.0)?;
-    let runs = move || daemon.ledger().find_session(&session.id.0).is_ok_and(|now| !now.state.has_ended());
+    let runs = move || daemon.sessions.roster.find(&session.id.0).is_ok_and(|now| !now.state.has_ended());
     let body =
         produce(move |client| write_log(frames, || follow && !client.has_left() && runs(), |text| client.send(text)));
     Ok(respond("text/plain; charset=utf-8", body.take_until(revocations.reach(caller))))
@@ -90,8 +90,8 @@ pub async fn read_cast(daemon: State, id: Id, Valid(Query(pacing)): Valid<Query<
 }
 
 fn open(daemon: &Daemon, reference: &str) -> Result<(Session, Frames), Refusal> {
-    let session = daemon.ledger().find_session(reference)?;
-    let frames = Frames::open(&daemon.recording_folder(&session)?).map_err(Refusal::internal)?;
+    let session = daemon.sessions.roster.find(reference)?;
+    let frames = Frames::open(&daemon.sessions.recording_folder(&session)?).map_err(Refusal::internal)?;
     Ok((session, frames))
 }
 

@@ -12,22 +12,21 @@ use super::{
 /// Every session, oldest first: this machine's, and then each host's.
 #[utoipa::path(get, path = "/sessions", responses((status = 200, body = Vec<Session>)))]
 pub async fn list_sessions(daemon: State) -> Json<Vec<Session>> {
-    let ledger = daemon.ledger();
-    Json(ledger.hosts.sessions_after(ledger.sessions()))
+    Json(daemon.board.sessions())
 }
 
 /// Starts a session, or resumes one.
 #[utoipa::path(post, path = "/sessions", request_body = NewSession, responses((status = 200, body = Session)))]
 pub async fn start_session(daemon: State, Body(new): Body<NewSession>) -> Reply<Session> {
-    let new = crate::login::complete(new).await?;
+    let new = crate::sessions::complete(new).await?;
     // In a task of its own, so that a caller who hangs up cannot leave it half started.
-    Ok(Json(tokio::spawn(daemon.0.start_session(new)).await.map_err(Refusal::internal)??))
+    Ok(Json(tokio::spawn(daemon.sessions.clone().start(new)).await.map_err(Refusal::internal)??))
 }
 
 /// One session, by id, name or a unique prefix of an id.
 #[utoipa::path(get, path = "/sessions/{id}", params(("id" = String, Path)), responses((status = 200, body = Session)))]
 pub async fn show_session(daemon: State, id: Id) -> Reply<Session> {
-    Ok(Json(daemon.ledger().find_session(&id.0)?))
+    Ok(Json(daemon.sessions.roster.find(&id.0)?))
 }
 
 /// Forgets an ended session, with its recording and its worktree.
@@ -36,14 +35,15 @@ pub async fn show_session(daemon: State, id: Id) -> Reply<Session> {
     responses((status = 200, body = Session))
 )]
 pub async fn remove_session(daemon: State, id: Id, OptionalBody(removal): OptionalBody<Removal>) -> Reply<Session> {
-    Ok(Json(tokio::spawn(daemon.0.remove_session(id.0.0, removal)).await.map_err(Refusal::internal)??))
+    Ok(Json(tokio::spawn(daemon.sessions.clone().remove(id.0.0, removal)).await.map_err(Refusal::internal)??))
 }
 
 /// Ends the session's whole process tree, and returns when it is gone.
 #[utoipa::path(post, path = "/sessions/{id}/kill", params(("id" = String, Path)), responses((status = 200, body = Session)))]
 pub async fn kill_session(daemon: State, id: Id) -> Reply<Session> {
-    let session = daemon.ledger().find_session(&id.0)?;
-    Ok(Json(daemon.kill(&session).await?))
+    let session = daemon.sessions.roster.find(&id.0)?;
+    daemon.sessions.supervisors.kill(&session).await?;
+    Ok(Json(daemon.sessions.roster.find(&session.id.0)?))
 }
 
 /// Submits a message. Refused with `agent_blocked` while a dialog or a draft holds the input.
@@ -52,16 +52,16 @@ pub async fn kill_session(daemon: State, id: Id) -> Reply<Session> {
     responses((status = 200, body = Session))
 )]
 pub async fn send_message(daemon: State, id: Id, Body(message): Body<NewMessage>) -> Reply<Session> {
-    let session = daemon.ledger().find_session(&id.0)?;
-    daemon.send(&session, message).await?;
-    Ok(Json(daemon.ledger().find_session(&session.id.0)?))
+    let session = daemon.sessions.roster.find(&id.0)?;
+    daemon.sessions.send(&session, message).await?;
+    Ok(Json(daemon.sessions.roster.find(&session.id.0)?))
 }
 
 /// The visible screen as plain text.
 #[utoipa::path(get, path = "/sessions/{id}/screen", params(("id" = String, Path)), responses((status = 200, body = Text)))]
 pub async fn read_screen(daemon: State, id: Id) -> Reply<Text> {
-    let session = daemon.ledger().find_session(&id.0)?;
-    Ok(Json(Text { text: daemon.screen(&session.id).await?.join("\n").trim_end().into() }))
+    let session = daemon.sessions.roster.find(&id.0)?;
+    Ok(Json(Text { text: daemon.sessions.screen(&session.id).await?.join("\n").trim_end().into() }))
 }
 
 /// For the hooks that sayso gives an agent. The session is the one that the caller runs in.
@@ -74,31 +74,31 @@ pub async fn call_hook(
     let Caller::Inside(session, pid) = caller else {
         return Err(Refusal::new(ErrorCode::Forbidden, "a hook must run inside its session").into());
     };
-    Ok(Json(HookReply { output: daemon.hook(&session, call, pid).await }))
+    Ok(Json(HookReply { output: daemon.sessions.hook(&session, call, pid).await? }))
 }
 
 /// What a one-shot run wrote to its standard output.
 #[utoipa::path(get, path = "/sessions/{id}/output", params(("id" = String, Path)), responses((status = 200, body = Text)))]
 pub async fn read_output(daemon: State, id: Id) -> Reply<Text> {
-    let session = daemon.ledger().find_session(&id.0)?;
+    let session = daemon.sessions.roster.find(&id.0)?;
     if !session.options.one_shot {
         return Err(Refusal::bad_request("only a one-shot run has an output of its own; read the log").into());
     }
-    daemon.recording_folder(&session)?;
-    Ok(Json(Text { text: daemon.replay(&session.id, sayso_holder::read_captured).await? }))
+    daemon.sessions.recording_folder(&session)?;
+    Ok(Json(Text { text: daemon.sessions.replay(&session.id, sayso_holder::read_captured).await? }))
 }
 
 /// What the screen reader sees, or why there is no card.
 #[utoipa::path(get, path = "/sessions/{id}/reading", params(("id" = String, Path)), responses((status = 200, body = Explanation)))]
 pub async fn explain_screen(daemon: State, id: Id) -> Reply<Explanation> {
-    let session = daemon.ledger().find_session(&id.0)?;
-    Ok(Json(daemon.explain(&session.id).await?))
+    let session = daemon.sessions.roster.find(&id.0)?;
+    Ok(Json(daemon.sessions.supervisors.explain(&session.id).await?))
 }
 
 /// Ends the running turn. It does nothing to a session that is not working.
 #[utoipa::path(post, path = "/sessions/{id}/interrupt", params(("id" = String, Path)), responses((status = 200, body = Session)))]
 pub async fn interrupt_session(daemon: State, id: Id) -> Reply<Session> {
-    let session = daemon.ledger().find_session(&id.0)?;
-    daemon.interrupt(&session.id).await?;
+    let session = daemon.sessions.roster.find(&id.0)?;
+    daemon.sessions.supervisors.interrupt(&session.id).await?;
     Ok(Json(session))
 }

@@ -6,6 +6,17 @@ use axum::{
 use sayso_protocol::{DaemonStatus, Health, Identity};
 
 use super::{State, access::Caller, openapi_json};
+use crate::Daemon;
+
+pub fn daemon_status(daemon: &Daemon) -> DaemonStatus {
+    DaemonStatus {
+        pid: std::process::id(),
+        url: daemon.port.local_url(),
+        socket: daemon.sessions.site.paths.daemon_socket().to_string_lossy().into(),
+        version: env!("CARGO_PKG_VERSION").into(),
+        config_error: daemon.settings.error(),
+    }
+}
 
 /// Who the daemon takes the caller for.
 #[utoipa::path(get, path = "/me", responses((status = 200, body = Identity)))]
@@ -16,7 +27,7 @@ pub async fn show_caller(Extension(caller): Extension<Caller>) -> Json<Identity>
 /// The daemon's process and addresses.
 #[utoipa::path(get, path = "/daemon", responses((status = 200, body = DaemonStatus)))]
 pub async fn show_daemon(daemon: State) -> Json<DaemonStatus> {
-    Json(daemon.status())
+    Json(daemon_status(&daemon))
 }
 
 /// Versions, and what this daemon can do.
@@ -36,7 +47,7 @@ pub async fn show_health() -> Json<Health> {
 #[utoipa::path(post, path = "/daemon/stop", responses((status = 200, body = DaemonStatus)))]
 pub async fn stop_daemon(daemon: State) -> Json<DaemonStatus> {
     daemon.stop.notify_one();
-    Json(daemon.status())
+    Json(daemon_status(&daemon))
 }
 
 /// This document.

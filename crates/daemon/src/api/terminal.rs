@@ -23,7 +23,7 @@ use super::{
     revocations::Revocations,
     wire::{Id, Refused, Valid},
 };
-use crate::viewer::{Sizes, Viewer};
+use crate::sessions::viewer::{Sizes, Viewer};
 
 const OUTPUT_FRAME_BYTES: usize = 32 << 10;
 const PING_EVERY: Duration = Duration::from_secs(15);
@@ -45,9 +45,10 @@ pub async fn open_terminal(
     Extension(revocations): Extension<Revocations>,
     Valid(upgrade): Valid<WebSocketUpgrade>,
 ) -> Result<Response, Refused> {
-    let session = daemon.ledger().find_session(&id.0)?;
+    let session = daemon.sessions.roster.find(&id.0)?;
     let may_type = caller.permit(&Method::POST, "/sessions/{id}/terminal").is_ok();
-    let Viewer { size, sizes, terminal } = Viewer::attach(&daemon.paths.holder_socket(&session.id.0)).await?;
+    let Viewer { size, sizes, terminal } =
+        Viewer::attach(&daemon.sessions.site.paths.holder_socket(&session.id.0)).await?;
     let upgrade = upgrade.max_message_size(MAX_MESSAGE_BYTES).max_frame_size(MAX_MESSAGE_BYTES);
     Ok(upgrade.on_upgrade(async move |socket| {
         let ((mut to_client, from_client), (output, keys)) = (socket.split(), terminal.into_split());

@@ -26,8 +26,8 @@ pub async fn upload_file(
     Valid(Query(naming)): Valid<Query<Naming>>,
     RawBody(bytes): RawBody,
 ) -> Reply<Upload> {
-    let folder = daemon.paths.session_folder(&daemon.ledger().find_session(&id.0)?.id.0);
-    let save = move || crate::uploads::save(&folder, &naming.name.unwrap_or_default(), &bytes);
+    let folder = daemon.sessions.site.paths.session_folder(&daemon.sessions.roster.find(&id.0)?.id.0);
+    let save = move || crate::sessions::uploads::save(&folder, &naming.name.unwrap_or_default(), &bytes);
     let path = tokio::task::spawn_blocking(save).await.map_err(Refusal::internal)??;
     Ok(Json(Upload { path: path.to_string_lossy().into() }))
 }

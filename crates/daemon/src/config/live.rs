@@ -16,7 +16,7 @@ const SAVE_LIMIT: Duration = Duration::from_secs(2);
 const SAVE_CHECK: Duration = Duration::from_millis(5);
 
 pub struct LiveConfig {
-    file: PathBuf,
+    pub(super) file: PathBuf,
     /// A copy for hooks, which must know the rules while the daemon is dead.
     last_good: PathBuf,
     text: Option<String>,

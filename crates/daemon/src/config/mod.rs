@@ -3,6 +3,7 @@
 pub mod edit;
 mod live;
 mod policy;
+mod settings;
 mod values;
 mod web;
 
@@ -11,8 +12,9 @@ use std::{path::Path, time::Duration};
 use anyhow::Result;
 pub use live::LiveConfig;
 pub use policy::{Endpoint, MAX_SCORE, Stance, Unattended};
-use sayso_system::settings::{self, parse};
+use sayso_system::settings::{parse, read};
 use serde::Deserialize;
+pub use settings::Settings;
 use values::Span;
 pub use values::parse_duration;
 pub use web::Web;
@@ -69,7 +71,7 @@ impl Config {
     }
 
     fn text(path: &Path) -> Result<String> {
-        if path.try_exists()? { settings::read(path) } else { Ok(String::new()) }
+        if path.try_exists()? { read(path) } else { Ok(String::new()) }
     }
 }
 

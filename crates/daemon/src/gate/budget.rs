@@ -2,13 +2,13 @@
 
 use std::{sync::Arc, time::Duration};
 
-use sayso_agents::ToolEvent;
 use sayso_protocol::{
-    AskKind, AskOption, Card, FeedKind, MessageUse, Outcome, RunOptions, Session, SessionId, SessionState, option,
+    AskKind, AskOption, Card, FeedKind, MessageUse, Outcome, Refusal, RunOptions, Session, SessionId, SessionState,
+    ToolCall, Usage, option,
 };
 use tokio::time::Instant;
 
-use crate::Daemon;
+use crate::gate::Gate;
 
 const WARN_AT: f64 = 0.8;
 /// The other calls of a reply that was stopped get no card of their own.
@@ -28,7 +28,7 @@ fn shares(session: &Session) -> impl Iterator<Item = (f64, String)> {
     steps.into_iter().chain(cost)
 }
 
-pub fn budget_warning(session: &Session) -> Option<String> {
+fn budget_warning(session: &Session) -> Option<String> {
     let near: Vec<_> = shares(session).filter(|(share, _)| *share >= WARN_AT).map(|(_, words)| words).collect();
     (!near.is_empty()).then(|| format!("it has used {}", near.join(" and ")))
 }
@@ -71,63 +71,77 @@ fn ceiling_card(session: &Session) -> Option<(Card, RunOptions)> {
 }
 
 /// Not the card's `command`, which would read as if raising the ceiling allowed it.
-fn describe_held(call: ToolEvent) -> String {
-    let call = call.call;
+fn describe_held(call: &ToolCall) -> String {
     match call.command() {
         Some(command) => format!("Held: {command}"),
         None => format!("Held: {}\n{}", call.tool, call.action.arguments().unwrap_or_default()).trim_end().into(),
     }
 }
 
-impl Daemon {
-    pub(crate) fn is_at_ceiling(&self, session: &Session) -> bool {
-        ceiling_card(session).is_some()
+impl Gate {
+    /// Prices the agent's own figures, and warns once when they come near a ceiling.
+    pub(super) fn record_usage(&self, id: &SessionId, usage: Usage) {
+        let (config, mut warning) = (self.settings.now(), None);
+        self.roster.update(id, |session| {
+            let warned = budget_warning(session).is_some();
+            session.usage = config.prices.estimate(usage, session.model.as_deref());
+            let now = budget_warning(session);
+            warning = now.clone().filter(|_| !warned);
+            session.warning = now.or(session.warning.take());
+        });
+        warning.iter().for_each(|warning| self.board.add_to_feed(id, FeedKind::Budget, warning));
     }
 
-    /// Returns once the session may go on. `call` is a hook's payload, or null for a message. The error is what its
+    /// Refuses a message to a session at a ceiling, and raises the card that lets it go on.
+    pub(super) fn hold_message_at_ceiling(self: Arc<Self>, session: &Session) -> Result<(), Refusal> {
+        if ceiling_card(session).is_none() {
+            return Ok(());
+        }
+        let (id, key) = (session.id.clone(), sayso_system::random_hex(8).map_err(Refusal::internal)?);
+        tokio::spawn(async move { self.keep_to_budget(&id, &key, None).await });
+        Err(Refusal::agent_blocked("its budget is used up; raise the ceiling on its card, then send again"))
+    }
+
+    /// Returns once the session may go on. `call` is `None` for a message. The error is what its
     /// model is told.
-    pub(crate) async fn keep_to_budget(
+    pub async fn keep_to_budget(
         self: &Arc<Self>,
         id: &SessionId,
         key: &str,
-        call: &serde_json::Value,
+        call: Option<&ToolCall>,
     ) -> Result<(), String> {
-        let session = || self.ledger().find_session(&id.0).map_err(|refusal| refusal.message);
+        let session = || self.roster.find(&id.0).map_err(|refusal| refusal.message);
         if session()?.options.max_steps.is_none() && session()?.options.max_usd.is_none() {
             return Ok(());
         }
         let turn = self.remember(id, |memory| memory.ceiling.clone());
         let _turn = turn.lock().await;
-        self.await_usage(id, call).await;
         let Some((mut card, raised)) = ceiling_card(&session()?) else { return Ok(()) };
-        if !call.is_null()
+        if call.is_some()
             && self.remember(id, |memory| memory.stopped_at.is_some_and(|stopped| stopped.elapsed() < STOP_COVERS))
         {
             return Err(STOPPED.into());
         }
-        let adapter = session()?.agent.and_then(|agent| self.built_in.get(&agent));
-        card.details = adapter.and_then(|adapter| adapter.tool_event(call)).map(describe_held);
-        self.ledger().feed(id, FeedKind::Budget, card.reason.clone().unwrap_or_default());
+        card.details = call.map(describe_held);
+        self.board.add_to_feed(id, FeedKind::Budget, &card.reason.clone().unwrap_or_default());
         let ask = self.hold(id, &format!("{key} budget"), card).await.map_err(|refusal| refusal.message)?;
         if ask.outcome == Some(Outcome::Answered) {
-            self.ledger().update_session(id, |session| (session.options, session.warning) = (raised, None));
+            self.roster.update(id, |session| (session.options, session.warning) = (raised, None));
             return Ok(());
         }
         self.remember(id, |memory| memory.stopped_at = Some(Instant::now()));
-        let (daemon, session) = (self.clone(), session()?);
+        let (supervisors, session) = (self.supervisors.clone(), session()?);
         // In a task of its own, because ending the turn also ends the hook that waits here.
         let stop = async move {
             match session.options.one_shot {
-                true => daemon.kill(&session).await.map(drop),
-                false => daemon.interrupt(&session.id).await,
+                true => supervisors.kill(&session).await,
+                false => supervisors.interrupt(&session.id).await,
             }
         };
         let _ = tokio::spawn(stop).await;
         // A refusal that came before the interrupt took hold would go to the model, and cost another step.
         let deadline = Instant::now() + STOP_COVERS;
-        while self.ledger().find_session(&id.0).is_ok_and(|it| it.state == SessionState::Working)
-            && Instant::now() < deadline
-        {
+        while self.roster.find(&id.0).is_ok_and(|it| it.state == SessionState::Working) && Instant::now() < deadline {
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
         self.remember(id, |memory| memory.stopped_at = Some(Instant::now()));

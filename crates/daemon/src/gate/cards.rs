@@ -3,20 +3,20 @@
 use std::{sync::Arc, time::Duration};
 
 use sayso_protocol::{
-    Answer, Ask, AskKind, AskOption, Assessment, Brief, BriefState, Card, Channel, MessageUse, Outcome, ProposedRules,
-    Refusal, SessionId, option,
+    Answer, Ask, AskKind, AskOption, Assessment, Brief, BriefState, Card, Channel, MessageUse, NewAsk, Outcome,
+    ProposedRules, Refusal, SessionId, option,
 };
 use sayso_shell::Script;
 use sayso_system::clock::unix_ms;
-use serde_json::Value;
 
 use super::{
     project_of, rule_folder,
     ruling::{self, Call, Ruling},
 };
 use crate::{
-    Daemon,
+    asks::{Draft, ExternalRequest, Given, Showing, Waiting},
     config::{Config, Stance, Unattended},
+    gate::Gate,
 };
 
 pub const NOBODY: &str =
@@ -32,34 +32,54 @@ enum First {
     Deny(Ruling),
 }
 
-impl Daemon {
-    /// Opens an ask for the request, unless it has one already. One that sayso will settle itself stays unseen.
-    pub(crate) fn raise(
+impl Gate {
+    pub async fn raise_for_program(
         self: &Arc<Self>,
         session: Option<&SessionId>,
-        channel: Channel,
-        key: &str,
-        card: &Card,
-        memo: &Value,
-    ) -> Result<Ask, Refusal> {
-        if let Some(existing) = self.ledger().bound_ask(session, channel, key)? {
+        new: NewAsk,
+    ) -> Result<Waiting, Refusal> {
+        let (draft, patience) = match ExternalRequest::read(session, new)? {
+            ExternalRequest::Receipt(key) => {
+                return Ok(Waiting { ask: self.asks.take_receipt(session, &key)?, outcome: None });
+            }
+            ExternalRequest::Ask(draft, patience) => (*draft, patience),
+        };
+        let gist = |it: &Card| (it.title.clone(), it.command.clone(), it.diff.clone(), it.questions.clone());
+        let (wanted, ask) = (gist(&draft.card), self.open_ask(draft)?);
+        if gist(&ask.card) != wanted {
+            return Err(Refusal::bad_request("that key belongs to another request; make a new one for each ask"));
+        }
+        self.asks.wait_for(ask, patience)
+    }
+
+    pub(super) async fn hold(self: &Arc<Self>, session: &SessionId, key: &str, card: Card) -> Result<Ask, Refusal> {
+        self.asks.wait_for(self.open_ask(Draft::own(session, key, card))?, Duration::MAX)?.settled().await
+    }
+
+    /// Opens an ask for the request, unless it has one already. One that sayso will settle itself stays unseen.
+    pub(super) fn open_ask(self: &Arc<Self>, mut draft: Draft) -> Result<Ask, Refusal> {
+        if let Some(existing) = self.asks.ledger().bound_ask(draft.session.as_ref(), draft.channel, &draft.key)? {
             return Ok(existing);
         }
-        let (config, mut card) = (self.live_config(), card.clone());
-        let (assessment, first) = self.assess(&config, session, channel, &mut card);
-        let ask = self.ledger().raise(session, channel, key, &card, memo, assessment, !matches!(first, First::Show))?;
+        let (assessment, first) =
+            self.assess(&self.settings.now(), draft.session.as_ref(), draft.channel, &mut draft.card);
+        let showing = if matches!(first, First::Show) { Showing::Now } else { Showing::Later };
+        let ask = self.asks.ledger().raise(draft, assessment, showing)?;
         tokio::spawn(self.clone().attend(ask.clone(), first));
         Ok(ask)
     }
 
     /// For the asks that an earlier daemon left open. It may have died before a deny rule had its say.
-    pub(crate) fn attend_open_asks(self: &Arc<Self>) {
+    pub fn take_over(self: &Arc<Self>) {
         let (config, open) =
-            (self.live_config(), self.ledger().open_asks().map(|it| it.ask.clone()).collect::<Vec<_>>());
+            (self.settings.now(), self.asks.ledger().open_asks().map(|it| it.ask.clone()).collect::<Vec<_>>());
+        if !open.is_empty() {
+            self.board.presence.expect_pages();
+        }
         for ask in open {
             let first = match self.assess(&config, ask.session.as_ref(), ask.channel, &mut ask.card.clone()).1 {
                 deny @ First::Deny(_) => {
-                    self.ledger().conceal(&ask.id);
+                    self.asks.ledger().conceal(&ask.id);
                     deny
                 }
                 First::Show | First::Judge(_) | First::Allow(_) => First::Show,
@@ -75,7 +95,7 @@ impl Daemon {
         channel: Channel,
         card: &mut Card,
     ) -> (Assessment, First) {
-        let session = id.and_then(|id| self.ledger().find_session(&id.0).ok());
+        let session = id.and_then(|id| self.roster.find(&id.0).ok());
         let script = card.command.as_deref().map(Script::parse);
         let mut assessment =
             Assessment { hints: ruling::hints(config, script.as_ref(), Default::default()), ..Assessment::default() };
@@ -138,10 +158,10 @@ impl Daemon {
         let allowed_by = match first {
             First::Show => None,
             First::Allow(by) => Some(by),
-            First::Judge(why) => match self.judge(&self.live_config(), ask.session.as_ref(), &ask.card, &why).await {
+            First::Judge(why) => match self.judge(&self.settings.now(), ask.session.as_ref(), &ask.card, &why).await {
                 Ok(by) => Some(by),
                 Err(doubt) => {
-                    self.ledger().reassess(&ask.id, |assessment| assessment.policy = Some(doubt));
+                    self.asks.ledger().reassess(&ask.id, |assessment| assessment.policy = Some(doubt));
                     None
                 }
             },
@@ -151,16 +171,17 @@ impl Daemon {
             }
         };
         if let Some(by) = allowed_by {
-            let _ = self.answer_as(&ask, Answer { option: option::ONCE.into(), ..Answer::default() }, by, None).await;
+            let answer = Answer { option: option::ONCE.into(), ..Answer::default() };
+            let _ = self.asks.answer(&ask, Given { answer, by, outcome: None }).await;
         }
-        if !self.ledger().reveal(&ask.id) {
+        if !self.asks.ledger().reveal(&ask.id) {
             return;
         }
-        self.nudge(ask.session.as_ref());
+        self.asks.nudge(ask.session.as_ref());
         if ask.assessment.brief.as_ref().is_some_and(|brief| brief.state == BriefState::Writing) {
             tokio::spawn(self.clone().write_brief(ask.clone()));
         }
-        while self.ledger().still_open(&ask.id).is_ok() {
+        while self.asks.ledger().still_open(&ask.id).is_ok() {
             if let Some(by) = self.why_overdue(&ask) {
                 self.refuse(&ask, by, NOBODY, Outcome::Unavailable).await;
             }
@@ -169,20 +190,20 @@ impl Daemon {
     }
 
     fn why_overdue(&self, ask: &Ask) -> Option<&'static str> {
-        let gate = &self.live_config().gate;
+        let gate = &self.settings.now().gate;
         if gate.deadline.is_some_and(|deadline| i128::from(unix_ms() - ask.asked_at) >= deadline.0.as_millis() as i128)
         {
             return Some("timeout");
         }
-        (gate.unattended == Unattended::Refuse && !self.presence.is_attended(ask.session.as_ref()))
+        (gate.unattended == Unattended::Refuse && !self.board.presence.is_attended(ask.session.as_ref()))
             .then_some("unattended")
     }
 
     /// With the daemon gone, only a dialog at an attached desk could still be answered.
-    pub(crate) async fn refuse_before_stopping(&self) {
-        if self.live_config().gate.unattended == Unattended::Refuse {
-            let mut open: Vec<_> = self.ledger().open_asks().map(|open| open.ask.clone()).collect();
-            open.retain(|ask| !(ask.card.desk_dialog && self.presence.has_desk(ask.session.as_ref())));
+    pub async fn refuse_before_stopping(&self) {
+        if self.settings.now().gate.unattended == Unattended::Refuse {
+            let mut open: Vec<_> = self.asks.ledger().open_asks().map(|open| open.ask.clone()).collect();
+            open.retain(|ask| !(ask.card.desk_dialog && self.board.presence.has_desk(ask.session.as_ref())));
             futures_util::future::join_all(
                 open.iter().map(|ask| self.refuse(ask, "unattended", NOBODY, Outcome::Unavailable)),
             )
@@ -195,6 +216,6 @@ impl Daemon {
         let Some(deny) = ask.card.options.iter().find(|it| it.id == option::DENY) else { return };
         let message = (deny.message != MessageUse::None).then(|| message.into());
         let answer = Answer { option: option::DENY.into(), message, answers: Vec::new() };
-        let _ = self.answer_as(ask, answer, by.into(), Some(outcome)).await;
+        let _ = self.asks.answer(ask, Given { answer, by: by.into(), outcome: Some(outcome) }).await;
     }
 }

@@ -9,8 +9,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
-    Daemon,
     config::{Config, Endpoint, MAX_SCORE},
+    gate::Gate,
 };
 
 /// The judge must see all of a call, so a longer one is asked. A brief is then unavailable.
@@ -31,7 +31,7 @@ struct Rating {
     confidence: u8,
 }
 
-impl Daemon {
+impl Gate {
     /// Gives who allowed the call, or else why it must be asked.
     pub(super) async fn judge(
         &self,
@@ -48,19 +48,19 @@ impl Daemon {
         let reply = complete(endpoint, JUDGE, card, Some(format)).await.and_then(|reply| score(&reply));
         let score = reply.map_err(|error| format!("{why}: the judge gave no score: {error}"))?;
         if let Some(id) = session {
-            self.ledger().update_session(id, |session| session.judge_score = Some(score));
+            self.roster.update(id, |session| session.judge_score = Some(score));
         }
         let said = format!("judge: {score} of {MAX_SCORE}");
         if score >= endpoint.allow_at.0 { Ok(said) } else { Err(format!("{why}: {said}")) }
     }
 
     pub(super) async fn write_brief(self: Arc<Self>, ask: Ask) {
-        let written = match &self.live_config().briefs {
+        let written = match &self.settings.now().briefs {
             Some(endpoint) => complete(endpoint, BRIEF, &ask.card, None).await,
             None => Err(anyhow::anyhow!("[briefs] has left the config")),
         };
         let text = written.inspect_err(|error| tracing::warn!("ask {} gets no brief: {error:#}", ask.id)).ok();
-        self.ledger().reassess(&ask.id, |assessment| {
+        self.asks.ledger().reassess(&ask.id, |assessment| {
             if let Some(brief) = &mut assessment.brief {
                 brief.state = if text.is_some() { BriefState::Ready } else { BriefState::Unavailable };
                 brief.text = text.map(|text| sayso_protocol::text::shortened(&text, MAX_BRIEF_CHARS));

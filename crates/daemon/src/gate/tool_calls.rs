@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use sayso_agents::{Adapter, Phase, Steer, ToolEvent};
-use sayso_protocol::{Ask, Assessment, Card, Channel, FeedKind, HookCall, Outcome, Session};
+use sayso_agents::{Phase, Steer};
+use sayso_protocol::{Ask, Assessment, Card, Channel, FeedKind, Outcome};
 use sayso_shell::{Script, Start};
 use serde_json::Value;
 
@@ -11,19 +11,17 @@ use super::{
     rule_folder,
     ruling::{self, Ruling},
 };
-use crate::{Daemon, config::Stance, settlement::Settlement};
+use crate::{
+    asks::{Draft, Settlement, Showing},
+    config::Stance,
+    gate::Gate,
+    sessions::Hooked,
+};
 
-impl Daemon {
-    /// Returns what the hook prints.
-    pub(crate) async fn gate_tool_call(
-        self: &Arc<Self>,
-        session: &Session,
-        adapter: &Adapter,
-        call: &HookCall,
-        event: ToolEvent,
-    ) -> String {
-        let steer = |steer| adapter.steer(&call.payload, &steer);
-        let (config, command) = (self.live_config(), event.call.command());
+impl Gate {
+    pub async fn gate_tool_call(self: &Arc<Self>, hooked: Hooked) -> Option<Steer> {
+        let Hooked { session, key, event, power } = &hooked;
+        let (config, command) = (self.settings.now(), event.call.command());
         let script = command.map(Script::parse);
         let start =
             event.call.shell().map(|it| Start { background: it.background, notify: it.notify }).unwrap_or_default();
@@ -32,24 +30,28 @@ impl Daemon {
             self.remember(&session.id, |memory| drop(memory.take(command)));
             let hints = hints();
             for hint in &hints {
-                self.ledger().feed(&session.id, FeedKind::Hint, format!("{}: {}", hint.id, hint.text));
+                self.board.add_to_feed(&session.id, FeedKind::Hint, &format!("{}: {}", hint.id, hint.text));
             }
             if session.options.observe {
-                return String::new();
+                return None;
             }
             if config.ci.auto && !failed && script.as_ref().is_some_and(Script::publishes) {
-                tokio::spawn(self.clone().watch_push(session.clone(), call.payload["cwd"].as_str().map(String::from)));
+                tokio::spawn(
+                    self.watches
+                        .clone()
+                        .watch_push(session.clone(), event.call.folder.as_ref().map(|it| it.to_string_lossy().into())),
+                );
             }
-            return ruling::hint_text(&hints).map(Steer::Hint).map(steer).unwrap_or_default();
+            return ruling::hint_text(&hints).map(Steer::Hint);
         }
-        self.ledger().feed(&session.id, FeedKind::Tool, command.unwrap_or(&event.call.tool).into());
+        self.board.add_to_feed(&session.id, FeedKind::Tool, command.unwrap_or(&event.call.tool));
         if session.options.observe {
-            return String::new();
+            return None;
         }
         if matches!(event.call.action, sayso_protocol::Action::Converse { .. }) {
             self.remember(&session.id, |memory| memory.reading_tools.insert(event.call.tool.clone()));
         }
-        let ruling = Ruling::of_hook(&config, &event, script.as_ref(), &rule_folder(Some(session), None));
+        let ruling = Ruling::of_hook(&config, event, script.as_ref(), &rule_folder(Some(session), None));
         let card = Card {
             tool: Some(event.call.tool.clone()),
             command: command.map(Into::into),
@@ -65,24 +67,29 @@ impl Daemon {
         let log_decision = |outcome, by: &str, hints| {
             let assessment =
                 Assessment { class: Some(ruling.class), policy: ruling.why.clone(), hints, ..Assessment::default() };
-            let mut ledger = self.ledger();
-            if let Ok(ask) =
-                ledger.raise(Some(&session.id), Channel::Native, &call.key, &card, &Value::Null, assessment, true)
-            {
+            let mut ledger = self.asks.ledger();
+            let draft = Draft {
+                session: Some(session.id.clone()),
+                channel: Channel::Native,
+                key: key.clone(),
+                card: card.clone(),
+                memo: Value::Null,
+            };
+            if let Ok(ask) = ledger.raise(draft, assessment, Showing::Later) {
                 let _ = ledger.settle(&ask.id, Settlement::unanswered(outcome, by));
             }
         };
         if ruling.stance == Stance::Deny {
             log_decision(Outcome::Rejected, &ruling.decider(), hints());
-            return steer(Steer::Refuse(ruling.refusal()));
+            return Some(Steer::Refuse(ruling.refusal()));
         }
         // The call may now wait for hours, and a parsed script is many times the size of its text.
         drop(script);
-        if let Err(why) = self.keep_to_budget(&session.id, &call.key, &call.payload).await {
-            return steer(Steer::Refuse(why));
+        if let Err(why) = self.keep_to_budget(&session.id, key, Some(&event.call)).await {
+            return Some(Steer::Refuse(why));
         }
         if matches!(ruling.stance, Stance::Agent | Stance::Allow) {
-            return String::new();
+            return None;
         }
         let mut why = ruling.decider();
         if ruling.stance == Stance::Judge {
@@ -91,23 +98,23 @@ impl Daemon {
             match verdict {
                 Ok(by) => {
                     log_decision(Outcome::AllowedOnce, &by, Vec::new());
-                    return String::new();
+                    return None;
                 }
                 Err(doubt) => why = doubt,
             }
         }
         // Its own dialog is better than a held hook, because the desk can answer it as usual.
-        if adapter.hook_power() == sayso_agents::HookPower::Decides && !session.options.yolo {
-            return steer(Steer::Ask(format!("sayso: {why}")));
+        if *power == sayso_agents::HookPower::Decides && !session.options.yolo {
+            return Some(Steer::Ask(format!("sayso: {why}")));
         }
-        match self.hold(&session.id, &call.key, card).await {
+        match self.hold(&session.id, key, card).await {
             Ok(ask) if ask.outcome.is_some_and(Outcome::allows) => {
                 self.remember(&session.id, |memory| memory.remember(command, Ok(format!("ask {}", ask.id))));
-                String::new()
+                None
             }
-            Ok(ask) => steer(Steer::Refuse(denial(&ask))),
+            Ok(ask) => Some(Steer::Refuse(denial(&ask))),
             Err(refusal) => {
-                steer(Steer::Refuse(format!("sayso could not ask the user, so it refused this call: {refusal}")))
+                Some(Steer::Refuse(format!("sayso could not ask the user, so it refused this call: {refusal}")))
             }
         }
     }

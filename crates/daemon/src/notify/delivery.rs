@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use anyhow::{Result, bail};
 use reqwest::{Client, RequestBuilder, Response, StatusCode, Url, header::RETRY_AFTER, redirect::Policy};
-use sayso_protocol::{AskId, PushSubscription, text::shortened};
+use sayso_protocol::{PushSubscription, text::shortened};
 use tokio::task::JoinHandle;
 
 use super::{
@@ -12,7 +12,7 @@ use super::{
     web_push::{Recipient, Signer},
     webhook,
 };
-use crate::Daemon;
+use crate::{board::Board, config::Settings, store::Store};
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(5);
 const REQUEST_LIMIT: Duration = Duration::from_secs(15);
@@ -35,7 +35,7 @@ pub enum Destination {
 pub struct Queues(HashMap<String, JoinHandle<()>>);
 
 impl Queues {
-    pub fn send(&mut self, daemon: &Arc<Daemon>, destination: Destination, notice: Notice) {
+    pub fn send(&mut self, outlets: &Arc<Outlets>, destination: Destination, notice: Notice) {
         self.0.retain(|_, delivery| !delivery.is_finished());
         let address = match &destination {
             Destination::Push(subscription) => subscription.endpoint.clone(),
@@ -43,10 +43,10 @@ impl Queues {
         };
         // The rest of the address is a secret.
         let host = Url::parse(&address).ok().and_then(|url| url.host_str().map(String::from)).unwrap_or_default();
-        let (daemon, earlier) = (daemon.clone(), self.0.remove(&address));
+        let (outlets, earlier) = (outlets.clone(), self.0.remove(&address));
         let delivery = async move {
             futures_util::future::OptionFuture::from(earlier).await;
-            if let Err(error) = deliver(&daemon, &destination, &notice).await {
+            if let Err(error) = deliver(&outlets, &destination, &notice).await {
                 tracing::warn!("a notice did not reach {host}: {error:#}");
             }
         };
@@ -54,12 +54,27 @@ impl Queues {
     }
 }
 
-pub fn destinations(daemon: &Daemon) -> Result<Vec<Destination>> {
-    let webhook = daemon.live_config().notify.webhook.as_ref().map(|url| Destination::Webhook(url.0.clone()));
-    Ok(daemon.ledger().store.subscriptions()?.into_iter().map(Destination::Push).chain(webhook).collect())
+/// Where notices can go, and what is needed in order to send them.
+pub struct Outlets {
+    pub(super) store: Store,
+    pub(super) board: Arc<Board>,
+    settings: Arc<Settings>,
+    /// The page's address as others reach it, unless the page is turned off.
+    page: Option<String>,
 }
 
-/// Made for each notice, so that a quiet daemon does not hold the system's certificates.
+impl Outlets {
+    pub fn new(store: Store, board: Arc<Board>, settings: Arc<Settings>, page: Option<String>) -> Self {
+        Self { store, board, settings, page }
+    }
+
+    pub(super) fn destinations(&self) -> Result<Vec<Destination>> {
+        let webhook = self.settings.now().notify.webhook.as_ref().map(|url| Destination::Webhook(url.0.clone()));
+        Ok(self.store.subscriptions()?.into_iter().map(Destination::Push).chain(webhook).collect())
+    }
+}
+
+/// Makes a client. Each notice gets its own, so that a quiet daemon does not hold the system's certificates.
 async fn client(url: &Url) -> Result<Client> {
     let builder = Client::builder().redirect(Policy::none()).connect_timeout(CONNECT_LIMIT).timeout(REQUEST_LIMIT);
     let builder = if url.scheme() == "http" { builder.tls_certs_only([]).no_proxy() } else { builder };
@@ -69,12 +84,12 @@ async fn client(url: &Url) -> Result<Client> {
 /// Why a try failed in a way that may pass, and the pause that the receiver asked for.
 struct Setback(String, Option<Duration>);
 
-async fn deliver(daemon: &Daemon, destination: &Destination, notice: &Notice) -> Result<()> {
+async fn deliver(outlets: &Outlets, destination: &Destination, notice: &Notice) -> Result<()> {
     let mut pauses = PAUSES.into_iter().chain(LATE_PAUSES);
     for tries in 1.. {
-        let Some(request) = request(daemon, destination, notice).await? else { break };
-        let Some(Setback(why, asked)) = try_once(daemon, destination, request).await? else { break };
-        let is_wanted = || tries <= PAUSES.len() || awaits_answer(daemon, notice);
+        let Some(request) = request(outlets, destination, notice).await? else { break };
+        let Some(Setback(why, asked)) = try_once(outlets, destination, request).await? else { break };
+        let is_wanted = || tries <= PAUSES.len() || awaits_answer(outlets, notice);
         if let Some(pause) = pauses.next().filter(|_| is_wanted()) {
             tokio::time::sleep(asked.map_or(pause, |asked| asked.clamp(PAUSES[0], MAX_ASKED_PAUSE))).await;
             if is_wanted() {
@@ -86,15 +101,13 @@ async fn deliver(daemon: &Daemon, destination: &Destination, notice: &Notice) ->
     Ok(())
 }
 
-fn awaits_answer(daemon: &Daemon, notice: &Notice) -> bool {
-    let ledger = daemon.ledger();
-    let is_open = |id: &AskId| ledger.shown_asks().any(|ask| ask.id == *id) || ledger.hosts.has_open(id);
-    notice.ask.as_ref().is_some_and(is_open)
+fn awaits_answer(outlets: &Outlets, notice: &Notice) -> bool {
+    notice.ask.as_ref().is_some_and(|id| outlets.board.shows_open(id))
 }
 
-/// `None` if the destination is gone, or takes no such notice.
-async fn request(daemon: &Daemon, destination: &Destination, notice: &Notice) -> Result<Option<RequestBuilder>> {
-    if !destinations(daemon)?.contains(destination) {
+/// Makes the request, or gives `None` if the destination is gone, or takes no such notice.
+async fn request(outlets: &Outlets, destination: &Destination, notice: &Notice) -> Result<Option<RequestBuilder>> {
+    if !outlets.destinations()?.contains(destination) {
         return Ok(None);
     }
     Ok(Some(match destination {
@@ -103,20 +116,16 @@ async fn request(daemon: &Daemon, destination: &Destination, notice: &Notice) ->
             if !recipient.takes(notice) {
                 return Ok(None);
             }
-            let signer = Signer::load(&daemon.ledger().store)?;
+            let signer = Signer::load(&outlets.store)?;
             recipient.request(&client(&recipient.endpoint).await?, &signer, notice)?
         }
         Destination::Webhook(_) if notice.kind == Kind::Settled => return Ok(None),
-        Destination::Webhook(url) => {
-            let public = daemon.web.public_url.as_ref();
-            let page = daemon.status().url.map(|local| public.map_or(local, |it| it.origin()));
-            webhook::request(&client(url).await?, url, page, notice)
-        }
+        Destination::Webhook(url) => webhook::request(&client(url).await?, url, outlets.page.clone(), notice),
     }))
 }
 
 /// A webhook is tried again only if it surely did not take the notice. A browser shows a doubled push once, by its tag.
-async fn try_once(daemon: &Daemon, destination: &Destination, request: RequestBuilder) -> Result<Option<Setback>> {
+async fn try_once(outlets: &Outlets, destination: &Destination, request: RequestBuilder) -> Result<Option<Setback>> {
     let is_push = matches!(destination, Destination::Push(_));
     let response = match request.send().await.map_err(reqwest::Error::without_url) {
         Ok(response) => response,
@@ -134,7 +143,7 @@ async fn try_once(daemon: &Daemon, destination: &Destination, request: RequestBu
             Ok(Some(Setback(format!("it answered {status}"), asked.map(Duration::from_secs))))
         }
         Destination::Push(subscription) if matches!(status, StatusCode::NOT_FOUND | StatusCode::GONE) => {
-            daemon.ledger().store.drop_subscription(&subscription.endpoint)?;
+            outlets.store.drop_subscription(&subscription.endpoint)?;
             bail!("it answered {status}, so the subscription is dropped")
         }
         _ => bail!("it answered {status}: {:?}", reason(response).await),

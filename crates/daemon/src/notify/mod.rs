@@ -8,17 +8,18 @@ mod webhook;
 use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
-use delivery::{Queues, destinations};
+pub use delivery::Outlets;
+use delivery::Queues;
 use notice::{Kind, Notice, Noticer};
-use sayso_protocol::SessionId;
+use sayso_protocol::{Event, SessionId};
 use sayso_system::clock::monotonic_ms;
 use tokio::{
-    sync::broadcast::error::RecvError,
+    sync::broadcast::{Receiver, error::RecvError},
     time::{MissedTickBehavior, interval, timeout},
 };
 pub use web_push::{Recipient, Signer};
 
-use crate::Daemon;
+use crate::{board::Board, sessions::Supervisors};
 
 /// A terminal that is attached and has had no key for this long has been left.
 const TYPED_RECENTLY_MS: u64 = 60_000;
@@ -27,17 +28,20 @@ const LOOK_AGAIN: Duration = Duration::from_secs(1);
 const HOLDER_PATIENCE: Duration = Duration::from_secs(1);
 
 struct Notifier {
-    daemon: Arc<Daemon>,
+    outlets: Arc<Outlets>,
+    supervisors: Arc<Supervisors>,
     /// Oldest first.
     unsent: Vec<Notice>,
     queues: Queues,
 }
 
-/// Follows the ledger from this call on, and sends from when the future is first polled.
-pub fn follow(daemon: Arc<Daemon>) -> impl Future<Output = ()> {
-    let (snapshot, mut events) = daemon.ledger().subscribe();
-    let (mut noticer, mut notifier) =
-        (Noticer::default(), Notifier { daemon, unsent: Vec::new(), queues: Queues::default() });
+/// Follows the board from this call on, and sends from when the future is first polled.
+pub fn follow(outlets: Outlets, supervisors: Arc<Supervisors>) -> impl Future<Output = ()> {
+    let (snapshot, mut events) = subscribe(&outlets.board);
+    let (mut noticer, mut notifier) = (
+        Noticer::default(),
+        Notifier { outlets: Arc::new(outlets), supervisors, unsent: Vec::new(), queues: Queues::default() },
+    );
     async move {
         let mut ticks = interval(LOOK_AGAIN);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -53,8 +57,8 @@ pub fn follow(daemon: Arc<Daemon>) -> impl Future<Output = ()> {
                         Err(RecvError::Closed) => return,
                         Err(RecvError::Lagged(_)) => {
                             let snapshot;
-                            (snapshot, events) = notifier.daemon.ledger().subscribe();
-                            Arc::new(snapshot)
+                            (snapshot, events) = subscribe(&notifier.outlets.board);
+                            snapshot
                         }
                     };
                     if notifier.take(noticer.take(&event)) {
@@ -71,8 +75,14 @@ pub fn follow(daemon: Arc<Daemon>) -> impl Future<Output = ()> {
     }
 }
 
+/// Gives a snapshot, and the events after it.
+fn subscribe(board: &Board) -> (Arc<Event>, Receiver<Arc<Event>>) {
+    let mut subscription = board.subscribe(None);
+    (subscription.first.remove(0), subscription.changes)
+}
+
 impl Notifier {
-    /// Returns whether there were any.
+    /// Queues the notices, and says whether there were any.
     fn take(&mut self, notices: Vec<Notice>) -> bool {
         for settled in notices.iter().filter(|notice| notice.kind == Kind::Settled) {
             self.unsent.retain(|notice| notice.tag != settled.tag);
@@ -84,28 +94,28 @@ impl Notifier {
     /// An ask waits until the user is away and can be reached. Anything else that they were there to see is dropped.
     async fn send_what_is_due(&mut self) -> Result<()> {
         let unsent = std::mem::take(&mut self.unsent);
-        let destinations = destinations(&self.daemon)?;
-        let hold_all = destinations.is_empty() || self.daemon.ledger().store.is_anybody_looking()?;
+        let destinations = self.outlets.destinations()?;
+        let hold_all = destinations.is_empty() || self.outlets.store.is_anybody_looking()?;
         for notice in unsent {
             let due = if notice.kind == Kind::Settled {
-                self.daemon.ledger().store.forget_sent(&notice.tag)?
+                self.outlets.store.forget_sent(&notice.tag)?
             } else if hold_all || self.is_at_desk(notice.session.as_ref()).await {
                 self.unsent.extend(notice.kind.needs_answer().then_some(notice));
                 continue;
             } else {
                 // Every later daemon finds an open ask again.
-                !notice.kind.needs_answer() || self.daemon.ledger().store.note_sent(&notice.tag)?
+                !notice.kind.needs_answer() || self.outlets.store.note_sent(&notice.tag)?
             };
             for destination in destinations.iter().filter(|_| due) {
-                self.queues.send(&self.daemon, destination.clone(), notice.clone());
+                self.queues.send(&self.outlets, destination.clone(), notice.clone());
             }
         }
         Ok(())
     }
 
     async fn is_at_desk(&self, session: Option<&SessionId>) -> bool {
-        let Some(id) = session.filter(|_| self.daemon.presence.has_desk(session)) else { return false };
-        let screen = timeout(HOLDER_PATIENCE, async { self.daemon.terminal(id).await?.screen().await }).await;
+        let Some(id) = session.filter(|_| self.outlets.board.presence.has_desk(session)) else { return false };
+        let screen = timeout(HOLDER_PATIENCE, async { self.supervisors.terminal(id).await?.screen().await }).await;
         let last_key = screen.ok().and_then(|screen| screen.ok()?.last_answer_key_ms);
         last_key.is_some_and(|at| monotonic_ms().saturating_sub(at) < TYPED_RECENTLY_MS)
     }

@@ -15,9 +15,12 @@ fn token(row: &Row) -> Result<Token> {
 }
 
 impl Store {
-    pub fn add_token(&self, secret: &str, token: &Token) -> Result<()> {
+    /// Returns false if the name is taken.
+    pub fn add_token(&self, secret: &str, token: &Token) -> Result<bool> {
         let values = params![hash(secret), token.name, token.observe, token.created_at];
-        self.execute("INSERT INTO tokens (hash, name, observe, created_at) VALUES (?, ?, ?, ?)", values).map(drop)
+        Ok(self
+            .execute("INSERT OR IGNORE INTO tokens (hash, name, observe, created_at) VALUES (?, ?, ?, ?)", values)?
+            == 1)
     }
 
     pub fn token_with_secret(&self, secret: &str) -> Result<Option<Token>> {

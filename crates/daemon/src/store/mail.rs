@@ -8,13 +8,13 @@ use super::Store;
 pub type Letter = (i64, String);
 
 impl Store {
-    /// With no number it goes last.
+    /// Adds a message at that place in line, or with no number at the end.
     pub fn post(&self, session: &SessionId, number: Option<i64>, text: &str) -> Result<()> {
         let sql = "INSERT INTO mail (number, session, body) VALUES (?, ?, ?)";
         self.execute(sql, params![number, session.0, text]).map(drop)
     }
 
-    /// Removes the oldest before it is sent, so that a crash can lose a message but never double it.
+    /// Removes the oldest message, and gives it.
     pub fn take_letter(&self, session: &SessionId) -> Result<Option<Letter>> {
         let sql = "SELECT json_array(number, body) FROM mail WHERE session = ? ORDER BY number LIMIT 1";
         let letter: Option<Letter> = self.bodies(sql, [&session.0])?.pop();

@@ -10,7 +10,10 @@ mod notices;
 mod trouble;
 mod watches;
 
-use std::path::Path;
+use std::{
+    path::Path,
+    sync::{Arc, Mutex},
+};
 
 use anyhow::{Context, Result};
 pub use asks::{Claim, OpenAsk};
@@ -21,9 +24,13 @@ use sayso_protocol::{Session, SessionId};
 use serde::de::DeserializeOwned;
 pub use trouble::{Damage, damage_note};
 
+use crate::lock;
+
 const MIGRATIONS: &[M] = &[M::up(include_str!("1.sql"))];
 
-pub struct Store(Connection);
+/// Each part of the daemon keeps a copy of this handle to itself. They share one connection.
+#[derive(Clone)]
+pub struct Store(Arc<Mutex<Connection>>);
 
 impl Store {
     pub fn open(path: &Path) -> Result<Self> {
@@ -35,7 +42,7 @@ impl Store {
             connection
                 .execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON")?;
             Migrations::from_slice(MIGRATIONS).to_latest(&mut connection)?;
-            Ok(Self(connection))
+            Ok(Self(Arc::new(connection.into())))
         };
         open()
             .map_err(|error| trouble::plainly(error, path))
@@ -43,7 +50,7 @@ impl Store {
     }
 
     pub fn open_to_read(path: &Path) -> Result<Self> {
-        Ok(Self(Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?))
+        Ok(Self(Arc::new(Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?.into())))
     }
 
     pub fn sessions(&self) -> Result<Vec<Session>> {
@@ -68,12 +75,17 @@ impl Store {
     }
 
     fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
-        let execute = || self.0.prepare_cached(sql)?.execute(params);
-        execute().map_err(|error| self.explain(error.into())).context("nothing was stored")
+        self.write(|connection| connection.prepare_cached(sql)?.execute(params))
+    }
+
+    /// Lets nothing else use the connection meanwhile.
+    fn write<T>(&self, write: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T> {
+        let written = write(&mut lock(&self.0));
+        written.map_err(|error| self.explain(error.into())).context("nothing was stored")
     }
 
     fn rows<T>(&self, sql: &str, params: impl Params, read: impl FnMut(&Row) -> Result<T>) -> Result<Vec<T>> {
-        let rows = || self.0.prepare_cached(sql)?.query_and_then(params, read)?.collect::<Result<_>>();
+        let rows = || lock(&self.0).prepare_cached(sql)?.query_and_then(params, read)?.collect::<Result<_>>();
         rows().map_err(|error| self.explain(error))
     }
 
@@ -82,6 +94,6 @@ impl Store {
     }
 
     fn explain(&self, error: anyhow::Error) -> anyhow::Error {
-        trouble::in_use(error, Path::new(self.0.path().unwrap_or_default()))
+        trouble::in_use(error, Path::new(lock(&self.0).path().unwrap_or_default()))
     }
 }

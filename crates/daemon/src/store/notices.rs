@@ -1,4 +1,4 @@
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::Store;
 
@@ -13,13 +13,13 @@ impl Store {
         Ok(self.execute("DELETE FROM sent_notices WHERE tag = ?", [tag])? == 1)
     }
 
-    /// `make` is called only the first time.
+    /// Gives the key that signs pushes, which `make` makes the first time.
     pub fn push_key(&self, make: impl FnOnce() -> Vec<u8>) -> Result<Vec<u8>> {
-        if let Some(secret) = self.rows("SELECT secret FROM push_key", [], |row| Ok(row.get(0)?))?.pop() {
+        let stored = || anyhow::Ok(self.rows("SELECT secret FROM push_key", [], |row| Ok(row.get(0)?))?.pop());
+        if let Some(secret) = stored()? {
             return Ok(secret);
         }
-        let secret = make();
-        self.execute("INSERT INTO push_key (secret) VALUES (?)", [&secret])?;
-        Ok(secret)
+        self.execute("INSERT INTO push_key (secret) SELECT ? WHERE NOT EXISTS (SELECT 1 FROM push_key)", [make()])?;
+        stored()?.context("the push key was not stored")
     }
 }

@@ -12,11 +12,11 @@ impl Store {
 
     /// Returns the new watch's number.
     pub fn replace_watch(&self, session: &SessionId, watch: &Watch) -> Result<i64> {
-        self.execute(
-            "REPLACE INTO watches (session, body) VALUES (?, ?)",
-            params![session.0, serde_json::to_string(watch)?],
-        )?;
-        Ok(self.0.last_insert_rowid())
+        let body = serde_json::to_string(watch)?;
+        self.write(|connection| {
+            connection.execute("REPLACE INTO watches (session, body) VALUES (?, ?)", params![session.0, body])?;
+            Ok(connection.last_insert_rowid())
+        })
     }
 
     /// Returns false for a watch that has been replaced.
@@ -28,10 +28,13 @@ impl Store {
 
     /// Swaps the watch for its message in one step, so that a crash neither loses nor doubles that.
     pub fn finish_watch(&self, number: i64, session: &SessionId, message: Option<&str>) -> Result<bool> {
-        let transaction = self.0.unchecked_transaction()?;
-        let current = self.execute("DELETE FROM watches WHERE number = ?", [number])? == 1;
-        message.filter(|_| current).map(|message| self.post(session, None, message)).transpose()?;
-        transaction.commit()?;
-        Ok(current)
+        self.write(|connection| {
+            let transaction = connection.transaction()?;
+            let current = transaction.execute("DELETE FROM watches WHERE number = ?", [number])? == 1;
+            if let Some(message) = message.filter(|_| current) {
+                transaction.execute("INSERT INTO mail (session, body) VALUES (?, ?)", params![session.0, message])?;
+            }
+            transaction.commit().map(|()| current)
+        })
     }
 }

@@ -1,0 +1,259 @@
+//! The life of an ask: raised once for its request, claimed by one answer, and settled once.
+
+use std::sync::Arc;
+
+use sayso_protocol::{
+    Ask, AskId, Assessment, BriefState, Card, Channel, ErrorCode, FeedKind, Refusal, SessionId,
+    limits::MAX_OPEN_ASKS_PER_ASKER,
+};
+use sayso_system::{chaos::point, clock::unix_ms, random_hex};
+use serde_json::Value;
+use tokio::sync::watch;
+
+use super::{Claim, OpenAsk, Settlement};
+use crate::{board::Board, names, store::Store};
+
+const ASK_ID_BYTES: usize = 6;
+
+pub struct Ledger {
+    store: Store,
+    board: Arc<Board>,
+    open: Vec<Entry>,
+}
+
+/// A request that is to get an ask.
+pub struct Draft {
+    pub session: Option<SessionId>,
+    pub channel: Channel,
+    /// The asker's own name for the request.
+    pub key: String,
+    pub card: Card,
+    /// Whatever the asker's side will need in order to find out what became of the request.
+    pub memo: Value,
+}
+
+/// When people get to see a new ask.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Showing {
+    Now,
+    /// Only on [`Ledger::reveal`], because sayso means to settle it itself.
+    Later,
+}
+
+struct Entry {
+    open: OpenAsk,
+    /// Its receivers are the programs that wait for the outcome.
+    outcome: watch::Sender<Option<Ask>>,
+}
+
+impl Entry {
+    fn new(open: OpenAsk) -> Self {
+        Self { open, outcome: watch::channel(None).0 }
+    }
+}
+
+impl Ledger {
+    pub fn load(store: Store, board: Arc<Board>) -> anyhow::Result<Self> {
+        let open = store.open_asks()?;
+        board.restore(&[], open.iter().map(|open| open.ask.clone()));
+        Ok(Self { store, board, open: open.into_iter().map(Entry::new).collect() })
+    }
+
+    pub fn open_asks(&self) -> impl Iterator<Item = &OpenAsk> {
+        self.open.iter().map(|entry| &entry.open)
+    }
+
+    pub fn open_asks_of<'a>(&'a self, session: &'a SessionId) -> impl Iterator<Item = &'a OpenAsk> {
+        self.open_asks().filter(move |open| open.ask.session.as_ref() == Some(session))
+    }
+
+    /// Finds an ask by its id or a prefix. That must be unique among settled asks too, so a stale one never reaches a newer ask.
+    pub fn find_ask(&self, prefix: &str) -> Result<Ask, Refusal> {
+        let mut found = self.store.asks_starting_with(&prefix.to_lowercase()).map_err(Refusal::internal)?;
+        if found.len() > 1 {
+            return Err(names::ambiguous(prefix, found.iter().map(|ask| ask.id.to_string())));
+        }
+        let missing = || Refusal::new(ErrorCode::NotFound, format!("there is no ask \"{prefix}\"; see \"sayso asks\""));
+        found.pop().filter(|_| !prefix.is_empty()).ok_or_else(missing)
+    }
+
+    /// Gives the open ask, or says why it takes no answer.
+    pub fn still_open(&self, id: &AskId) -> Result<&OpenAsk, Refusal> {
+        self.position(id).map(|index| &self.open[index].open)
+    }
+
+    pub fn bound_ask(&self, session: Option<&SessionId>, channel: Channel, key: &str) -> Result<Option<Ask>, Refusal> {
+        self.store.bound_ask(session, channel, key).map_err(Refusal::internal)
+    }
+
+    /// Opens an ask for the request, unless it has one already, open or settled.
+    pub fn raise(&mut self, draft: Draft, assessment: Assessment, showing: Showing) -> Result<Ask, Refusal> {
+        let Draft { session, channel, key, card, memo } = draft;
+        let ask = Ask {
+            id: AskId(random_hex(ASK_ID_BYTES).map_err(Refusal::internal)?),
+            session,
+            host: None,
+            stale: false,
+            channel,
+            card,
+            assessment,
+            outcome: None,
+            decided_by: None,
+            delivery: None,
+            answer: None,
+            asked_at: unix_ms(),
+            settled_at: None,
+            waited_ms: None,
+        };
+        let session = ask.session.as_ref();
+        if let Some(existing) = self.bound_ask(session, channel, &key)? {
+            return Ok(existing);
+        }
+        if self.open_asks().filter(|open| open.ask.session.as_ref() == session).count() >= MAX_OPEN_ASKS_PER_ASKER {
+            let message = format!("{MAX_OPEN_ASKS_PER_ASKER} asks are open already; wait for some answers");
+            return Err(Refusal::new(ErrorCode::TooMany, message));
+        }
+        let open = OpenAsk { ask: ask.clone(), key, memo, claim: None, unseen: true };
+        self.store.insert_ask(&open).map_err(Refusal::internal)?;
+        point("stored");
+        self.open.push(Entry::new(open));
+        if showing == Showing::Now {
+            self.reveal(&ask.id);
+        }
+        Ok(ask)
+    }
+
+    /// Shows the ask to people, and says whether it is still open.
+    pub fn reveal(&mut self, id: &AskId) -> bool {
+        let Ok(index) = self.position(id) else { return false };
+        if std::mem::take(&mut self.open[index].open.unseen) {
+            self.board.post_ask(&self.open[index].open.ask);
+        }
+        true
+    }
+
+    /// Hides an ask that an earlier daemon stored, because sayso is about to settle it.
+    pub fn conceal(&mut self, id: &AskId) {
+        if let Ok(index) = self.position(id) {
+            self.open[index].open.unseen = true;
+            self.board.hide_ask(id);
+        }
+    }
+
+    pub fn reassess(&mut self, id: &AskId, change: impl FnOnce(&mut Assessment)) {
+        let Ok(index) = self.position(id) else { return };
+        let open = &mut self.open[index].open;
+        change(&mut open.ask.assessment);
+        let (ask, unseen) = (open.ask.clone(), open.unseen);
+        if self.store.update_ask(&ask).is_ok() && !unseen {
+            self.board.post_ask(&ask);
+        }
+    }
+
+    /// Commits an answer before it is sent, or takes back one that was not.
+    pub fn set_claim(&mut self, id: &AskId, claim: Option<Claim>) -> Result<(), Refusal> {
+        let index = self.position(id)?;
+        self.store.set_claim(id, claim.as_ref()).map_err(Refusal::internal)?;
+        if claim.is_some() {
+            point("claimed");
+        }
+        self.open[index].open.claim = claim;
+        Ok(())
+    }
+
+    /// Hands a claimed answer to the programs that wait for it, ahead of its settlement.
+    pub fn tell_askers(&self, id: &AskId, settlement: &Settlement) -> Result<(), Refusal> {
+        let entry = &self.open[self.position(id)?];
+        entry.outcome.send_replace(Some(settled(&entry.open.ask, settlement)));
+        Ok(())
+    }
+
+    pub fn settle(&mut self, id: &AskId, settlement: Settlement) -> Result<Ask, Refusal> {
+        let index = self.position(id)?;
+        let ask = settled(&self.open[index].open.ask, &settlement);
+        point("settling");
+        self.store.settle_ask(&ask).map_err(Refusal::internal)?;
+        point("settled");
+        if let Some(session) = &ask.session {
+            self.board.add_to_feed(
+                session,
+                FeedKind::Decision,
+                &format!("{} by {}: {}", settlement.outcome, settlement.by, ask.card.subject()),
+            );
+        }
+        self.board.post_ask(&ask);
+        self.open.remove(index).outcome.send_replace(Some(ask.clone()));
+        Ok(ask)
+    }
+
+    /// Drops the open asks of a session that is being removed.
+    pub fn forget_session(&mut self, id: &SessionId) {
+        self.open.retain(|entry| entry.open.ask.session.as_ref() != Some(id));
+    }
+
+    pub fn await_outcome(&self, id: &AskId) -> Option<watch::Receiver<Option<Ask>>> {
+        self.position(id).ok().map(|index| self.open[index].outcome.subscribe())
+    }
+
+    pub fn is_awaited(&self, id: &AskId) -> bool {
+        self.position(id).is_ok_and(|index| self.open[index].outcome.receiver_count() > 0)
+    }
+
+    fn position(&self, id: &AskId) -> Result<usize, Refusal> {
+        let settled = || self.find_ask(&id.0).map_or_else(|missing| missing, |ask| Refusal::already_settled(&ask));
+        self.open.iter().position(|entry| entry.open.ask.id == *id).ok_or_else(settled)
+    }
+}
+
+fn settled(open: &Ask, settlement: &Settlement) -> Ask {
+    // The clock may have been set back.
+    let now = unix_ms().max(open.asked_at);
+    let mut ask = Ask {
+        outcome: Some(settlement.outcome),
+        decided_by: Some(settlement.by.clone()),
+        delivery: settlement.delivery,
+        answer: settlement.answer.clone(),
+        settled_at: Some(now),
+        waited_ms: Some(now - open.asked_at),
+        ..open.clone()
+    };
+    ask.assessment.brief.take_if(|brief| brief.state == BriefState::Writing);
+    ask
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+    use sayso_protocol::Outcome;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 32, ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_request_has_one_ask_which_settles_once_across_restarts(moves in prop::collection::vec((0..5u8, 0..4u8), 1..40)) {
+            let folder = tempfile::tempdir().unwrap();
+            let start = || {
+                let store = Store::open(&folder.path().join("db")).unwrap();
+                Ledger::load(store.clone(), Arc::new(Board::new(store))).unwrap()
+            };
+            let (mut ledger, mut known) = (start(), std::collections::HashMap::<u8, Ask>::new());
+            for (turn, (action, request)) in moves.into_iter().enumerate() {
+                let key = format!("key {request}");
+                let draft = Draft { session: None, channel: Channel::External, key, card: Card::approval("same"), memo: Value::Null };
+                let ask = ledger.raise(draft, Assessment::default(), Showing::Now).unwrap();
+                prop_assert_eq!(&*known.entry(request).or_insert(ask.clone()), &ask);
+                match action {
+                    0 => ledger = start(),
+                    1 | 2 => match ledger.settle(&ask.id, Settlement::unanswered(Outcome::Cancelled, &turn.to_string())) {
+                        Ok(settled) => prop_assert_eq!(known.insert(request, settled).unwrap().outcome, None),
+                        Err(refusal) => prop_assert_eq!(refusal, Refusal::already_settled(&ask)),
+                    },
+                    _ => {}
+                }
+                prop_assert_eq!(ledger.open_asks().count(), known.values().filter(|ask| ask.outcome.is_none()).count());
+            }
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Sessions: starting them, supervising each while it runs, and removing them.
+
+mod chat;
+mod control;
+mod launch;
+mod login;
+mod outbox;
+mod removal;
+mod retention;
+mod roster;
+mod site;
+mod supervisor;
+pub mod uploads;
+pub mod viewer;
+
+use std::sync::Arc;
+
+pub use chat::{Chats, Page};
+use futures_util::future::BoxFuture;
+pub use login::complete;
+pub use outbox::Outbox;
+pub use roster::Roster;
+use sayso_agents::{Adapter, Request, Steer, ToolEvent};
+use sayso_protocol::{Ask, Refusal, Session, SessionId, Usage};
+pub use site::{SESSION_VARIABLE, Site, detached_daemon};
+pub use supervisor::Supervisors;
+
+use crate::{asks::Asks, config::Settings};
+
+pub struct Sessions {
+    pub site: Arc<Site>,
+    pub roster: Arc<Roster>,
+    pub supervisors: Arc<Supervisors>,
+    pub outbox: Outbox,
+    pub asks: Arc<Asks>,
+    pub settings: Arc<Settings>,
+    pub gate: Arc<dyn Gatekeeper>,
+}
+
+/// What sessions need of the gate, whose rules they never see.
+pub trait Gatekeeper: Send + Sync {
+    /// Refuses a start at which the user's policy could not be enforced, and warns of what can be only in part.
+    fn check_start(&self, session: &Session, adapter: &Adapter) -> anyhow::Result<Option<String>>;
+
+    /// Refuses a message to a session whose budget is used up.
+    fn check_message(self: Arc<Self>, session: &Session) -> Result<(), Refusal>;
+
+    /// Decides what a hook tells its agent. `None` leaves the call to the agent.
+    fn steer(self: Arc<Self>, hooked: Hooked) -> BoxFuture<'static, Option<Steer>>;
+
+    /// Opens an ask for an agent's request, unless it has one already.
+    fn raise<'a>(self: Arc<Self>, session: &'a SessionId, request: &'a Request) -> BoxFuture<'a, Result<Ask, Refusal>>;
+
+    /// Takes the agent's own figures for what it has used.
+    fn meter(&self, session: &SessionId, usage: Usage);
+
+    fn set_desks(&self, session: &SessionId, desks: usize);
+
+    fn session_ended(&self, session: &SessionId);
+}
+
+/// One run of a hook that is about a tool call.
+pub struct Hooked {
+    pub session: Session,
+    /// Names this run of the hook, which repeats it to each new daemon.
+    pub key: String,
+    pub event: ToolEvent,
+    pub power: sayso_agents::HookPower,
+}

@@ -1,0 +1,42 @@
+//! Removing an ended session, with its worktree.
+
+use std::{path::Path, sync::Arc};
+
+use sayso_protocol::{ErrorCode, Refusal, Removal, Session, SessionId};
+
+use super::Sessions;
+use crate::workspace::worktree;
+
+impl Sessions {
+    pub async fn remove(self: Arc<Self>, reference: String, how: Removal) -> Result<Session, Refusal> {
+        let session = self.find_ended(&reference)?;
+        if let Some(worktree) = session.worktree.clone() {
+            let runs_there = |it: &Session| !it.state.has_ended() && Path::new(&it.cwd).starts_with(&worktree.path);
+            if let Some(other) = self.roster.all().into_iter().find(runs_there).filter(|_| !how.force) {
+                let message = format!("session {} runs in this worktree; end it first, or pass --force", other.name);
+                return Err(Refusal::new(ErrorCode::StillRunning, message));
+            }
+            worktree::remove(&worktree, how.force, &how.env).await?;
+            // It could have been resumed while git worked, and no holder may run unlisted.
+            self.find_ended(&session.id.0)?;
+        }
+        self.forget(&session.id).map(|()| session)
+    }
+
+    pub(super) fn forget(&self, id: &SessionId) -> Result<(), Refusal> {
+        self.roster.remove(id)?;
+        self.asks.ledger().forget_session(id);
+        let _ = std::fs::remove_file(self.site.paths.holder_socket(&id.0));
+        let _ = std::fs::remove_dir_all(self.site.paths.session_folder(&id.0));
+        Ok(())
+    }
+
+    fn find_ended(&self, reference: &str) -> Result<Session, Refusal> {
+        let session = self.roster.find(reference)?;
+        if session.state.has_ended() {
+            return Ok(session);
+        }
+        let message = format!("session {} is running; end it with \"sayso kill\", or pass --force", session.name);
+        Err(Refusal::new(ErrorCode::StillRunning, message))
+    }
+}

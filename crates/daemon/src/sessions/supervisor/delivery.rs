@@ -1,0 +1,128 @@
+//! Getting one answer to its request: lease, commit, send, and then confirm.
+
+use std::time::Duration;
+
+use sayso_agents::{Fate, Replied};
+use sayso_protocol::{Ask, AskId, Channel, ErrorCode, Refusal};
+use sayso_system::{chaos::point, clock::monotonic_ms};
+use tokio::time::Instant;
+
+use super::Supervisor;
+use crate::asks::{Claim, OpenAsk, Settlement};
+
+/// Longer than a connection takes to give up on a request after a restart.
+const REQUEST_WAIT: Duration = Duration::from_secs(6);
+const EVIDENCE_WAIT: Duration = Duration::from_secs(4);
+/// No agent takes this long to act on a key that it has read.
+const KEY_MAY_BE_PENDING_MS: u64 = 5000;
+/// The holder takes a lease back a little later than this, and then desk keys pass again.
+const LEASE_IS_SURE: Duration = Duration::from_secs(5);
+
+impl Supervisor<'_> {
+    pub(super) async fn answer(&mut self, id: &AskId, claim: Claim) -> Result<Ask, Refusal> {
+        let open = self.await_request(id).await.map_err(|refusal| self.changed_under(id, refusal))?;
+        match self.deliver(&open, &claim).await? {
+            Some(ask) if ask.answer.is_none() => Err(Refusal::already_settled(&ask)),
+            Some(ask) => Ok(ask),
+            None => {
+                self.await_request(id).await.map_err(|refusal| self.changed_under(id, refusal))?;
+                Err(Refusal::new(
+                    ErrorCode::PromptChanged,
+                    "the agent's dialog changed, so nothing was sent; look again",
+                ))
+            }
+        }
+    }
+
+    /// A dialog on the screen that went away while its answer was on the way did not settle: it changed.
+    fn changed_under(&self, id: &AskId, refusal: Refusal) -> Refusal {
+        let on_screen = self.sessions.asks.ledger().find_ask(&id.0).is_ok_and(|ask| ask.channel == Channel::Screen);
+        if on_screen && refusal.outcome == Some(sayso_protocol::Outcome::Cancelled) {
+            return Refusal::new(
+                ErrorCode::PromptChanged,
+                "the agent's dialog changed, so nothing was sent; look again",
+            );
+        }
+        refusal
+    }
+
+    /// Waits until the agent shows the ask's request, or the ask has settled.
+    async fn await_request(&mut self, id: &AskId) -> Result<OpenAsk, Refusal> {
+        let deadline = Instant::now() + REQUEST_WAIT;
+        loop {
+            self.reconcile().await;
+            let open = self.sessions.asks.ledger().still_open(id)?.clone();
+            if open.claim.is_some() {
+                return Err(Refusal::new(
+                    ErrorCode::AlreadySettled,
+                    "an earlier answer to this ask is being delivered",
+                ));
+            }
+            if self.is_pending(&open.key) {
+                return Ok(open);
+            }
+            if self.terminal.end().is_some() || Instant::now() > deadline {
+                return Err(Refusal::new(ErrorCode::PromptChanged, "the agent's request is gone, so nothing was sent"));
+            }
+            self.wait(true).await;
+        }
+    }
+
+    /// Sends the answer and settles the ask. It gives `None` if the request closed before anything was sent.
+    async fn deliver(&mut self, open: &OpenAsk, claim: &Claim) -> Result<Option<Ask>, Refusal> {
+        // An answer through the screen takes the lease itself.
+        let (needs_lease, began) = (open.ask.card.desk_dialog && open.ask.channel != Channel::Screen, Instant::now());
+        let lease = if needs_lease { Some(self.terminal.lease().await?) } else { None };
+        let last_key_ms = lease.as_ref().and_then(|lease| lease.last_key_ms);
+        point("leased");
+        self.sessions.asks.ledger().set_claim(&open.ask.id, Some(claim.clone()))?;
+        let replied = self.agent.reply(&open.key, &claim.answer.option, &claim.checked, &claim.attempt).await;
+        let in_doubt = matches!(replied, Replied::InDoubt);
+        if !in_doubt && !matches!(replied, Replied::Sent) {
+            self.sessions.asks.ledger().set_claim(&open.ask.id, None)?;
+            return if let Replied::Refused(refusal) = replied { Err(refusal) } else { Ok(None) };
+        }
+        point("sent");
+        let key_was_pending = last_key_ms.is_some_and(|key| monotonic_ms() < key + KEY_MAY_BE_PENDING_MS);
+        // A stall of the daemon can outlast the lease at any moment until the outcome is known.
+        let contested = move || in_doubt || key_was_pending || needs_lease && began.elapsed() > LEASE_IS_SURE;
+        self.confirm(open, claim, contested).await.map(Some)
+    }
+
+    async fn confirm(&mut self, open: &OpenAsk, claim: &Claim, contested: impl Fn() -> bool) -> Result<Ask, Refusal> {
+        let deadline = Instant::now() + EVIDENCE_WAIT;
+        loop {
+            self.reconcile().await;
+            let fate = self.agent.fate(&open.key, &open.memo).await;
+            let out_of_time = Instant::now() > deadline || self.terminal.end().is_some();
+            if let Some(settlement) = Settlement::of_delivery(claim, fate, contested(), out_of_time) {
+                return self.settle(open, settlement);
+            }
+            self.wait(true).await;
+        }
+    }
+
+    /// Finishes what an earlier daemon committed. A request that is still pending never got that answer, and a native
+    /// channel is bound to the request, so sending it now cannot double it. Keys are never sent again.
+    pub(super) async fn finish_interrupted_deliveries(&mut self) {
+        for open in self.own_asks() {
+            let Some(claim) = &open.claim else { continue };
+            point("resuming");
+            let settled = if open.ask.channel == Channel::Screen {
+                match self.agent.was_sent(&open.key, &claim.attempt).await {
+                    true => {
+                        self.settle(&open, Settlement::of_claim(claim, sayso_protocol::Delivery::Unconfirmed)).is_ok()
+                    }
+                    false => self.sessions.asks.ledger().set_claim(&open.ask.id, None).is_err(),
+                }
+            } else if self.is_pending(&open.key) {
+                self.deliver(&open, claim).await.is_ok()
+            } else if self.agent.fate(&open.key, &open.memo).await == Fate::Unknown {
+                false
+            } else {
+                self.confirm(&open, claim, || true).await.is_ok()
+            };
+            self.unsettled |= !settled;
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Finding a session's holder, and recording the session's end when there is none.
+
+use std::time::Duration;
+
+use rustix::process::Signal;
+use sayso_agents::Terminal;
+use sayso_protocol::{Delivery, Session, SessionId, SessionState};
+use sayso_system::{clock::unix_ms, process, tree};
+
+use crate::{
+    asks::Settlement,
+    sessions::{SESSION_VARIABLE, Sessions},
+};
+
+const RETRY: Duration = Duration::from_millis(500);
+const LOST: &str = "its holder is gone, as after a reboot or a kill; \"sayso logs\" shows what it printed";
+
+/// Connects to the session's holder. If that is gone, the error is the exit code that it left, if any.
+pub async fn find_holder(sessions: &Sessions, session: &Session) -> Result<Terminal, Option<i32>> {
+    let id = &session.id;
+    loop {
+        if let Ok(mut terminal) =
+            Terminal::connect(&sessions.site.paths.holder_socket(&id.0), session.agent.is_some()).await
+            && let Some(pids) = terminal.catch_up().await
+        {
+            sessions.roster.update(id, |it| (it.pid, it.holder_pid) = (Some(pids.agent), Some(pids.holder)));
+            return Ok(terminal);
+        }
+        let stored = sessions.roster.find(&id.0).ok();
+        // A process that cannot be inspected, as when descriptors have run out, may well be the holder.
+        let holds = |pid| match tree::session_of(pid, &sessions.site.paths.sockets()) {
+            Ok(held) => held.as_ref() == Some(&id.0),
+            Err(_) => process::exists(pid),
+        };
+        let alive = stored.as_ref().and_then(|session| session.holder_pid).is_some_and(holds);
+        let exit_code = sayso_holder::read_exit_code(&sessions.site.paths.session_folder(&id.0));
+        if exit_code.is_some() || !alive {
+            return Err(exit_code);
+        }
+        if !sessions.site.paths.holder_socket(&id.0).exists() {
+            stored.iter().for_each(|session| sessions.site.ask_holder_for_socket(session));
+        }
+        tokio::time::sleep(RETRY).await;
+    }
+}
+
+pub async fn record(sessions: &Sessions, id: &SessionId, exit_code: Option<i32>) {
+    if exit_code.is_none() {
+        // With the holder gone, what is left of the tree would count as outside every session.
+        let entry = format!("{SESSION_VARIABLE}={id}");
+        let orphans = tokio::task::spawn_blocking(move || tree::with_environment_entry(&entry)).await;
+        orphans.into_iter().flatten().for_each(|pid| process::signal(pid, Signal::KILL));
+    }
+    for socket in [sessions.site.paths.holder_socket(&id.0), sessions.site.paths.server_socket(&id.0)] {
+        let _ = std::fs::remove_file(socket);
+    }
+    let _ = sessions.outbox.empty(id);
+    let mut ledger = sessions.asks.ledger();
+    // The asks come first, because no later daemon looks at a session that has ended.
+    for open in ledger.open_asks_of(id).cloned().collect::<Vec<_>>() {
+        let sent = open.claim.as_ref().map(|claim| Settlement::of_claim(claim, Delivery::Unconfirmed));
+        if let Err(refusal) = ledger.settle(&open.ask.id, sent.unwrap_or_else(Settlement::withdrawn)) {
+            tracing::error!("{refusal}");
+        }
+    }
+    drop(ledger);
+    sessions.gate.session_ended(id);
+    sayso_system::chaos::point("ending");
+    sessions.roster.update(id, |session| {
+        session.state = if exit_code.is_some() { SessionState::Exited } else { SessionState::Lost };
+        session.note = exit_code.is_none().then(|| LOST.into());
+        (session.exit_code, session.ended_at) = (exit_code, Some(unix_ms()));
+        // This is done under the roster's lock, so that it cannot be the inbox of the same session resumed.
+        sessions.supervisors.close_inbox(id);
+    });
+}

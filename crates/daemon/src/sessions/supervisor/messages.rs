@@ -1,0 +1,126 @@
+//! Chat messages, which wait their turn and never outlast their deadline.
+
+use std::time::Duration;
+
+use sayso_agents::Sending;
+use sayso_protocol::{ErrorCode, Refusal, SessionState};
+use tokio::time::Instant;
+
+use super::{Reply, Supervisor, TurnDue};
+
+/// An input box needs a moment to empty after a message, which until then looks like a draft.
+const DRAFT_PATIENCE: Duration = Duration::from_millis(700);
+const RECEIPT_WAIT: Duration = Duration::from_secs(5);
+
+pub struct Message {
+    text: String,
+    deadline: Instant,
+    reply: Reply<()>,
+    first_tried: Option<Instant>,
+}
+
+impl Message {
+    pub fn new(text: String, deadline: Instant, reply: Reply<()>) -> Self {
+        Self { text, deadline, reply, first_tried: None }
+    }
+}
+
+impl Supervisor<'_> {
+    /// Returns whether the oldest message is done with, one way or the other.
+    pub(super) async fn send_next_message(&mut self) -> bool {
+        if self.send_mail().await {
+            return true;
+        }
+        self.messages.retain(|message| !message.reply.is_closed());
+        let Some(mut message) = self.messages.pop_front() else { return false };
+        let (now, overdue) = (Instant::now(), message.first_tried.is_some() && Instant::now() >= message.deadline);
+        let tried_for = now - *message.first_tried.get_or_insert(now);
+        let sending = match self.dialog_in_the_way() {
+            Some(refusal) => Err(refusal),
+            None if self.turn_due == TurnDue::OnceReady => Ok(Sending::NotYet("its first prompt comes first")),
+            None => self.hand_over(&message.text).await,
+        };
+        let result = match sending {
+            Ok(Sending::Sent) => {
+                self.expect_turn();
+                Ok(())
+            }
+            Ok(Sending::Draft) if overdue || tried_for > DRAFT_PATIENCE => Err(Refusal::agent_blocked(
+                "a draft is typed at the desk, so nothing was sent; submit or clear it there, then send again",
+            )),
+            Ok(Sending::NotYet(why)) if overdue => {
+                Err(Refusal::agent_blocked(format!("the agent could not take the message in time, because {why}")))
+            }
+            Ok(Sending::Underway) => {
+                Err(Refusal::new(ErrorCode::Timeout, "the agent did not say whether it took the message"))
+            }
+            Ok(Sending::Draft | Sending::NotYet(_)) => {
+                self.messages.push_front(message);
+                tokio::time::sleep(super::RECHECK).await;
+                return false;
+            }
+            Err(refusal) => Err(refusal),
+        };
+        let _ = message.reply.send(result);
+        true
+    }
+
+    /// Sends the oldest message that waits for an idle moment. Returns whether there was one and it is done with.
+    async fn send_mail(&mut self) -> bool {
+        if !self.is_ready || self.turn_due.is_awaited(Instant::now()) {
+            return false;
+        }
+        let Ok(Some(letter)) = self.sessions.outbox.take(self.id) else { return false };
+        match self.hand_over(&letter.text).await {
+            Ok(Sending::Sent | Sending::Underway) => self.expect_turn(),
+            Err(refusal) if refusal.code != ErrorCode::AgentBlocked => {
+                let warning = format!("a message could not be sent: {refusal}");
+                self.sessions.roster.update(self.id, |session| session.warning = Some(warning));
+            }
+            // Whatever clears the way also changes the screen, which brings the next try.
+            Ok(Sending::Draft | Sending::NotYet(_)) | Err(_) => {
+                let _ = self.sessions.outbox.put_back(self.id, &letter);
+                return false;
+            }
+        }
+        true
+    }
+
+    async fn hand_over(&mut self, text: &str) -> Result<Sending, Refusal> {
+        let deadline = Instant::now() + RECEIPT_WAIT;
+        loop {
+            match self.agent.send(text).await? {
+                Sending::Underway if Instant::now() < deadline => self.wait(true).await,
+                sending => return Ok(sending),
+            }
+        }
+    }
+
+    pub(super) fn dialog_in_the_way(&self) -> Option<Refusal> {
+        if self.is_blind {
+            let fix = "see \"sayso doctor\", mend it, then run \"sayso daemon stop\"";
+            return Some(Refusal::agent_blocked(format!(
+                "its manifest cannot be read, so a dialog could be open; {fix}"
+            )));
+        }
+        if let Some(open) = self.sessions.asks.ledger().open_asks_of(self.id).find(|open| open.ask.card.desk_dialog) {
+            let id = &open.ask.id;
+            return Some(Refusal::agent_blocked(format!("ask {id} holds the input; answer it, then try again")));
+        }
+        let session = self.sessions.roster.find(&self.id.0).ok().filter(|it| it.state == SessionState::Blocked)?;
+        let (why, name) = (session.note.unwrap_or_default(), session.name);
+        Some(Refusal::agent_blocked(format!(
+            "the agent waits at the desk ({why}); answer it with \"sayso attach {name}\""
+        )))
+    }
+
+    /// Shows the session as working, so that `send` followed by `wait --for idle` waits for the turn.
+    fn expect_turn(&mut self) {
+        self.sessions.roster.update(self.id, |session| {
+            if session.state != SessionState::Working {
+                session.state = SessionState::Working;
+                self.turn_due = TurnDue::after_prompt(Instant::now());
+            }
+        });
+    }
+}

@@ -1,0 +1,221 @@
+//! One task for each running session. It alone answers the session's asks, so answers cannot overtake each other.
+
+mod activity;
+mod delivery;
+mod ending;
+mod handles;
+mod interrupts;
+mod messages;
+mod turn;
+
+use std::{collections::VecDeque, sync::Arc, time::Duration};
+
+pub use handles::Supervisors;
+use handles::{Inbox, Job, Reply, Signal};
+use interrupts::Interrupt;
+use messages::Message;
+use sayso_agents::{Request, RunningAgent, Terminal, View};
+use sayso_protocol::{Ask, Explanation, Refusal, Session, SessionId, SessionState, Usage, holder, text::visible_line};
+use tokio::time::{Instant, sleep};
+pub use turn::TurnDue;
+
+use super::Sessions;
+use crate::asks::{OpenAsk, Settlement};
+
+/// How often to look again while time alone can change the picture. A quiet session has no timer.
+const RECHECK: Duration = Duration::from_millis(15);
+
+struct Supervisor<'a> {
+    sessions: &'a Sessions,
+    id: &'a SessionId,
+    inbox: &'a mut Inbox,
+    terminal: Terminal,
+    agent: RunningAgent,
+    requests: Vec<Request>,
+    queued: VecDeque<Job>,
+    messages: VecDeque<Message>,
+    interrupts: Vec<Interrupt>,
+    /// When the last interrupt was sent. At first it is the supervisor's start, since an earlier daemon may just have sent one.
+    interrupted_at: Instant,
+    turn_due: TurnDue,
+    banner: Option<Option<String>>,
+    unsettled: bool,
+    /// The agent's manifest is gone or broken, so its dialogs go unseen.
+    is_blind: bool,
+    /// The usage as the agent last gave it.
+    usage: Usage,
+    /// The agent waits for a message.
+    is_ready: bool,
+}
+
+pub async fn run(sessions: Arc<Sessions>, session: Session, mut inbox: Inbox, mut turn_due: TurnDue) {
+    let id = &session.id;
+    let catalogue = sessions.site.catalogue_for(session.agent.as_deref());
+    let adapter = session.agent.as_deref().and_then(|agent| catalogue.get(agent));
+    let exit_code = loop {
+        let terminal = match ending::find_holder(&sessions, &session).await {
+            Ok(terminal) => terminal,
+            Err(exit_code) => break exit_code,
+        };
+        let mut agent =
+            RunningAgent::connect(adapter, terminal.clone(), &sessions.site.places(&session), &session.options);
+        sessions.asks.ledger().open_asks_of(id).for_each(|open| agent.recall(&open.key, &open.memo));
+        let supervisor = Supervisor {
+            sessions: &sessions,
+            id,
+            inbox: &mut inbox,
+            terminal: terminal.clone(),
+            agent,
+            requests: Vec::new(),
+            queued: VecDeque::new(),
+            messages: VecDeque::new(),
+            interrupts: Vec::new(),
+            interrupted_at: Instant::now(),
+            turn_due: std::mem::replace(&mut turn_due, TurnDue::No),
+            banner: None,
+            unsettled: false,
+            is_blind: adapter.is_none() && session.agent.is_some(),
+            usage: Usage::default(),
+            is_ready: false,
+        };
+        supervisor.supervise().await;
+        if let Some(sayso_agents::TerminalEnd::Exited(code)) = terminal.end() {
+            break Some(code);
+        }
+        sleep(RECHECK).await;
+    };
+    ending::record(&sessions, id, exit_code).await;
+}
+
+impl Supervisor<'_> {
+    async fn supervise(mut self) {
+        while self.terminal.end().is_none() {
+            self.reconcile().await;
+            self.finish_interrupted_deliveries().await;
+            match self.queued.pop_front() {
+                Some(Job::Answer { ask, claim, reply }) => drop(reply.send(self.answer(&ask, claim).await)),
+                Some(Job::Send { text, deadline, reply }) => {
+                    self.messages.push_back(Message::new(text, deadline, reply))
+                }
+                Some(Job::Explain(reply)) => drop(reply.send(Ok(self.explain()))),
+                Some(Job::Interrupt(reply)) => self.interrupts.push(Interrupt::new(reply)),
+                Some(Job::UsageIncludes(call, reply)) => drop(reply.send(Ok(self.agent.usage_includes(&call)))),
+                None if self.interrupt().await => {}
+                // A message that follows an interrupt must not join the turn that is about to be ended.
+                None if !self.interrupts.is_empty() => self.wait(true).await,
+                None if self.send_next_message().await => {}
+                None => self.wait(self.unsettled || !self.messages.is_empty()).await,
+            }
+        }
+        // An agent's last words, such as its usage, may have come with its end.
+        let last = self.agent.view().await;
+        self.record_activity(View { activity: None, ..last });
+    }
+
+    fn state(&self) -> SessionState {
+        self.sessions.roster.find(&self.id.0).map_or(SessionState::Lost, |session| session.state)
+    }
+
+    fn explain(&mut self) -> Explanation {
+        let read = Explanation::from(self.agent.explain());
+        let has_dialog = self.has_card_for_a_dialog();
+        Explanation { blocked: read.blocked || has_dialog || self.state() == SessionState::Blocked, ..read }
+    }
+
+    /// Returns when anything may have changed, or soon if `impatient`.
+    async fn wait(&mut self, impatient: bool) {
+        tokio::select! {
+            () = self.terminal.changed() => {}
+            () = self.agent.changed() => {}
+            () = sleep(RECHECK), if impatient => {}
+            Some(job) = self.inbox.jobs.recv() => self.queued.push_back(job),
+            Some(signal) = self.inbox.signals.recv() => match signal {
+                Signal::Hook(hook) => self.agent.take_hook(hook),
+                Signal::Terminal(reply) => drop(reply.send(self.terminal.clone())),
+                Signal::Nudge => {}
+            },
+        }
+    }
+
+    /// Makes the ledger agree with what the agent shows.
+    async fn reconcile(&mut self) {
+        let mut view = self.agent.view().await;
+        self.unsettled = view.unsettled;
+        self.requests = std::mem::take(&mut view.requests);
+        self.raise_new_requests().await;
+        let asks = self.own_asks();
+        self.record_activity(view);
+        for open in asks.iter().filter(|open| open.claim.is_none()) {
+            if self.is_pending(&open.key) {
+                continue;
+            }
+            if let Some(settlement) = Settlement::of_fate(self.agent.fate(&open.key, &open.memo).await) {
+                drop(self.settle(open, settlement));
+            }
+            // Its fate is still to come, or the state was recorded while it had a card.
+            self.unsettled = true;
+        }
+        self.sessions.gate.set_desks(self.id, self.terminal.desks());
+        self.update_banner();
+    }
+
+    async fn raise_new_requests(&mut self) {
+        let observed =
+            !self.requests.is_empty() && self.sessions.roster.find(&self.id.0).is_ok_and(|it| it.options.observe);
+        for request @ Request { key, card, .. } in &self.requests {
+            if self.sessions.asks.ledger().open_asks_of(self.id).any(|open| is_own(open) && open.key == *key) {
+                continue;
+            }
+            // Letting go of it makes the agent show a dialog of its own.
+            if observed && !card.desk_dialog {
+                self.agent.forget(key);
+                continue;
+            }
+            match self.sessions.gate.clone().raise(self.id, request).await {
+                Ok(ask) if ask.outcome.is_none() => {}
+                Ok(_) => self.agent.forget(key),
+                Err(refusal) => tracing::error!("session {} has a request that gets no card: {refusal}", self.id),
+            }
+        }
+    }
+
+    /// Tells the desk of asks that it has no dialog for.
+    fn update_banner(&mut self) {
+        let lacks_dialog = |open: &&OpenAsk| !open.ask.card.desk_dialog && !open.unseen;
+        let title = self
+            .sessions
+            .asks
+            .ledger()
+            .open_asks_of(self.id)
+            .find(lacks_dialog)
+            .map(|it| visible_line(&it.ask.card.title));
+        let text = title
+            .map(|title| format!("sayso: {} then a to answer: {title}", self.sessions.settings.now().attach.prefix));
+        if self.banner.as_ref() != Some(&text) {
+            self.banner = Some(text.clone());
+            self.terminal.instruct(holder::Instruction::Banner { text });
+        }
+    }
+
+    fn own_asks(&self) -> Vec<OpenAsk> {
+        self.sessions.asks.ledger().open_asks_of(self.id).filter(|open| is_own(open)).cloned().collect()
+    }
+
+    fn has_card_for_a_dialog(&self) -> bool {
+        self.sessions.asks.ledger().open_asks_of(self.id).any(|open| is_own(open) && open.ask.card.desk_dialog)
+    }
+
+    fn is_pending(&self, key: &str) -> bool {
+        self.requests.iter().any(|request| request.key == key)
+    }
+
+    fn settle(&mut self, open: &OpenAsk, settlement: Settlement) -> Result<Ask, Refusal> {
+        self.agent.forget(&open.key);
+        self.sessions.asks.ledger().settle(&open.ask.id, settlement).inspect_err(|refusal| tracing::error!("{refusal}"))
+    }
+}
+
+/// Says whether the ask came from the session's agent, not from a program inside the session.
+fn is_own(open: &OpenAsk) -> bool {
+    open.ask.channel != sayso_protocol::Channel::External
+}

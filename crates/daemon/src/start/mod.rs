@@ -1,0 +1,165 @@
+//! The daemon's start and end. It can be killed at any moment, so stopping is no more than exiting.
+
+mod parts;
+mod recovery;
+
+use std::{
+    fs::{File, TryLockError},
+    io::ErrorKind,
+    net::TcpListener,
+    os::unix::net::UnixListener,
+    sync::Arc,
+    time::Duration,
+};
+
+use anyhow::{Context, Result, anyhow, bail};
+pub use recovery::{ask_for_socket, check_database};
+use sayso_system::{Paths, descriptors, tree};
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::{
+    Config, Daemon, LiveConfig,
+    api::{self, Port, PortSettings},
+    notify::{self, Outlets},
+    sessions::Site,
+};
+
+/// How long the first callers wait for running sessions to be found.
+const CATCH_UP_LIMIT: Duration = Duration::from_secs(2);
+const REFUSE_LIMIT: Duration = Duration::from_secs(6);
+const CONFIG_CHECK: Duration = Duration::from_secs(1);
+const WORKER_THREADS: usize = 2;
+/// A session takes up to four, and systems start at 256 or 1,024. macOS gives no more than this.
+const OPEN_FILES: u64 = 10_240;
+
+/// A daemon that holds the lock and its sockets, and has yet to serve.
+pub struct Listening {
+    daemon: Daemon,
+    outlets: Outlets,
+    unix: UnixListener,
+    tcp: Option<Port>,
+    lock: File,
+}
+
+/// Takes the lock and the sockets. It gives `None` if another daemon runs, having touched nothing of it.
+pub fn listen(paths: Paths) -> Result<Option<Listening>> {
+    if let Some(session) = tree::session_of(std::process::id(), &paths.sockets())? {
+        bail!(sayso_protocol::Refusal::inside_session(session));
+    }
+    paths.create()?;
+    // This also sets up TLS for every other client in the process.
+    drop(sayso_ci::client_builder());
+    let lock = File::options().create(true).append(true).open(paths.daemon_lock())?;
+    match lock.try_lock() {
+        Err(TryLockError::WouldBlock) => {
+            recovery::ask_for_socket(&paths);
+            return Ok(None);
+        }
+        other => other.with_context(|| format!("cannot lock {}", paths.daemon_lock().display()))?,
+    }
+    lock.set_len(0)?;
+    // First, because it waits for a save that is under way.
+    let live = LiveConfig::open(&paths.config_file(), &paths.last_good_config())?;
+    let config = Config::load(&paths.config_file())?;
+    let tcp = config.web.enabled.then(|| bind(&config, &paths)).transpose()?;
+    let inherited_open_files = descriptors::limit();
+    if inherited_open_files.is_some_and(|limit| limit < OPEN_FILES) {
+        descriptors::set_limit(OPEN_FILES);
+    }
+    let port = PortSettings::new(Arc::new(config), tcp.as_ref().map(|port| port.listener.local_addr()).transpose()?)?;
+    let built_in = sayso_agents::Catalogue::built_in().into();
+    let site = Arc::new(Site { paths: paths.clone(), sayso: std::env::current_exe()?, inherited_open_files, built_in });
+    let (daemon, outlets) = recovery::with_store(&paths, |store| {
+        let daemon = parts::assemble(&store, site, live, port)?;
+        let outlets = Outlets::new(store, daemon.board.clone(), daemon.settings.clone(), daemon.port.public_url());
+        Ok((daemon, outlets))
+    })?;
+    let _ = std::fs::remove_file(paths.daemon_socket());
+    let unix = UnixListener::bind(paths.daemon_socket()).context("cannot open the daemon's socket")?;
+    Ok(Some(Listening { daemon, outlets, unix, tcp, lock }))
+}
+
+fn bind(config: &Config, paths: &Paths) -> Result<Port> {
+    let tls = config.web.check().and_then(|()| api::tls_config(&config.web));
+    let tls = tls.with_context(|| format!("under [web] in {}", paths.config_file().display()))?;
+    let address = config.web.listen.0;
+    let listener = TcpListener::bind(address).map_err(|error| {
+        let cause = if error.kind() == ErrorKind::AddrInUse { "the port is in use".into() } else { error.to_string() };
+        anyhow!(
+            "cannot listen on {address}: {cause}; under [web] in {}, set listen = \"127.0.0.1:0\" for any free port, \
+             or enabled = false",
+            paths.config_file().display()
+        )
+    })?;
+    Ok(Port { listener, tls })
+}
+
+impl Listening {
+    pub fn serve(self) -> Result<()> {
+        let runtime =
+            tokio::runtime::Builder::new_multi_thread().worker_threads(WORKER_THREADS).enable_all().build()?;
+        let socket = self.daemon.sessions.site.paths.daemon_socket();
+        let served = runtime.block_on(serve(Arc::new(self.daemon), self.outlets, self.unix, self.tcp, &self.lock));
+        let _ = std::fs::remove_file(socket);
+        // Dropping the tasks would hang up on askers and so cancel their asks, which the next daemon should take over.
+        std::mem::forget((runtime, self.lock));
+        served
+    }
+}
+
+async fn serve(
+    daemon: Arc<Daemon>,
+    outlets: Outlets,
+    unix: UnixListener,
+    tcp: Option<Port>,
+    lock: &File,
+) -> Result<()> {
+    tokio::spawn(rebind_when_asked(daemon.clone(), signal(SignalKind::from_raw(Site::REBIND.as_raw()))?));
+    recovery::publish_pid(lock);
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    // Notices follow from before the catching up, which may find that a turn has finished.
+    let notices = notify::follow(outlets, daemon.sessions.supervisors.clone());
+    let _ = tokio::time::timeout(CATCH_UP_LIMIT, daemon.sessions.take_over()).await;
+    daemon.asks.take_over_externals();
+    daemon.gate.take_over();
+    tokio::spawn(follow_config(daemon.clone()));
+    tokio::spawn(daemon.watches.clone().resume());
+    tokio::spawn(notices);
+    tokio::spawn(daemon.sessions.clone().delete_old_recordings());
+    daemon.hosts.follow_saved()?;
+    sayso_system::chaos::point("caught-up");
+    api::serve(&daemon, unix, tcp)?;
+    let status = api::daemon_status(&daemon);
+    tracing::info!("listening on {} and {}", status.socket, status.url.as_deref().unwrap_or("no port"));
+    tokio::select! {
+        _ = terminate.recv() => {}
+        _ = interrupt.recv() => {}
+        () = daemon.stop.notified() => {}
+    }
+    let _ = tokio::time::timeout(REFUSE_LIMIT, daemon.gate.refuse_before_stopping()).await;
+    tracing::info!("stopping; sessions keep running");
+    Ok(())
+}
+
+async fn rebind_when_asked(daemon: Arc<Daemon>, mut asked: tokio::signal::unix::Signal) {
+    while asked.recv().await.is_some() {
+        let rebind = || -> Result<()> {
+            let site = &daemon.sessions.site;
+            site.paths.create()?;
+            daemon.sessions.roster.running().iter().for_each(|session| site.ask_holder_for_socket(session));
+            Ok(api::serve(&daemon, UnixListener::bind(site.paths.daemon_socket())?, None)?)
+        };
+        match rebind() {
+            Ok(()) => tracing::warn!("the sockets were deleted, and have been made again"),
+            Err(error) => tracing::error!("cannot make the socket again: {error:#}"),
+        }
+    }
+}
+
+/// Reads the config now and then. Each use reads it too, but this way a good edit is the last good one even if nothing used it.
+async fn follow_config(daemon: Arc<Daemon>) {
+    loop {
+        daemon.settings.now();
+        tokio::time::sleep(CONFIG_CHECK).await;
+    }
+}

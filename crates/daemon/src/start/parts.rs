@@ -1,0 +1,48 @@
+//! Putting the daemon's parts together. Each is made after those that it holds, so none holds another in a circle.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use crate::{
+    Daemon, LiveConfig,
+    access::Access,
+    api::PortSettings,
+    asks::Asks,
+    board::{Board, hosts::Hosts},
+    ci::Watches,
+    config::Settings,
+    gate::Gate,
+    sessions::{Chats, Outbox, Roster, Sessions, Site, Supervisors},
+    store::Store,
+};
+
+pub fn assemble(store: &Store, site: Arc<Site>, live: LiveConfig, port: PortSettings) -> Result<Daemon> {
+    let board = Arc::new(Board::new(store.clone()));
+    let settings = Arc::new(Settings::new(live, board.clone()));
+    let roster = Arc::new(Roster::load(store.clone(), board.clone())?);
+    let supervisors = Arc::new(Supervisors::default());
+    let asks = Arc::new(Asks::load(store.clone(), board.clone(), supervisors.clone())?);
+    let watches = Arc::new(Watches::new(store.clone(), board.clone(), roster.clone(), supervisors.clone()));
+    let gate = Arc::new(Gate {
+        settings: settings.clone(),
+        board: board.clone(),
+        roster: roster.clone(),
+        supervisors: supervisors.clone(),
+        asks: asks.clone(),
+        watches: watches.clone(),
+        memories: Default::default(),
+    });
+    let chats = Arc::new(Chats::new(site.clone(), roster.clone()));
+    let sessions = Arc::new(Sessions {
+        site,
+        roster,
+        supervisors,
+        outbox: Outbox::new(store.clone()),
+        asks: asks.clone(),
+        settings: settings.clone(),
+        gate: gate.clone(),
+    });
+    let (access, hosts) = (Access::new(store.clone()), Arc::new(Hosts::new(store.clone(), board.clone())));
+    Ok(Daemon { port, settings, access, board, hosts, asks, gate, sessions, chats, watches, stop: Default::default() })
+}
