@@ -11,7 +11,7 @@ use std::{
 use anyhow::{Context, Result, bail};
 use rustix::{
     io::Errno,
-    process::{Signal, WaitOptions},
+    process::{Pid, Signal, WaitOptions},
 };
 use sayso_protocol::holder::{Program, Server, Spec};
 use sayso_system::{
@@ -30,6 +30,7 @@ const GIVE_UP_MS: u64 = 8000;
 
 pub struct Children {
     pub agent: u32,
+    server: Option<u32>,
     exit_code: Option<i32>,
     ending_since: Option<u64>,
     none_left: bool,
@@ -43,10 +44,10 @@ pub fn command(program: &Program) -> Command {
 
 impl Children {
     pub fn start(spec: &Spec, pty: &Pty, stdout: Option<OwnedFd>) -> Result<Self> {
-        let started = spec.server.iter().try_for_each(|server| start_server(spec, server));
-        let agent =
-            started.and_then(|()| start_agent(spec, pty, stdout)).inspect_err(|_| signal_all(&[Signal::KILL]))?;
-        Ok(Self { agent, exit_code: None, ending_since: None, none_left: false })
+        let server = spec.server.as_ref().map(|server| start_server(spec, server)).transpose();
+        let started = server.and_then(|server| Ok((server.flatten(), start_agent(spec, pty, stdout)?)));
+        let (server, agent) = started.inspect_err(|_| signal_all(&[Signal::KILL]))?;
+        Ok(Self { agent, server, exit_code: None, ending_since: None, none_left: false })
     }
 
     pub fn reap(&mut self, now: u64) {
@@ -55,7 +56,8 @@ impl Children {
                 Ok(Some((pid, status))) if pid.as_raw_pid() as u32 == self.agent => {
                     self.exit_code = status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal));
                 }
-                Ok(Some(_)) | Err(Errno::INTR) => {}
+                Ok(Some((pid, _))) => drop(self.server.take_if(|server| *server == pid.as_raw_pid() as u32)),
+                Err(Errno::INTR) => {}
                 other => break self.none_left = other.is_err(),
             }
         }
@@ -70,6 +72,17 @@ impl Children {
             self.ending_since = Some(now);
             signal_all(&[Signal::HUP, Signal::TERM, Signal::CONT]);
         }
+    }
+
+    /// Ends the whole tree with no grace, so that nothing in it does anything more.
+    pub fn kill(&mut self, now: u64) {
+        // Finding every descendant takes a while, so the groups that run the agent's calls go first.
+        let leaders = self.server.into_iter().chain(self.exit_code.is_none().then_some(self.agent));
+        for leader in leaders.filter_map(|pid| Pid::from_raw(pid as i32)) {
+            let _ = rustix::process::kill_process_group(leader, Signal::KILL);
+        }
+        signal_all(&[Signal::KILL]);
+        self.ending_since = Some(now.saturating_sub(GRACE_MS));
     }
 
     pub fn is_ending(&self) -> bool {
@@ -117,7 +130,8 @@ fn unnamed_file(text: &str, spec: &Spec) -> std::io::Result<OwnedFd> {
     Ok(file.into())
 }
 
-fn start_server(spec: &Spec, server: &Server) -> Result<()> {
+/// Returns the server's pid, unless that process has already left another in its place.
+fn start_server(spec: &Spec, server: &Server) -> Result<Option<u32>> {
     let name = server.program.path.display();
     let log_path = spec.folder.join("server.log");
     let log = File::create(&log_path)?;
@@ -136,5 +150,5 @@ fn start_server(spec: &Spec, server: &Server) -> Result<()> {
         }
         std::thread::sleep(Duration::from_millis(10));
     }
-    Ok(())
+    Ok(child.try_wait()?.is_none().then(|| child.id()))
 }

@@ -12,6 +12,7 @@ mod emulator;
 mod holder;
 mod lease;
 mod log;
+mod needed_folder;
 mod playback;
 mod pty;
 mod recording;
@@ -37,13 +38,19 @@ use rustix::fs::Mode;
 use sayso_protocol::holder::{Spec, Started, line};
 
 const EXIT_FILE: &str = "exit-code";
+const END_NOTE_FILE: &str = "end-note";
+
+/// Says why the holder itself ended a session's last run, and what to do, if it did.
+pub fn read_end_note(folder: &Path) -> Option<String> {
+    std::fs::read_to_string(folder.join(END_NOTE_FILE)).ok().filter(|note| !note.is_empty())
+}
 
 /// The exit code that the holder left in a session's folder.
 pub fn read_exit_code(folder: &Path) -> Option<i32> {
     std::fs::read_to_string(folder.join(EXIT_FILE)).ok()?.trim().parse().ok()
 }
 
-/// Over the blanks that were written at the start, so that it fits on a disk that has filled since.
+/// Writes the code over the blanks from the start, so that it fits on a disk that has filled since.
 fn write_exit_code(folder: &Path, code: i32) -> std::io::Result<()> {
     let mut file = File::options().create(true).write(true).truncate(false).open(folder.join(EXIT_FILE))?;
     file.write_all(code.to_string().as_bytes())
@@ -76,5 +83,6 @@ fn start(socket: &Path) -> Result<Holder> {
     spec.open_files.into_iter().for_each(sayso_system::descriptors::set_limit);
     std::env::set_current_dir("/")?;
     let _ = std::fs::write(spec.folder.join(EXIT_FILE), "   ");
+    let _ = std::fs::remove_file(spec.folder.join(END_NOTE_FILE));
     Holder::start(spec, socket)
 }

@@ -10,7 +10,7 @@ pub mod process;
 pub mod settings;
 pub mod tree;
 
-pub use os::{ServiceManager, release_free_memory, tcp_client_is_among};
+pub use os::{FolderWatch, ServiceManager, release_free_memory, tcp_client_is_among};
 pub use paths::{LAST_GOOD_CONFIG, Paths};
 
 /// `bytes` random bytes as hexadecimal.

@@ -26,8 +26,8 @@ use sayso_system::{clock::monotonic_ms, process};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGUSR1};
 
 use crate::{
-    capture::Capture, children::Children, client::Client, emulator::Emulator, lease::Lease, pty::Pty,
-    recording::Recorder, reports::ReportLog, typing::Draft,
+    capture::Capture, children::Children, client::Client, emulator::Emulator, lease::Lease,
+    needed_folder::NeededFolder, pty::Pty, recording::Recorder, reports::ReportLog, typing::Draft,
 };
 
 const READ_BYTES: usize = 8192;
@@ -44,6 +44,7 @@ pub struct Holder {
     pty: Pty,
     capture: Option<Capture>,
     children: Children,
+    needed_folder: Option<NeededFolder>,
     emulator: Emulator,
     recorder: Recorder,
     reports: ReportLog,
@@ -78,6 +79,7 @@ struct Timers {
 
 #[derive(Clone, Copy)]
 enum Source {
+    NeededFolder,
     Pty,
     Captured,
     Signals,
@@ -104,6 +106,7 @@ impl Holder {
         let pty = Pty::open(emulator.size()).context("cannot open a pseudo-terminal")?;
         let (capture, stdout) =
             spec.capture.then(|| Capture::create(&spec.folder, spec.max_recording_bytes)).transpose()?.unzip();
+        let needed_folder = spec.needs_folder.as_deref().map(NeededFolder::watch).transpose()?;
         let children = Children::start(&spec, &pty, stdout)?;
         let now = monotonic_ms();
         Ok(Self {
@@ -116,6 +119,7 @@ impl Holder {
             pty,
             capture,
             children,
+            needed_folder,
             emulator,
             recorder,
             reports: ReportLog::default(),
@@ -146,6 +150,7 @@ impl Holder {
             self.now = monotonic_ms();
             for source in ready {
                 match source {
+                    Source::NeededFolder => self.check_needed_folder(),
                     Source::Pty => drop(self.read_output(&mut buffer)),
                     Source::Captured => drop(self.read_captured(&mut buffer)),
                     Source::Signals => self.take_signals(&mut buffer),
@@ -174,6 +179,9 @@ impl Holder {
                 descriptors.push(PollFd::from_borrowed_fd(descriptor, flags));
             }
         };
+        if let Some(folder) = &self.needed_folder {
+            watch(Source::NeededFolder, folder.as_fd(), !self.finished, false);
+        }
         let reads_output = self.timers.stop_awaiting_desk.is_none() && !self.finished;
         watch(Source::Pty, self.pty.master.as_fd(), reads_output, self.pty.has_waiting_input());
         if let Some(capture) = &self.capture {
@@ -233,6 +241,18 @@ impl Holder {
         }
         if self.timers.enforce_end.is_none() || due(&mut self.timers.enforce_end) {
             self.timers.enforce_end = self.children.enforce(now);
+        }
+    }
+
+    fn check_needed_folder(&mut self) {
+        let Some(Err(why)) = self.needed_folder.as_mut().map(NeededFolder::check) else { return };
+        let was_ending = self.children.is_ending();
+        self.children.kill(self.now);
+        self.timers.enforce_end = None;
+        self.needed_folder = None;
+        if !was_ending {
+            let note = format!("sayso stopped this session, because {why:#}");
+            let _ = std::fs::write(self.spec.folder.join(crate::END_NOTE_FILE), note);
         }
     }
 

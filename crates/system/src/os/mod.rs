@@ -10,6 +10,11 @@ mod macos;
 #[cfg(target_os = "macos")]
 pub use macos::*;
 
+#[cfg_attr(target_os = "linux", path = "folder_watch_linux.rs")]
+#[cfg_attr(target_os = "macos", path = "folder_watch_macos.rs")]
+mod folder_watch;
+pub use folder_watch::FolderWatch;
+
 /// True for a live process that `/proc` may hide from us. A holder runs as the user, so it is none.
 pub fn is_another_users(pid: u32) -> bool {
     rustix::process::Pid::from_raw(pid as i32)
