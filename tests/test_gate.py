@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 from kit.github import TOKEN, GitHub
+from kit.quirks import QUIRKS
 from kit.waiting import until
 
 WEB = "[web]\nenabled = false\n"
@@ -13,13 +14,14 @@ BOTH = pytest.mark.parametrize("agent", ["claude", "codex"])
 
 @BOTH
 def test_a_rule_allows_with_no_card_and_a_class_forces_one(sayso, start, model, agent):
-    sayso.configure(WEB + '[rules]\nallow = ["touch"]\n[gate]\nread = "ask"\n')
+    # The scripted model has Codex ask to leave its sandbox for each command.
+    rules = "unsandboxed" if agent == "codex" else "allow"
+    sayso.configure(WEB + f'[rules]\n{rules} = ["touch"]\n[gate]\nread = "ask"\n')
     session = start(agent)
     session.send("RUN: touch made")
     assert sayso("wait", session.id, "--for", "idle,asking") == "idle\n" and (sayso.work / "made").exists()
-    assert [(ask["outcome"], ask["decided_by"]) for ask in sayso.json("asks", "--all")] == [
-        ("allowed-once", "rule: touch")
-    ]
+    logged = until(lambda: sayso.json("asks", "--all"))
+    assert [(ask["outcome"], ask["decided_by"]) for ask in logged] == [("allowed-once", "rule: touch")]
     (sayso.work / "notes").write_text("kumquat")
     for option in ["deny", "once"]:
         ask = session.asks_after("RUN: cat notes")
@@ -29,17 +31,29 @@ def test_a_rule_allows_with_no_card_and_a_class_forces_one(sayso, start, model, 
         assert model.heard("kumquat") == (option == "once")
 
 
+def test_always_allow_on_a_card_that_leaves_the_sandbox_saves_an_unsandboxed_rule(sayso, start):
+    sayso.configure(WEB + '[rules]\nallow = ["touch"]\n')
+    session = start("codex")
+    ask = session.asks_after("RUN: touch first")
+    assert "outside the sandbox" in next(it["detail"] for it in ask["options"] if it["id"] == "rule-project")
+    sayso("answer", ask["id"], "rule-project")
+    assert sayso.json("rules")[1] == {"list": "unsandboxed", "rule": "touch", "project": str(sayso.work)}
+    session.reaches("idle")
+    session.send("RUN: touch second")
+    until((sayso.work / "second").exists, session.report)
+
+
 @BOTH
 @pytest.mark.parametrize("ceiling", [("--max-steps", "3"), ("--max-usd", "0.24")])
 def test_a_turn_stops_at_its_ceiling_until_that_is_raised(sayso, start, agent, ceiling):
     sayso.configure(WEB + PRICES + '[rules]\nallow = ["touch"]\n')
     session = start(agent, *ceiling)
-    session.send("RUN: touch first")
+    session.send(QUIRKS[agent].run("touch first"))
     session.reaches("idle")
     until(lambda: session["steps"] == 2, session.report)
     assert (session["cost_usd"], session["cost_estimated"]) == (pytest.approx(0.2), True)
 
-    ask = session.asks_after("RUN: touch second")
+    ask = session.asks_after(QUIRKS[agent].run("touch second"))
     assert ask["title"] == "The budget is used up" and "it has used" in session["warning"]
     assert ask["details"] == "Held: touch second"
     sayso("answer", ask["id"], "deny")
@@ -49,7 +63,7 @@ def test_a_turn_stops_at_its_ceiling_until_that_is_raised(sayso, start, agent, c
     assert "budget is used up" in until(lambda: sayso.refusal("send", session.id, "go on"))
     sayso("answer", session.next_ask()["id"], "raise")
     until(lambda: session["warning"] is None)
-    session.send("RUN: touch third")
+    session.send(QUIRKS[agent].run("touch third"))
     until((sayso.work / "third").exists, session.report)
 
 

@@ -29,6 +29,33 @@ def test_check_needs_no_daemon_and_names_the_part(sayso):
     assert sayso.json("check", "--", "make")["rule"] is None and sayso.processes() == []
 
 
+def test_check_gives_the_whole_gates_decision_on_any_kind_of_call(sayso):
+    (bank := sayso.root / "bank").mkdir()
+    project = f'[[rules.project]]\nfolder = "{bank}"\ndeny = ["touch"]\n'
+    sayso.configure(WEB + '[gate]\nread = "allow"\nwrite = "allow"\n[rules]\nunsandboxed = ["cargo test"]\n' + project)
+    decisions = {
+        ("--", "touch a"): "allow",
+        ("--cwd", "../bank", "--", "touch a"): "deny",
+        ("--unsandboxed", "--", "touch a"): "ask",
+        ("--unsandboxed", "--", "cargo test"): "allow",
+        ("--unsandboxed", "--read", "/etc/hosts"): "allow",
+        ("--unsandboxed", "--edit", "/etc/hosts"): "ask",
+        ("--fetch", "https://example.com"): "allow",
+        ("--tool", "mcp__notes__add"): "allow",
+        ("--", "rm a"): "ask",
+    }
+    assert {args: sayso.json("check", *args)["decision"] for args in decisions} == decisions
+    checked = sayso.json("check", "--unsandboxed", "--", "npm run lint")
+    assert checked["proposed_rules"] == ["npm run lint"] and sayso.processes() == []
+    assert "not a folder" in sayso.refusal("check", "--cwd", "nowhere", "ls")
+    assert sayso.attempt("check", "--read", "a", "--", "ls").returncode == sayso.attempt("check").returncode == 2
+
+    sayso("daemon", "start")
+    call = {"command": "npm run lint", "cwd": str(sayso.work), "unsandboxed": True}
+    assert sayso.api("POST", "/check", call) == (200, checked)
+    assert sayso.api("POST", "/check", call | {"read": "a"})[0] == 400
+
+
 def test_a_rule_settles_an_ask_with_no_card_and_the_log_says_so(sayso):
     sayso.configure(RULES)
     sayso("daemon", "start")
@@ -87,6 +114,8 @@ def test_an_edit_applies_at_once_and_a_broken_one_keeps_the_last_good_rules(says
     assert settled(sayso, "rm -rf x")[0] == "rejected"
     assert "line 6" in sayso.attempt("ls").stderr and "last good" in sayso.json("daemon", "status")["config_error"]
     assert sayso.json("check", "rm -rf x")["decision"] == "deny"
+    sayso.kill_daemon()
+    assert settled(sayso, "rm -rf x")[0] == "rejected" and "line 6" in sayso.json("daemon", "status")["config_error"]
 
 
 def test_a_table_that_is_spelled_in_two_ways_is_one_table(sayso):

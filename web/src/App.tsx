@@ -6,6 +6,7 @@ import { PairView } from "./devices/PairView";
 import { Settings } from "./devices/Settings";
 import { useAttention } from "./devices/useAttention";
 import { ConfigBanner } from "./frame/ConfigBanner";
+import { GateBanners } from "./frame/GateBanners";
 import { Header } from "./frame/Header";
 import { HostBanners } from "./frame/HostBanners";
 import { Navigation } from "./frame/Navigation";
@@ -82,6 +83,7 @@ export function App({ linkExpired, code }: Props) {
       <main tabIndex={-1} ref={main}>
         {board.configError && <ConfigBanner error={board.configError} />}
         <HostBanners hosts={board.hosts} />
+        <GateBanners sessions={board.sessions} />
         <View page={page} route={route} wide={wide} />
       </main>
       {!wide && !session && <Navigation view={route.view} pending={pending} />}

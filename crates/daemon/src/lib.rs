@@ -21,8 +21,8 @@ pub use board::{
     MAX_HOST_BYTES, claim_reply,
     hosts::{SshUse, greeting, ssh_command, ssh_failure},
 };
-pub use config::{Config, LiveConfig, Prefix, parse_duration};
-pub use gate::{Offline, project_of, steer_offline};
+pub use config::{Config, LiveConfig, Prefix};
+pub use gate::{LocalDisk, Offline, OfflineHook, check};
 pub use sessions::{SESSION_VARIABLE, detached_daemon};
 pub use start::{Listening, ask_for_socket, check_database, listen};
 

@@ -25,3 +25,7 @@ id!(
     /// Names one request of an agent. The same command asked twice has two.
     AskId
 );
+id!(
+    /// Names one tool call in a session's timeline.
+    CallId
+);

@@ -53,7 +53,11 @@ pub enum BriefState {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ProposedRules {
     pub allow: Vec<String>,
-    pub project: String,
+    /// The project for `rule-project`. Null if the call is not known to stay in one, and then that is not offered.
+    pub project: Option<String>,
+    /// The rules go in the list `unsandboxed`, because the call leaves the agent's sandbox.
+    #[serde(default)]
+    pub unsandboxed: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -71,6 +75,8 @@ pub enum RuleList {
     Allow,
     Ask,
     Deny,
+    /// Allows a command, and also lets it leave the agent's sandbox.
+    Unsandboxed,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -94,8 +100,8 @@ pub enum FeedKind {
 }
 
 impl AskOption {
-    pub fn rule_for_project(rules: &ProposedRules) -> Self {
-        let detail = format!("Saves {} for every agent in {}", rules.spelled_out(), rules.project);
+    pub fn rule_for_project(rules: &ProposedRules, project: &str) -> Self {
+        let detail = format!("Saves {} for every agent in {project}", rules.spelled_out());
         Self::new(option::RULE_PROJECT, "Always allow in this project", detail, MessageUse::None)
     }
 
@@ -107,7 +113,9 @@ impl AskOption {
 
 impl ProposedRules {
     fn spelled_out(&self) -> String {
-        format!("the rule{} \"{}\"", if self.allow.len() > 1 { "s" } else { "" }, self.allow.join("\", \""))
+        let plural = if self.allow.len() > 1 { "s" } else { "" };
+        let reach = if self.unsandboxed { ", with leave to run outside the sandbox," } else { "" };
+        format!("the rule{plural} \"{}\"{reach}", self.allow.join("\", \""))
     }
 }
 

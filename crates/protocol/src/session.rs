@@ -40,6 +40,9 @@ pub struct Session {
     pub ended_at: Option<i64>,
     /// Says why few or no approvals will come, or that a ceiling is near.
     pub warning: Option<String>,
+    /// Whether its calls pass the gate. Null for a plain command.
+    #[serde(default)]
+    pub gate: Option<GateStatus>,
     pub options: RunOptions,
     /// What was passed to the agent, or the plain command.
     pub args: Vec<String>,
@@ -50,7 +53,49 @@ pub struct Session {
     pub ci: Option<crate::ci::CiStatus>,
 }
 
-/// From the agent's own figures. Each is null when unknown.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct GateStatus {
+    pub state: GateState,
+    /// Why it is not `on`.
+    pub why: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum GateState {
+    /// Every call passes it.
+    On,
+    /// The agent has no hook in this mode, so only the calls that it asks about pass it.
+    AsksOnly,
+    /// The session is only observed.
+    Off,
+    /// Every call should pass it, but the agent does not run sayso's hooks.
+    Broken,
+}
+
+impl GateStatus {
+    pub const ON: Self = Self { state: GateState::On, why: None };
+
+    pub fn limited(state: GateState, why: impl Into<String>) -> Self {
+        Self { state, why: Some(why.into()) }
+    }
+}
+
+impl fmt::Display for GateState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl Session {
+    /// Says why the gate of this running session is broken, if it is.
+    pub fn gate_fault(&self) -> Option<&str> {
+        let gate = self.gate.as_ref().filter(|gate| gate.state == GateState::Broken && !self.state.has_ended())?;
+        Some(gate.why.as_deref().unwrap_or_default())
+    }
+}
+
+/// What a session has used, by the agent's own figures. Each is null when unknown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Usage {
     /// Calls to the model.

@@ -54,7 +54,8 @@ pub fn card_body(ask: &Ask) -> Vec<String> {
     let mut block = |mark: &str, text: Option<&str>| {
         lines.extend(visible(text.unwrap_or_default()).lines().map(|line| format!("{mark}{line}")));
     };
-    block("in ", card.cwd.as_deref().map(visible_line).as_deref());
+    let unknown = ask.assessment.class.map(|_| "an unknown folder".into());
+    block("in ", card.cwd.as_deref().map(visible_line).or(unknown).as_deref());
     block("reason: ", card.reason.as_deref());
     block("asked by: ", ask.assessment.policy.as_deref());
     block("$ ", card.command.as_deref());

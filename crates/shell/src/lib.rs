@@ -3,6 +3,7 @@
 //! A command is parsed once, into a [`Script`]. Nothing here does I/O, and what cannot be read is never allowed.
 
 mod class;
+mod destinations;
 mod from_text;
 mod hints;
 mod limits;
@@ -14,6 +15,7 @@ mod script;
 mod secrets;
 mod syntax;
 
+pub use destinations::Destination;
 pub use hints::{HintSettings, Start};
 pub use limits::{MAX_COMMAND_BYTES, MAX_NESTING};
 pub use rules::{Evaluation, Rule, RuleError, Rules, Ruling, STARTER_RULES};

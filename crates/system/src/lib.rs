@@ -9,9 +9,10 @@ mod paths;
 pub mod process;
 pub mod settings;
 pub mod tree;
+pub mod values;
 
 pub use os::{FolderWatch, ServiceManager, release_free_memory, tcp_client_is_among};
-pub use paths::{LAST_GOOD_CONFIG, Paths};
+pub use paths::Paths;
 
 /// `bytes` random bytes as hexadecimal.
 pub fn random_hex(bytes: usize) -> anyhow::Result<String> {

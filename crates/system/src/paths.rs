@@ -10,9 +10,6 @@ use etcetera::BaseStrategy;
 /// What fits a socket address on both Linux and macOS.
 const MAX_SOCKET_PATH_BYTES: usize = 103;
 
-/// Lies beside the daemon's socket, where a hook finds it.
-pub const LAST_GOOD_CONFIG: &str = "last-good-config.toml";
-
 /// Where sayso keeps its files.
 #[derive(Clone, Debug)]
 pub struct Paths {
@@ -33,6 +30,12 @@ impl Paths {
     pub fn under(home: &Path) -> Result<Self> {
         let home = std::path::absolute(home)?;
         Self { config: home.clone(), state: home }.checked()
+    }
+
+    /// Gives the folders that hold this config file and this socket of the daemon's, which is all that a hook is told.
+    pub fn holding(config_file: &Path, daemon_socket: &Path) -> Self {
+        let above = |path: &Path, levels| path.ancestors().nth(levels).unwrap_or(path).into();
+        Self { config: above(config_file, 1), state: above(daemon_socket, 2) }
     }
 
     fn checked(self) -> Result<Self> {
@@ -70,7 +73,7 @@ impl Paths {
     }
 
     pub fn last_good_config(&self) -> PathBuf {
-        self.sockets().join(LAST_GOOD_CONFIG)
+        self.sockets().join("last-good-config.toml")
     }
 
     /// The user's own adapters.
@@ -97,6 +100,11 @@ impl Paths {
 
     pub fn data(&self) -> PathBuf {
         self.state.join("data")
+    }
+
+    /// The copy of sayso that hooks and holders start from.
+    pub fn executable(&self) -> PathBuf {
+        self.data().join("bin/sayso")
     }
 
     pub fn daemon_lock(&self) -> PathBuf {

@@ -30,10 +30,12 @@ class Quirks:
     run: Callable[[str], str] = lambda command: f"RUN: {command}"
     # The same in another folder, if its shell tool takes one.
     run_in: Callable[[str, Path], str] | None = None
+    # Lets the agent work in another folder too, and returns more arguments for `sayso run`.
+    admit: Callable[[Sayso, Path], list[str]] = lambda sayso, folder: []
     # The directives that read a file and fetch a URL, if it has tools for those.
     read: Callable[[Path], str] | None = None
     fetch: Callable[[str], str] | None = None
-    # The key that ends the turn at the desk.
+    # The keys that end the turn at the desk.
     stop_key: str = "Escape"
     # Its own settings make it ask, and would do so despite an allow rule of its own.
     insists: Mapping[str, Situation] = field(default_factory=dict)

@@ -90,6 +90,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/check": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** What the gate would do with a call. Nothing is run or recorded. */
+        post: operations["check_call"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/ci-watches": {
         parameters: {
             query?: never;
@@ -649,6 +666,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/sessions/{id}/timeline": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** A session's tool calls, asked or not, oldest first. */
+        get: operations["read_timeline"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/sessions/{id}/uploads": {
         parameters: {
             query?: never;
@@ -803,6 +837,10 @@ export interface components {
         };
         /** @enum {string} */
         BriefState: "writing" | "ready" | "unavailable";
+        /** @description Names one tool call in a session's timeline. */
+        CallId: string;
+        /** @enum {string} */
+        CallState: "waiting" | "refused" | "cancelled" | "released" | "answered-elsewhere" | "ran" | "failed";
         /** @description What a person needs in order to decide. Every text in it is untrusted. */
         Card: {
             command?: string | null;
@@ -906,6 +944,20 @@ export interface components {
          * @enum {string}
          */
         CheckState: "failed" | "blocked" | "missing" | "pending" | "passed" | "skipped";
+        Checked: {
+            class: components["schemas"]["Class"];
+            decision: components["schemas"]["CheckedDecision"];
+            hints: components["schemas"]["Hint"][];
+            /** @description The simple command that decided, as it was written. */
+            part?: string | null;
+            /** @description The rules that a card would offer to save. */
+            proposed_rules: string[];
+            /** @description The rule that decided. Of several allow rules, it is the first. */
+            rule?: string | null;
+            why: string;
+        };
+        /** @enum {string} */
+        CheckedDecision: "allow" | "ask" | "deny";
         Choice: {
             detail?: string | null;
             label: string;
@@ -1021,6 +1073,13 @@ export interface components {
         FeedKind: "tool" | "decision" | "hint" | "budget" | "ci";
         /** @enum {string} */
         FileStatus: "modified" | "added" | "deleted" | "renamed" | "untracked";
+        /** @enum {string} */
+        GateState: "on" | "asks-only" | "off" | "broken";
+        GateStatus: {
+            state: components["schemas"]["GateState"];
+            /** @description Why it is not `on`. */
+            why?: string | null;
+        };
         Health: {
             /** Format: int32 */
             api_version: number;
@@ -1102,6 +1161,51 @@ export interface components {
             title: string;
             /** @description With a tool or a command, the user's rules and policy apply. */
             tool?: string | null;
+        };
+        /** @description A call that is not made. It has one of `command`, `read`, `edit`, `fetch` and `tool`. */
+        NewCheck: {
+            /**
+             * @description The agent would start the command in the background.
+             * @default false
+             */
+            background?: boolean;
+            /** @default null */
+            command?: string | null;
+            /**
+             * @description The absolute folder that it would run in. Without one, the folder is unknown.
+             * @default null
+             */
+            cwd?: string | null;
+            /**
+             * @description The path of a file to edit.
+             * @default null
+             */
+            edit?: string | null;
+            /**
+             * @description A URL to fetch.
+             * @default null
+             */
+            fetch?: string | null;
+            /**
+             * @description The agent would be told when the background command ends.
+             * @default false
+             */
+            notify?: boolean;
+            /**
+             * @description The path of a file to read.
+             * @default null
+             */
+            read?: string | null;
+            /**
+             * @description The name of any other tool, such as `mcp__tracker__get_issue`.
+             * @default null
+             */
+            tool?: string | null;
+            /**
+             * @description It would leave the agent's sandbox.
+             * @default false
+             */
+            unsandboxed?: boolean;
         };
         /** @description The arguments of `sayso ci watch`. */
         NewCiWatch: {
@@ -1201,7 +1305,10 @@ export interface components {
         };
         ProposedRules: {
             allow: string[];
-            project: string;
+            /** @description The project for `rule-project`. Null if the call is not known to stay in one, and then that is not offered. */
+            project?: string | null;
+            /** @description The rules go in the list `unsandboxed`, because the call leaves the agent's sandbox. */
+            unsandboxed?: boolean;
         };
         PushKey: {
             /** @description The `applicationServerKey`, in base64url. */
@@ -1264,7 +1371,7 @@ export interface components {
             rule: string;
         };
         /** @enum {string} */
-        RuleList: "allow" | "ask" | "deny";
+        RuleList: "allow" | "ask" | "deny" | "unsandboxed";
         /** @description The words that drive any agent. Without them, the user's own settings stand. */
         RunOptions: {
             /**
@@ -1323,6 +1430,7 @@ export interface components {
              * @description 128 plus the signal's number when a signal ended the agent.
              */
             exit_code?: number | null;
+            gate?: components["schemas"]["GateStatus"] | null;
             /** Format: int32 */
             holder_pid?: number | null;
             /** @description The machine that it is on, whose name also begins its id. Null for this one. */
@@ -1381,6 +1489,36 @@ export interface components {
         Text: {
             text: string;
         };
+        /** @description One tool call, whether or not anybody was asked about it. Every text in it is untrusted. */
+        TimelineEntry: {
+            /** @description The arguments of any other tool, as lines of `name: value`. */
+            arguments?: string | null;
+            /** @description The asks that were about it, oldest first. */
+            asks: components["schemas"]["AskId"][];
+            /**
+             * Format: int64
+             * @description When sayso first heard of it, in milliseconds since the Unix epoch.
+             */
+            at: number;
+            class: components["schemas"]["Class"];
+            command?: string | null;
+            /** @description As for an ask, and `agent` also for a call that was left to the agent's own settings. Null while it waits. */
+            decided_by?: string | null;
+            /** @description The folder that it runs in. Null if the agent does not say. */
+            folder?: string | null;
+            id: components["schemas"]["CallId"];
+            kind: components["schemas"]["TimelineKind"];
+            /** @description The files that an edit or a read names. */
+            paths: string[];
+            state: components["schemas"]["CallState"];
+            /** @description The agent's name for the tool. */
+            tool: string;
+            /** @description It wanted to go beyond the agent's sandbox. */
+            unsandboxed: boolean;
+            urls: string[];
+        };
+        /** @enum {string} */
+        TimelineKind: "call";
         Token: {
             /**
              * Format: int64
@@ -1396,7 +1534,7 @@ export interface components {
         Upload: {
             path: string;
         };
-        /** @description From the agent's own figures. Each is null when unknown. */
+        /** @description What a session has used, by the agent's own figures. Each is null when unknown. */
         Usage: {
             /**
              * Format: int64
@@ -1611,6 +1749,38 @@ export interface operations {
                 };
                 content: {
                     "application/json": Record<string, never>;
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    check_call: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewCheck"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Checked"];
                 };
             };
             /** @description A refusal */
@@ -2829,6 +2999,39 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Size"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    read_timeline: {
+        parameters: {
+            query?: {
+                /** @description Only this many of the newest. The default is all. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TimelineEntry"][];
                 };
             };
             /** @description A refusal */

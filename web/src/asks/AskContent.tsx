@@ -17,7 +17,8 @@ interface Props {
 
 /** Who asks, and for what. Nothing here is ever cut short. */
 export function AskContent({ ask, open, session, titleId }: Props) {
-  const folder = ask.cwd ?? session?.cwd;
+  // A tool call's folder is never guessed, because it may not be the session's.
+  const folder = ask.cwd ?? (ask.class ? "Folder unknown" : session?.cwd);
   // An observed card says why where its buttons would be.
   const why = ask.options.length > 0 && ask.policy;
   const asker = (

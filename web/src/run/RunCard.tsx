@@ -1,5 +1,7 @@
 import type { Session } from "../api/types";
+import { gateNotice } from "../sessions/gate";
 import { terminalCommand } from "../sessions/status";
+import { asSentence } from "../text/sentence";
 import { Untrusted } from "../text/Untrusted";
 import { type Figure, NEAR_CEILING, route, spend, steps, tokens } from "./figures";
 import "./run.css";
@@ -11,6 +13,8 @@ export function RunCard({ session }: { session: Session }) {
     ["Last judge score", session.judge_score == null ? "None" : `${session.judge_score} of 3`],
     ["Folder", session.cwd],
   ];
+  const gate = gateNotice(session);
+  if (gate) facts.push([gate.label, asSentence(gate.why)]);
   if (session.worktree) facts.push(["Branch", session.worktree.branch]);
   facts.push(["At the desk", terminalCommand(session)]);
   return (

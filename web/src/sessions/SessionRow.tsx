@@ -4,12 +4,14 @@ import { ciHeadline } from "../run/ci";
 import { progressLine } from "../run/figures";
 import { TimeAgo } from "../text/TimeAgo";
 import { Untrusted } from "../text/Untrusted";
+import { gateNotice } from "./gate";
 import { SessionStatus } from "./SessionStatus";
 import { fullName } from "./status";
 
 export function SessionRow({ session, current }: { session: Session; current: boolean }) {
   const progress = progressLine(session);
   const ci = session.ci && ciHeadline(session.ci);
+  const gate = gateNotice(session);
   const note = session.note ?? session.warning;
   return (
     <li data-session={session.id} data-state={session.state}>
@@ -25,12 +27,17 @@ export function SessionRow({ session, current }: { session: Session; current: bo
           <Untrusted text={session.cwd} />
         </span>
         <TimeAgo at={session.ended_at ?? session.started_at} />
-        {(progress || ci) && (
+        {(progress || ci || gate) && (
           <span class="session-more">
             {progress}{" "}
             {ci && (
               <span class="tag" data-tone={ci[1]}>
                 {ci[0]}
+              </span>
+            )}{" "}
+            {gate && (
+              <span class="tag" data-tone={gate.tone}>
+                {gate.label}
               </span>
             )}
           </span>

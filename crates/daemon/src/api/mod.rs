@@ -84,6 +84,8 @@ fn routes() -> OpenApiRouter<Arc<Daemon>> {
         .routes(routes!(asks::answer_ask))
         .routes(routes!(policy::list_rules, policy::add_rules))
         .routes(routes!(policy::remove_rules))
+        .routes(routes!(policy::check_call))
+        .routes(routes!(policy::read_timeline))
         .routes(routes!(policy::read_feed))
         .routes(routes!(policy::watch_ci))
         .routes(routes!(hosts::list_hosts, hosts::add_host))

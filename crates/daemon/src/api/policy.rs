@@ -1,33 +1,57 @@
-//! Rules, feeds and CI watches.
+//! Rules, checks, timelines, feeds and CI watches.
 
-use axum::{Extension, Json};
-use sayso_protocol::{FeedEntry, Refusal, RuleEntry, Session, ci::NewCiWatch};
+use axum::{Extension, Json, extract::Query};
+use sayso_protocol::{Checked, FeedEntry, NewCheck, Refusal, RuleEntry, Session, TimelineEntry, ci::NewCiWatch};
 
 use super::{
     State,
     access::Caller,
-    wire::{Body, Id, Reply},
+    wire::{Body, Id, Reply, Valid},
 };
-use crate::config::edit::{self, Change};
+use crate::{config::edit::Change, gate};
 
 /// The rules in force.
 #[utoipa::path(get, path = "/rules", responses((status = 200, body = Vec<RuleEntry>)))]
 pub async fn list_rules(daemon: State) -> Json<Vec<RuleEntry>> {
-    Json(edit::rules(&daemon.settings.now()))
+    Json(daemon.settings.settled().await.rules.entries())
 }
 
 /// Saves rules in the config, and returns all.
 #[utoipa::path(post, path = "/rules", request_body = Vec<RuleEntry>, responses((status = 200, body = Vec<RuleEntry>)))]
 pub async fn add_rules(daemon: State, Body(rules): Body<Vec<RuleEntry>>) -> Reply<Vec<RuleEntry>> {
-    daemon.settings.edit_rules(Change::Add, &rules)?;
+    daemon.settings.edit_rules(Change::Add, &rules).await?;
     Ok(list_rules(daemon).await)
 }
 
 /// Removes rules from the config, and returns those that remain.
 #[utoipa::path(post, path = "/rules/remove", request_body = Vec<RuleEntry>, responses((status = 200, body = Vec<RuleEntry>)))]
 pub async fn remove_rules(daemon: State, Body(rules): Body<Vec<RuleEntry>>) -> Reply<Vec<RuleEntry>> {
-    daemon.settings.edit_rules(Change::Remove, &rules)?;
+    daemon.settings.edit_rules(Change::Remove, &rules).await?;
     Ok(list_rules(daemon).await)
+}
+
+/// What the gate would do with a call. Nothing is run or recorded.
+#[utoipa::path(post, path = "/check", request_body = NewCheck, responses((status = 200, body = Checked)))]
+pub async fn check_call(daemon: State, Body(new): Body<NewCheck>) -> Reply<Checked> {
+    Ok(Json(gate::check(&*daemon.settings.settled().await, &new.call()?, &daemon.gate.disk)))
+}
+
+#[derive(serde::Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Newest {
+    /// Only this many of the newest. The default is all.
+    limit: Option<u32>,
+}
+
+/// A session's tool calls, asked or not, oldest first.
+#[utoipa::path(get, path = "/sessions/{id}/timeline", params(("id" = String, Path), Newest), responses((status = 200, body = Vec<TimelineEntry>)))]
+pub async fn read_timeline(
+    daemon: State,
+    id: Id,
+    Valid(Query(newest)): Valid<Query<Newest>>,
+) -> Reply<Vec<TimelineEntry>> {
+    let (session, limit) = (daemon.sessions.roster.find(&id.0)?, newest.limit.map_or(usize::MAX, |it| it as usize));
+    Ok(Json(tokio::task::block_in_place(|| daemon.gate.calls.timeline(&session, limit))?))
 }
 
 /// A session's newest tool calls, decisions, hints, budget notes and CI verdicts, oldest first.

@@ -62,7 +62,7 @@ impl ExternalRequest {
             expires_at: new.timeout_ms.map(|timeout| unix_ms().saturating_add_unsigned(timeout)),
             ..if new.questions.is_empty() { Card::approval("") } else { Card::asking(new.questions) }
         };
-        let draft = Draft { session: session.cloned(), channel: Channel::External, key, card, memo: json!(evidence) };
+        let draft = Draft { memo: json!(evidence), ..Draft::new(session, Channel::External, &key, card) };
         Ok(Self::Ask(draft.into(), new.timeout_ms.map_or(Duration::MAX, Duration::from_millis)))
     }
 }
@@ -70,8 +70,7 @@ impl ExternalRequest {
 impl Draft {
     /// Makes a request of the daemon's own, on behalf of a hook that waits or of a budget.
     pub fn own(session: &SessionId, key: &str, card: Card) -> Self {
-        let (session, memo) = (Some(session.clone()), json!(Evidence::OwnAsk));
-        Self { session, channel: Channel::External, key: key.into(), card, memo }
+        Self { memo: json!(Evidence::OwnAsk), ..Self::new(Some(session), Channel::External, key, card) }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use sayso_protocol::{
-    Ask, AskId, Assessment, BriefState, Card, Channel, ErrorCode, FeedKind, Refusal, SessionId,
+    Ask, AskId, Assessment, BriefState, CallId, Card, Channel, ErrorCode, FeedKind, Refusal, SessionId,
     limits::MAX_OPEN_ASKS_PER_ASKER,
 };
 use sayso_system::{chaos::point, clock::unix_ms, random_hex};
@@ -30,6 +30,24 @@ pub struct Draft {
     pub card: Card,
     /// Whatever the asker's side will need in order to find out what became of the request.
     pub memo: Value,
+    /// The tool call that it is about.
+    pub call: Option<CallId>,
+    /// What the gate must know of it after a restart.
+    pub note: Value,
+}
+
+impl Draft {
+    pub fn new(session: Option<&SessionId>, channel: Channel, key: &str, card: Card) -> Self {
+        Self {
+            session: session.cloned(),
+            channel,
+            key: key.into(),
+            card,
+            memo: Value::Null,
+            call: None,
+            note: Value::Null,
+        }
+    }
 }
 
 /// When people get to see a new ask.
@@ -88,32 +106,16 @@ impl Ledger {
 
     /// Opens an ask for the request, unless it has one already, open or settled.
     pub fn raise(&mut self, draft: Draft, assessment: Assessment, showing: Showing) -> Result<Ask, Refusal> {
-        let Draft { session, channel, key, card, memo } = draft;
-        let ask = Ask {
-            id: AskId(random_hex(ASK_ID_BYTES).map_err(Refusal::internal)?),
-            session,
-            host: None,
-            stale: false,
-            channel,
-            card,
-            assessment,
-            outcome: None,
-            decided_by: None,
-            delivery: None,
-            answer: None,
-            asked_at: unix_ms(),
-            settled_at: None,
-            waited_ms: None,
-        };
+        let open = unraised(draft, assessment)?;
+        let ask = open.ask.clone();
         let session = ask.session.as_ref();
-        if let Some(existing) = self.bound_ask(session, channel, &key)? {
+        if let Some(existing) = self.bound_ask(session, ask.channel, &open.key)? {
             return Ok(existing);
         }
         if self.open_asks().filter(|open| open.ask.session.as_ref() == session).count() >= MAX_OPEN_ASKS_PER_ASKER {
             let message = format!("{MAX_OPEN_ASKS_PER_ASKER} asks are open already; wait for some answers");
             return Err(Refusal::new(ErrorCode::TooMany, message));
         }
-        let open = OpenAsk { ask: ask.clone(), key, memo, claim: None, unseen: true };
         self.store.insert_ask(&open).map_err(Refusal::internal)?;
         point("stored");
         self.open.push(Entry::new(open));
@@ -121,6 +123,17 @@ impl Ledger {
             self.reveal(&ask.id);
         }
         Ok(ask)
+    }
+
+    /// Enters an ask that sayso has settled itself, unless its request has one already. It is never open.
+    pub fn enter_settled(&self, draft: Draft, assessment: Assessment, settlement: Settlement) -> Result<(), Refusal> {
+        if self.bound_ask(draft.session.as_ref(), draft.channel, &draft.key)?.is_none() {
+            let mut entered = unraised(draft, assessment)?;
+            entered.ask = settled(&entered.ask, &settlement);
+            self.store.insert_ask(&entered).map_err(Refusal::internal)?;
+            self.announce_settled(&entered.ask, &settlement);
+        }
+        Ok(())
     }
 
     /// Shows the ask to people, and says whether it is still open.
@@ -174,14 +187,7 @@ impl Ledger {
         point("settling");
         self.store.settle_ask(&ask).map_err(Refusal::internal)?;
         point("settled");
-        if let Some(session) = &ask.session {
-            self.board.add_to_feed(
-                session,
-                FeedKind::Decision,
-                &format!("{} by {}: {}", settlement.outcome, settlement.by, ask.card.subject()),
-            );
-        }
-        self.board.post_ask(&ask);
+        self.announce_settled(&ask, &settlement);
         self.open.remove(index).outcome.send_replace(Some(ask.clone()));
         Ok(ask)
     }
@@ -199,10 +205,42 @@ impl Ledger {
         self.position(id).is_ok_and(|index| self.open[index].outcome.receiver_count() > 0)
     }
 
+    fn announce_settled(&self, ask: &Ask, settlement: &Settlement) {
+        if let Some(session) = &ask.session {
+            self.board.add_to_feed(
+                session,
+                FeedKind::Decision,
+                &format!("{} by {}: {}", settlement.outcome, settlement.by, ask.card.subject()),
+            );
+        }
+        self.board.post_ask(ask);
+    }
+
     fn position(&self, id: &AskId) -> Result<usize, Refusal> {
         let settled = || self.find_ask(&id.0).map_or_else(|missing| missing, |ask| Refusal::already_settled(&ask));
         self.open.iter().position(|entry| entry.open.ask.id == *id).ok_or_else(settled)
     }
+}
+
+fn unraised(draft: Draft, assessment: Assessment) -> Result<OpenAsk, Refusal> {
+    let Draft { session, channel, key, card, memo, call, note } = draft;
+    let ask = Ask {
+        id: AskId(random_hex(ASK_ID_BYTES).map_err(Refusal::internal)?),
+        session,
+        host: None,
+        stale: false,
+        channel,
+        card,
+        assessment,
+        outcome: None,
+        decided_by: None,
+        delivery: None,
+        answer: None,
+        asked_at: unix_ms(),
+        settled_at: None,
+        waited_ms: None,
+    };
+    Ok(OpenAsk { ask, key, memo, call, note, claim: None, unseen: true })
 }
 
 fn settled(open: &Ask, settlement: &Settlement) -> Ask {
@@ -241,7 +279,7 @@ mod tests {
             let (mut ledger, mut known) = (start(), std::collections::HashMap::<u8, Ask>::new());
             for (turn, (action, request)) in moves.into_iter().enumerate() {
                 let key = format!("key {request}");
-                let draft = Draft { session: None, channel: Channel::External, key, card: Card::approval("same"), memo: Value::Null };
+                let draft = Draft::new(None, Channel::External, &key, Card::approval("same"));
                 let ask = ledger.raise(draft, Assessment::default(), Showing::Now).unwrap();
                 prop_assert_eq!(&*known.entry(request).or_insert(ask.clone()), &ask);
                 match action {

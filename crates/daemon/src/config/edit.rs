@@ -6,14 +6,15 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use sayso_protocol::{RuleEntry, RuleList};
+use sayso_policy::Folder;
+use sayso_protocol::RuleEntry;
 use sayso_shell::Rule;
-use sayso_system::settings;
+use sayso_system::{settings, values::WholePath};
 use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, TableLike};
 
-use super::{Config, policy::Folder, values::WholePath};
+use super::Config;
 
-/// Each costs a pass over its list.
+/// The most rules that one edit may change, since each costs a pass over its list.
 const MAX_RULES_AT_ONCE: usize = 256;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -22,23 +23,7 @@ pub enum Change {
     Remove,
 }
 
-pub fn rules(config: &Config) -> Vec<RuleEntry> {
-    let (all, mut entries) = (&config.rules, Vec::new());
-    let projects =
-        all.project.iter().map(|it| (Some(it.folder.0.to_string_lossy().into()), [&it.allow, &it.ask, &it.deny]));
-    for (project, lists) in [(None, [&all.allow, &all.ask, &all.deny])].into_iter().chain(projects) {
-        for (list, rules) in [RuleList::Allow, RuleList::Ask, RuleList::Deny].into_iter().zip(lists) {
-            entries.extend(rules.iter().map(|rule| RuleEntry {
-                list,
-                rule: rule.to_string(),
-                project: project.clone(),
-            }));
-        }
-    }
-    entries
-}
-
-/// The file's text with the change made. A file that is broken before or after is an error.
+/// Gives the file's text with the change made. A file that is broken before or after is an error.
 pub fn edited(file: &Path, change: Change, entries: &[RuleEntry]) -> Result<String> {
     ensure!(entries.len() <= MAX_RULES_AT_ONCE, "one request may change {MAX_RULES_AT_ONCE} rules; send them in parts");
     let before = Config::text(file)?;
@@ -62,7 +47,7 @@ pub fn edited(file: &Path, change: Change, entries: &[RuleEntry]) -> Result<Stri
     Ok(after)
 }
 
-/// In one step, and through a link, as to a folder of dotfiles.
+/// Replaces a file's text in one step. It writes through a link, such as one to a folder of dotfiles.
 pub fn replace(file: &Path, text: &str) -> Result<()> {
     let write = || -> Result<()> {
         let file = file.canonicalize().unwrap_or(file.into());

@@ -2,21 +2,22 @@
 
 pub mod edit;
 mod live;
-mod policy;
+mod models;
 mod settings;
-mod values;
 mod web;
 
 use std::{path::Path, time::Duration};
 
 use anyhow::Result;
 pub use live::LiveConfig;
-pub use policy::{Endpoint, MAX_SCORE, Stance, Unattended};
-use sayso_system::settings::{parse, read};
+pub use models::{Endpoint, MAX_SCORE};
+use sayso_policy::{GateSettings, Policy, Rules};
+use sayso_system::{
+    settings::{parse, read},
+    values::Span,
+};
 use serde::Deserialize;
 pub use settings::Settings;
-use values::Span;
-pub use values::parse_duration;
 pub use web::Web;
 
 const DEFAULT_RECORDING_MB: std::num::NonZeroU32 = std::num::NonZeroU32::new(64).expect("it is not 0");
@@ -29,13 +30,13 @@ pub struct Config {
     pub attach: Attach,
     pub recordings: Recordings,
     pub worktree: Worktree,
-    pub rules: policy::Rules,
-    pub gate: policy::Gate,
+    pub rules: Rules,
+    pub gate: GateSettings,
     pub judge: Option<Endpoint>,
     pub briefs: Option<Endpoint>,
-    pub prices: policy::Prices,
+    pub prices: models::Prices,
     pub hints: sayso_shell::HintSettings,
-    pub ci: policy::Ci,
+    pub ci: Ci,
 }
 
 #[derive(Debug, Default, PartialEq, Deserialize)]
@@ -47,9 +48,9 @@ pub struct Attach {
 #[derive(Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Recordings {
-    /// For each session.
+    /// The most that one session's recording may take.
     pub max_mb: std::num::NonZeroU32,
-    /// After a session has ended.
+    /// How long a recording is kept after its session has ended.
     pub keep: Span,
 }
 
@@ -60,6 +61,13 @@ pub struct Worktree {
     pub copy: Vec<String>,
 }
 
+#[derive(Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Ci {
+    /// An agent's push starts a watch.
+    pub auto: bool,
+}
+
 /// The control byte of the key that opens the attach client's menu.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "String")]
@@ -68,6 +76,11 @@ pub struct Prefix(pub u8);
 impl Config {
     pub fn load(path: &Path) -> Result<Self> {
         parse(&Self::text(path)?, path)
+    }
+
+    /// Gives the part of the config that decides calls.
+    pub fn policy(&self) -> Policy<'_> {
+        Policy { rules: &self.rules, gate: &self.gate, has_judge: self.judge.is_some() }
     }
 
     fn text(path: &Path) -> Result<String> {

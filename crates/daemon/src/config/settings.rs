@@ -1,12 +1,13 @@
 //! The config as the running daemon shares it. Each use reads the file again, so an edit applies at once.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use sayso_protocol::{Refusal, RuleEntry};
 
 use super::{
     Config, LiveConfig,
     edit::{self, Change},
+    live::SAVE_CHECK,
 };
 use crate::{board::Board, lock};
 
@@ -20,17 +21,19 @@ impl Settings {
         Self { live: Mutex::new(live), board }
     }
 
+    /// Gives the config at once. In the middle of a save, that is the one from before.
     pub fn now(&self) -> Arc<Config> {
-        let mut live = lock(&self.live);
-        live.refresh();
-        self.board.set_config_error(live.error.clone());
-        live.config.clone()
+        self.refreshed().config.clone()
+    }
+
+    /// Gives the config once no save is under way. Whatever allows a call goes by this one.
+    pub async fn settled(&self) -> Arc<Config> {
+        self.between_saves(|live| live.config.clone()).await
     }
 
     /// Says what is wrong with the file.
     pub fn error(&self) -> Option<String> {
-        self.now();
-        lock(&self.live).error.clone()
+        self.refreshed().error.clone()
     }
 
     /// Refuses a change to the rules that could not be saved.
@@ -38,12 +41,29 @@ impl Settings {
         edit::edited(&lock(&self.live).file, change, rules).map(drop).map_err(unusable)
     }
 
-    pub fn edit_rules(&self, change: Change, rules: &[RuleEntry]) -> Result<(), Refusal> {
-        // The lock keeps out other edits of ours, and the refresh waits for one of the user's.
+    pub async fn edit_rules(&self, change: Change, rules: &[RuleEntry]) -> Result<(), Refusal> {
+        self.between_saves(|live| {
+            let text = edit::edited(&live.file, change, rules).map_err(unusable)?;
+            edit::replace(&live.file, &text).map_err(Refusal::internal)
+        })
+        .await
+    }
+
+    /// Waits, without the lock, until the user's editor has saved. `act` then has the lock, which keeps out our edits.
+    async fn between_saves<T>(&self, act: impl FnOnce(&LiveConfig) -> T) -> T {
+        loop {
+            if let Some(live) = Some(self.refreshed()).filter(|live| !live.is_being_saved()) {
+                return act(&live);
+            }
+            tokio::time::sleep(SAVE_CHECK).await;
+        }
+    }
+
+    fn refreshed(&self) -> MutexGuard<'_, LiveConfig> {
         let mut live = lock(&self.live);
         live.refresh();
-        let text = edit::edited(&live.file, change, rules).map_err(unusable)?;
-        edit::replace(&live.file, &text).map_err(Refusal::internal)
+        self.board.set_config_error(live.error.clone());
+        live
     }
 }
 

@@ -4,9 +4,8 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use anyhow::{Result, ensure};
 use reqwest::Url;
+use sayso_system::values::WholePath;
 use serde::Deserialize;
-
-use super::values::{WholePath, web_url};
 
 const DEFAULT_PORT: u16 = 7297;
 
@@ -121,6 +120,10 @@ impl TryFrom<String> for Webhook {
     fn try_from(text: String) -> Result<Self, Self::Error> {
         web_url(&text).map(Self).ok_or("webhook takes a URL, such as \"https://ntfy.sh/YOUR-TOPIC\"")
     }
+}
+
+pub fn web_url(text: &str) -> Option<Url> {
+    Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
 }
 
 #[cfg(test)]

@@ -1,13 +1,14 @@
-//! Routing an answer to its ask, and saving the rules that it may bring.
+//! An answer's way through the gate to its ask.
 
 use std::sync::Arc;
 
-use sayso_protocol::{Answer, Ask, ErrorCode, Outcome, Refusal, RuleEntry, RuleList, option};
+use sayso_protocol::{Answer, Ask, ErrorCode, Outcome, Refusal};
 
-use crate::{asks::Given, config::edit::Change, gate::Gate};
+use super::{Gate, note::Note, release::Departure};
+use crate::asks::Given;
 
 impl Gate {
-    /// In a task of its own, so that a caller who hangs up cannot leave an answer half done, or its rule unsaved.
+    /// Takes a person's answer. It runs in a task of its own, so that a caller who hangs up cannot leave it half done.
     pub async fn answer(self: &Arc<Self>, reference: &str, answer: Answer, by: String) -> Result<Ask, Refusal> {
         let (gate, reference) = (self.clone(), reference.to_string());
         let answering = tokio::spawn(async move { gate.answer_and_save_rules(&reference, answer, by).await });
@@ -20,27 +21,26 @@ impl Gate {
         if ask.card.options.is_empty() {
             return Err(Refusal::new(ErrorCode::Forbidden, "this session is only observed; answer in its terminal"));
         }
-        let rules = rules_to_save(&ask, &answer.option.to_lowercase());
-        if rules.is_empty() {
-            return self.asks.answer(&ask, Given { answer, by, outcome: None }).await;
+        if !self.promises.make(&ask, &answer)? {
+            return self.give(&ask, Given { answer, by, outcome: None }).await;
         }
-        // Tried first, so that nothing is allowed on the promise of a rule that cannot be saved.
-        self.settings.check_edit(Change::Add, &rules)?;
-        let settled = self.asks.answer(&ask, Given { answer, by, outcome: Some(Outcome::AllowedAlways) }).await?;
-        let unsaved = |refusal: Refusal| {
-            Refusal::internal(format!("it is allowed once, but its rule is not saved: {}", refusal.message))
-        };
-        self.settings.edit_rules(Change::Add, &rules).map(|()| settled).map_err(unsaved)
+        let settled = self.give(&ask, Given { answer, by, outcome: Some(Outcome::AllowedAlways) }).await?;
+        self.promises.keep(&settled).await.map(|()| settled)
     }
-}
 
-fn rules_to_save(ask: &Ask, chosen: &str) -> Vec<RuleEntry> {
-    let saves = matches!(chosen, option::RULE_PROJECT | option::RULE_GLOBAL);
-    let Some(proposed) = ask.assessment.proposed_rules.as_ref().filter(|_| saves) else { return Vec::new() };
-    let project = (chosen == option::RULE_PROJECT).then(|| proposed.project.clone());
-    proposed
-        .allow
-        .iter()
-        .map(|rule| RuleEntry { list: RuleList::Allow, rule: rule.clone(), project: project.clone() })
-        .collect()
+    /// Delivers an answer, whoever gave it. A call that no hook will let go is released first.
+    pub(super) async fn give(&self, ask: &Ask, given: Given) -> Result<Ask, Refusal> {
+        let open = self.asks.ledger().still_open(&ask.id)?.clone();
+        if let Some(session) = ask.session.as_ref().filter(|_| Note::of(&open).hook_started_ms.is_some()) {
+            // The desk may have ended the turn a moment ago, and then this cancels the ask.
+            self.supervisors.catch_up(session).await;
+        }
+        let record = open.call.and_then(|id| self.calls.find(&id)).filter(|record| !record.has_hook);
+        if let Some(record) = record.filter(|_| ask.card.check(&given.answer).is_ok_and(|it| it.outcome().allows())) {
+            let departure =
+                Departure { record: &record, by: given.by.clone(), is_spared: false, hook_started_ms: None };
+            self.release(&departure).map_err(|stop| Refusal::agent_blocked(stop.message))?;
+        }
+        self.asks.answer(ask, given).await
+    }
 }

@@ -3,19 +3,33 @@
 use std::{sync::Arc, time::Duration};
 
 use sayso_protocol::{
-    AskKind, AskOption, Card, FeedKind, MessageUse, Outcome, Refusal, RunOptions, Session, SessionId, SessionState,
-    ToolCall, Usage, option,
+    AskKind, AskOption, Assessment, Card, FeedKind, MessageUse, Outcome, Refusal, RunOptions, Session, SessionId,
+    SessionState, ToolCall, Usage, option,
 };
 use tokio::time::Instant;
 
-use crate::gate::Gate;
+use super::{
+    Gate,
+    moves::{AGENT, Stop},
+    note::{Note, Role},
+};
+use crate::{asks::Draft, lock, sessions::Hooked};
 
 const WARN_AT: f64 = 0.8;
 /// The other calls of a reply that was stopped get no card of their own.
 const STOP_COVERS: Duration = Duration::from_secs(3);
 const STOPPED: &str = "This session has reached its budget, and the user stopped it. End your turn now.";
 
-/// The part of each ceiling that is used, with words for it.
+/// What the calls of one session share at a ceiling.
+#[derive(Default)]
+pub struct Ceiling {
+    /// Calls take this in turn, so that parallel ones share one card.
+    turn: Arc<tokio::sync::Mutex<()>>,
+    /// When the user last chose to stop.
+    stopped_at: Option<Instant>,
+}
+
+/// Gives the part of each ceiling that is used, with words for it.
 fn shares(session: &Session) -> impl Iterator<Item = (f64, String)> {
     let (usage, options) = (session.usage, &session.options);
     let steps = options
@@ -33,7 +47,7 @@ fn budget_warning(session: &Session) -> Option<String> {
     (!near.is_empty()).then(|| format!("it has used {}", near.join(" and ")))
 }
 
-/// The card for a session that is at a ceiling, and the ceilings that its first option would set.
+/// Gives the card for a session that is at a ceiling, and the ceilings that its first option would set.
 fn ceiling_card(session: &Session) -> Option<(Card, RunOptions)> {
     let (usage, mut raised) = (session.usage, session.options.clone());
     raised.max_steps =
@@ -70,7 +84,7 @@ fn ceiling_card(session: &Session) -> Option<(Card, RunOptions)> {
     (!reached.is_empty()).then_some((card, raised))
 }
 
-/// Not the card's `command`, which would read as if raising the ceiling allowed it.
+/// Describes the held call. It is not the card's `command`, which would read as if raising the ceiling allowed it.
 fn describe_held(call: &ToolCall) -> String {
     match call.command() {
         Some(command) => format!("Held: {command}"),
@@ -102,34 +116,38 @@ impl Gate {
         Err(Refusal::agent_blocked("its budget is used up; raise the ceiling on its card, then send again"))
     }
 
-    /// Returns once the session may go on. `call` is `None` for a message. The error is what its
-    /// model is told.
-    pub async fn keep_to_budget(
+    fn ceiling<T>(&self, session: &SessionId, change: impl FnOnce(&mut Ceiling) -> T) -> T {
+        change(lock(&self.ceilings).entry(session.clone()).or_default())
+    }
+
+    /// Returns once the session may go on. `hooked` is the call that waits, and is `None` for a message.
+    pub(super) async fn keep_to_budget(
         self: &Arc<Self>,
         id: &SessionId,
         key: &str,
-        call: Option<&ToolCall>,
-    ) -> Result<(), String> {
-        let session = || self.roster.find(&id.0).map_err(|refusal| refusal.message);
-        if session()?.options.max_steps.is_none() && session()?.options.max_usd.is_none() {
-            return Ok(());
-        }
-        let turn = self.remember(id, |memory| memory.ceiling.clone());
+        hooked: Option<&Hooked>,
+    ) -> Result<(), Stop> {
+        let session = || self.roster.find(&id.0).map_err(|refusal| Stop::unaskable(&refusal));
+        let stopped = || Stop { by: "budget".into(), message: STOPPED.into() };
+        let turn = self.ceiling(id, |ceiling| ceiling.turn.clone());
         let _turn = turn.lock().await;
         let Some((mut card, raised)) = ceiling_card(&session()?) else { return Ok(()) };
-        if call.is_some()
-            && self.remember(id, |memory| memory.stopped_at.is_some_and(|stopped| stopped.elapsed() < STOP_COVERS))
-        {
-            return Err(STOPPED.into());
+        if hooked.is_some() && self.ceiling(id, |it| it.stopped_at.is_some_and(|at| at.elapsed() < STOP_COVERS)) {
+            return Err(stopped());
         }
-        card.details = call.map(describe_held);
+        card.details = hooked.map(|hooked| describe_held(&hooked.event.call));
         self.board.add_to_feed(id, FeedKind::Budget, &card.reason.clone().unwrap_or_default());
-        let ask = self.hold(id, &format!("{key} budget"), card).await.map_err(|refusal| refusal.message)?;
+        let note = Note { hook_started_ms: hooked.map(|hooked| hooked.started_ms), ..Note::new(Role::Held, None) };
+        let held = self.hold(Draft::own(id, &format!("{key} budget"), card), Assessment::default(), note).await;
+        let ask = held.map_err(|refusal| Stop::unaskable(&refusal))?;
+        if ask.decided_by.as_deref() == Some(AGENT) {
+            return Err(Stop::dropped());
+        }
         if ask.outcome == Some(Outcome::Answered) {
             self.roster.update(id, |session| (session.options, session.warning) = (raised, None));
             return Ok(());
         }
-        self.remember(id, |memory| memory.stopped_at = Some(Instant::now()));
+        self.ceiling(id, |ceiling| ceiling.stopped_at = Some(Instant::now()));
         let (supervisors, session) = (self.supervisors.clone(), session()?);
         // In a task of its own, because ending the turn also ends the hook that waits here.
         let stop = async move {
@@ -144,7 +162,7 @@ impl Gate {
         while self.roster.find(&id.0).is_ok_and(|it| it.state == SessionState::Working) && Instant::now() < deadline {
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
-        self.remember(id, |memory| memory.stopped_at = Some(Instant::now()));
-        Err(STOPPED.into())
+        self.ceiling(id, |ceiling| ceiling.stopped_at = Some(Instant::now()));
+        Err(stopped())
     }
 }

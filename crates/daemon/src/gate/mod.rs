@@ -1,29 +1,48 @@
-//! Everything between an agent's request and a person: rules, classes, the judge, briefs, budgets and hints.
+//! Everything between an agent's tool call and its running.
+//!
+//! A call is decided by `sayso_policy`, and then passes the budget, the judge and a card, as far as it needs them. It
+//! reaches the gate through a hook (`hooks`), as the agent's own request (`requests`), or both, and `calls` joins the
+//! two. Whoever allowed it, it leaves through `release`.
 
 mod answers;
+mod attending;
 mod budget;
-mod cards;
-mod memory;
+mod calls;
+mod card;
+mod check;
+mod disk;
+mod held;
+mod hints;
+mod hooks;
 mod model;
+mod moves;
+mod note;
 mod offline;
-mod ruling;
+mod promises;
+mod release;
+mod requests;
 mod start;
-mod tool_calls;
+#[cfg(test)]
+mod tests;
 
 use std::{
     collections::HashMap,
-    path::{Path, PathBuf},
+    path::Path,
     sync::{Arc, Mutex},
 };
 
+pub use calls::Calls;
+pub use check::check;
+pub use disk::LocalDisk;
 use futures_util::future::BoxFuture;
-use memory::Memory;
-pub use offline::{Offline, steer_offline};
-use sayso_agents::{Adapter, Request, RunningAgent, Steer};
-use sayso_protocol::{Ask, Refusal, Session, SessionId, Usage};
+pub use offline::{Offline, OfflineHook};
+pub use promises::Promises;
+use sayso_agents::{Adapter, Phase, Request, Steer};
+use sayso_policy::Surroundings;
+use sayso_protocol::{Ask, GateStatus, Refusal, Session, SessionId, Usage};
 
 use crate::{
-    asks::{Asks, Draft},
+    asks::Asks,
     board::Board,
     ci::Watches,
     config::Settings,
@@ -38,18 +57,31 @@ pub struct Gate {
     pub supervisors: Arc<Supervisors>,
     pub asks: Arc<Asks>,
     pub watches: Arc<Watches>,
-    pub memories: Mutex<HashMap<SessionId, Memory>>,
+    pub calls: Calls,
+    pub promises: Promises,
+    pub disk: LocalDisk,
+    pub ceilings: Mutex<HashMap<SessionId, budget::Ceiling>>,
+    /// For each session, the moment on the monotonic clock before which its agent has given up every call.
+    pub dropped_ms: Mutex<HashMap<SessionId, u64>>,
 }
 
 impl Gate {
-    fn remember<T>(&self, session: &SessionId, change: impl FnOnce(&mut Memory) -> T) -> T {
-        change(lock(&self.memories).entry(session.clone()).or_default())
+    fn around<'a>(&'a self, session: Option<&'a Session>) -> Surroundings<'a> {
+        Surroundings { session_folder: session.map(|session| Path::new(&session.cwd)), disk: &self.disk }
+    }
+
+    fn session(&self, id: Option<&SessionId>) -> Option<Session> {
+        self.roster.find(&id?.0).ok()
     }
 }
 
 impl Gatekeeper for Gate {
-    fn check_start(&self, session: &Session, adapter: &Adapter) -> anyhow::Result<Option<String>> {
-        start::check_start(&self.settings.now(), session, adapter)
+    fn coverage(&self, session: &Session, adapter: &Adapter, without_hooks: Option<&str>) -> GateStatus {
+        start::coverage(session, adapter, without_hooks)
+    }
+
+    fn check_start(&self, session: &Session, adapter: &Adapter, gate: &GateStatus) -> anyhow::Result<Option<String>> {
+        start::check_start(&self.settings.now(), session, adapter, gate, self.around(Some(session)))
     }
 
     fn check_message(self: Arc<Self>, session: &Session) -> Result<(), Refusal> {
@@ -57,19 +89,22 @@ impl Gatekeeper for Gate {
     }
 
     fn steer(self: Arc<Self>, hooked: Hooked) -> BoxFuture<'static, Option<Steer>> {
-        Box::pin(async move { self.gate_tool_call(hooked).await })
+        Box::pin(async move {
+            match hooked.event.phase {
+                Phase::Before => self.before_call(&hooked).await,
+                Phase::After { failed } => self.after_call(&hooked, failed),
+            }
+        })
     }
 
     fn raise<'a>(self: Arc<Self>, session: &'a SessionId, request: &'a Request) -> BoxFuture<'a, Result<Ask, Refusal>> {
-        let (channel, card) = (RunningAgent::channel_of(&request.key), (*request.card).clone());
-        let draft = Draft {
-            session: Some(session.clone()),
-            channel,
-            key: request.key.clone(),
-            card,
-            memo: request.memo.clone(),
-        };
-        Box::pin(async move { self.open_ask(draft) })
+        Box::pin(async move { self.raise_for_agent(session, request).await })
+    }
+
+    fn drop_calls(&self, session: &SessionId, before_ms: u64) {
+        if lock(&self.dropped_ms).insert(session.clone(), before_ms) != Some(before_ms) {
+            self.cancel_dropped_holds(session);
+        }
     }
 
     fn meter(&self, session: &SessionId, usage: Usage) {
@@ -81,22 +116,7 @@ impl Gatekeeper for Gate {
     }
 
     fn session_ended(&self, session: &SessionId) {
-        lock(&self.memories).remove(session);
+        lock(&self.ceilings).remove(session);
+        lock(&self.dropped_ms).remove(session);
     }
-}
-
-/// A session's worktree has the rules of the checkout that it was made from.
-fn rule_folder(session: Option<&Session>, cwd: Option<&str>) -> PathBuf {
-    let given = Path::new(cwd.or(session.map(|session| session.cwd.as_str())).unwrap_or("/"));
-    let folder = given.canonicalize().unwrap_or_else(|_| "/".into());
-    let in_checkout = |worktree: &sayso_protocol::Worktree| {
-        let inside = folder.strip_prefix(Path::new(&worktree.path).canonicalize().ok()?).ok()?;
-        Some(Path::new(&worktree.repository).join(inside))
-    };
-    session.and_then(|session| session.worktree.as_ref()).and_then(in_checkout).unwrap_or(folder)
-}
-
-/// The repository that a folder is in, or else the folder.
-pub fn project_of(folder: &Path) -> &Path {
-    folder.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(folder)
 }

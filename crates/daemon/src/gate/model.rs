@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::{
     config::{Config, Endpoint, MAX_SCORE},
-    gate::Gate,
+    gate::{Gate, moves::Judgement},
 };
 
 /// The judge must see all of a call, so a longer one is asked. A brief is then unavailable.
@@ -32,26 +32,33 @@ struct Rating {
 }
 
 impl Gate {
-    /// Gives who allowed the call, or else why it must be asked.
+    /// Asks the judge about a call. `why` names the setting that sent it there.
     pub(super) async fn judge(
         &self,
         config: &Config,
         session: Option<&SessionId>,
         card: &Card,
         why: &str,
-    ) -> Result<String, String> {
-        let endpoint = config.judge.as_ref().ok_or(format!("{why}: no judge is configured"))?;
+    ) -> Judgement {
+        let Some(endpoint) = &config.judge else { return Judgement::Doubted(format!("{why}: no judge is configured")) };
         let confidence = json!({"type": "integer", "enum": (0..=MAX_SCORE).collect::<Vec<_>>()});
         let schema = json!({"type": "object", "properties": {"confidence": confidence}, "required": ["confidence"], "additionalProperties": false});
         let format =
             json!({"type": "json_schema", "json_schema": {"name": "rating", "strict": true, "schema": schema}});
         let reply = complete(endpoint, JUDGE, card, Some(format)).await.and_then(|reply| score(&reply));
-        let score = reply.map_err(|error| format!("{why}: the judge gave no score: {error}"))?;
+        let score = match reply {
+            Ok(score) => score,
+            Err(error) => return Judgement::Doubted(format!("{why}: the judge gave no score: {error}")),
+        };
         if let Some(id) = session {
             self.roster.update(id, |session| session.judge_score = Some(score));
         }
         let said = format!("judge: {score} of {MAX_SCORE}");
-        if score >= endpoint.allow_at.0 { Ok(said) } else { Err(format!("{why}: {said}")) }
+        if score >= endpoint.allow_at.0 {
+            Judgement::Allowed(said)
+        } else {
+            Judgement::Doubted(format!("{why}: {said}"))
+        }
     }
 
     pub(super) async fn write_brief(self: Arc<Self>, ask: Ask) {
@@ -75,10 +82,11 @@ fn score(reply: &str) -> Result<u8> {
     score.ok().filter(|score| *score <= MAX_SCORE).context("its reply is malformed")
 }
 
-/// The call as one line of JSON, with its secrets masked.
+/// Gives the call as one line of JSON, with its secrets masked.
 fn describe(card: &Card) -> Result<String> {
     let fields = [
         ("tool", &card.tool),
+        ("title", &Some(card.title.clone()).filter(|_| card.command.is_none())),
         ("command", &card.command),
         ("diff", &card.diff),
         ("arguments", &card.details),

@@ -1,36 +1,93 @@
 //! What a hook does about a tool call while no daemon answers.
 
-use std::path::Path;
+use std::path::PathBuf;
 
-use sayso_agents::{Phase, Steer, ToolEvent};
-use sayso_shell::{Script, Start};
+use sayso_agents::{HookPower, Phase, Steer, ToolEvent};
+use sayso_policy::{Decision, Stance, Surroundings, Unattended};
+use sayso_protocol::{CallState, Session};
+use sayso_system::{Paths, clock::unix_ms, tree};
 
-use super::ruling::{self, Ruling};
-use crate::config::{Config, Stance, Unattended};
+use super::{
+    LocalDisk,
+    calls::{Record, spool},
+    hints,
+    moves::{self, AGENT, NOBODY},
+};
+use crate::{
+    config::Config,
+    sessions::{SESSION_VARIABLE, Site},
+};
 
+const OUT_OF_TIME: &str = "sayso refused this call, because it needs the user's approval and got none in time.";
+
+/// One run of a hook that finds no daemon.
+pub struct OfflineHook {
+    pub paths: Paths,
+    pub key: String,
+    pub power: HookPower,
+    /// The session that it runs in, if that can be found.
+    pub session: Option<Session>,
+    /// The session is only observed.
+    pub is_observed: bool,
+    /// The session has a ceiling, which only a daemon can check.
+    pub is_metered: bool,
+    /// The hook can wait no longer for a daemon.
+    pub is_last_try: bool,
+}
+
+#[derive(Debug, PartialEq)]
 pub enum Offline {
-    Pass,
-    Steer(Steer),
+    /// The hook ends, and says this to the agent.
+    Done(Option<Steer>),
     /// Only a daemon can ask.
     Wait,
 }
 
-/// `metered` says that the session has a ceiling, which only a daemon can check.
-pub fn steer_offline(config: &Config, event: &ToolEvent, folder: &Path, metered: bool) -> Offline {
-    let script = event.call.command().map(Script::parse);
-    if event.phase != Phase::Before {
-        let hints = ruling::hints(
-            config,
-            script.as_ref(),
-            event.call.shell().map(|it| Start { background: it.background, notify: it.notify }).unwrap_or_default(),
-        );
-        return ruling::hint_text(&hints).map_or(Offline::Pass, |text| Offline::Steer(Steer::Hint(text)));
+impl OfflineHook {
+    /// Finds the session that this process runs in. The variable serves where a sandbox hides the ancestors.
+    pub fn own_session(paths: &Paths) -> Option<Session> {
+        let id = tree::session_of(std::process::id(), &paths.sockets()).ok().flatten();
+        Site::noted_session(&paths.session_folder(&id.or_else(|| std::env::var(SESSION_VARIABLE).ok())?))
     }
-    let ruling = Ruling::of_hook(config, event, script.as_ref(), folder);
-    match (ruling.stance, config.gate.unattended) {
-        (Stance::Deny, _) => Offline::Steer(Steer::Refuse(ruling.refusal())),
-        (Stance::Agent | Stance::Allow, _) if !metered => Offline::Pass,
-        (_, Unattended::Wait) => Offline::Wait,
-        (_, Unattended::Refuse) => Offline::Steer(Steer::Refuse(super::cards::NOBODY.into())),
+
+    /// Decides the call as a daemon would, and leaves its record for the next one.
+    pub fn steer(&self, config: &Config, ToolEvent { phase, call }: &ToolEvent) -> Offline {
+        let folder = self.session.as_ref().map(|it| PathBuf::from(&it.cwd)).or_else(|| std::env::current_dir().ok());
+        let around = Surroundings { session_folder: folder.as_deref(), disk: &LocalDisk(self.paths.clone()) };
+        let decision = config.policy().decide(call, around);
+        let (state, by, steer) = match *phase {
+            Phase::After { failed } => {
+                let hint = hints::as_text(&hints::for_call(config, call)).filter(|_| !self.is_observed);
+                (if failed { CallState::Failed } else { CallState::Ran }, AGENT.into(), hint.map(Steer::Hint))
+            }
+            Phase::Before => match self.before_call(config, &decision) {
+                None => return Offline::Wait,
+                Some((by, refusal @ Some(Steer::Refuse(_)))) => (CallState::Refused, by, refusal),
+                Some((by, steer)) => (CallState::Released, by, steer),
+            },
+        };
+        if let Some(session) = &self.session {
+            let mut record = Record::new(&session.id, &self.key, call, decision.class, unix_ms());
+            (record.has_hook, record.is_spared) = (*phase == Phase::Before, matches!(steer, Some(Steer::Allow(_))));
+            record.settle(state, &by);
+            spool::leave(&self.paths.session_folder(&session.id.0), &record);
+        }
+        Offline::Done(steer)
+    }
+
+    /// Gives the decider and what the hook says, or `None` to wait for a daemon.
+    fn before_call(&self, config: &Config, decision: &Decision) -> Option<(String, Option<Steer>)> {
+        let refused = |by: &str, message: &str| Some((by.into(), Some(Steer::Refuse(message.into()))));
+        match decision.stance {
+            _ if self.is_observed => Some((AGENT.into(), None)),
+            Stance::Deny => refused(&decision.decider(), &decision.refusal()),
+            Stance::Agent if !self.is_metered => Some((AGENT.into(), None)),
+            Stance::Allow if !self.is_metered => {
+                Some((decision.decider(), moves::allowing(self.power, &decision.decider())))
+            }
+            _ if config.gate.unattended == Unattended::Refuse => refused("unattended", NOBODY),
+            _ if self.is_last_try => refused("timeout", OUT_OF_TIME),
+            _ => None,
+        }
     }
 }

@@ -2,42 +2,59 @@
 
 use anyhow::ensure;
 use sayso_agents::Adapter;
-use sayso_protocol::Session;
+use sayso_policy::Surroundings;
+use sayso_protocol::{GateState, GateStatus, Session};
 
-use super::rule_folder;
-use crate::config::{Config, Stance};
+use crate::config::Config;
+
+/// Says which of a session's calls will pass the gate. `without_hooks` says why this run has none of its usual hooks.
+pub fn coverage(Session { options, .. }: &Session, adapter: &Adapter, without_hooks: Option<&str>) -> GateStatus {
+    let cannot = format!("the tool calls of {} cannot be held", adapter.manifest.label);
+    match without_hooks {
+        _ if options.observe => GateStatus::limited(GateState::Off, "the session is only observed"),
+        _ if !adapter.abilities().veto => GateStatus::limited(GateState::AsksOnly, cannot),
+        // These modes leave out the channel that carries the hooks.
+        _ if options.screen_only || options.tui => {
+            GateStatus::limited(GateState::AsksOnly, format!("{cannot} in this mode"))
+        }
+        Some(because) => GateStatus::limited(GateState::Broken, format!("{cannot}, because {because}")),
+        None => GateStatus::ON,
+    }
+}
 
 /// Refuses what could not be enforced, and returns a warning of what can be only in part.
-pub fn check_start(config: &Config, session: &Session, adapter: &Adapter) -> anyhow::Result<Option<String>> {
-    let (options, label, can) = (&session.options, &adapter.manifest.label, adapter.abilities());
-    let budgeted = options.max_steps.is_some() || options.max_usd.is_some();
+pub fn check_start(
+    config: &Config,
+    Session { options, .. }: &Session,
+    adapter: &Adapter,
+    gate: &GateStatus,
+    around: Surroundings,
+) -> anyhow::Result<Option<String>> {
+    let (label, can, budgeted) = (&adapter.manifest.label, adapter.abilities(), options.has_ceiling());
     if options.observe {
         ensure!(!budgeted && !options.one_shot, "--observe answers nothing, so it takes no ceiling and no --one-shot");
         return Ok(None);
     }
     ensure!(options.max_steps != Some(0) && options.max_usd.is_none_or(|usd| usd > 0.0), "a ceiling must be above 0");
-    // These leave out the channel that carries the hooks.
-    let veto = can.veto && !options.screen_only && !options.tui;
-    let strict = [config.gate.read, config.gate.write, config.gate.irreversible]
-        .iter()
-        .any(|it| matches!(it, Stance::Judge | Stance::Ask | Stance::Deny));
-    let cannot = format!("the tool calls of {label} cannot be held{}", if can.veto { " in this mode" } else { "" });
+    let (holds, cannot) = (gate.state == GateState::On, gate.why.as_deref().unwrap_or_default());
     ensure!(
-        veto || !strict,
+        holds || !config.gate.holds_calls(),
         "{cannot}, so [gate] cannot be enforced; set each class to \"agent\" or \"allow\", or pass --observe"
     );
-    ensure!(veto || !budgeted, "{cannot}, so it could not be stopped at a ceiling; leave the ceiling out");
+    ensure!(holds || !budgeted, "{cannot}, so it could not be stopped at a ceiling; leave the ceiling out");
     ensure!(can.tokens || !budgeted, "{label} does not report its usage, so a ceiling cannot be metered; leave it out");
     let priced = options.model.as_ref().map_or(!config.prices.0.is_empty(), |model| config.prices.of(model).is_some());
     ensure!(
         can.cost || priced || options.max_usd.is_none(),
         "{label} reports only tokens, so --max-usd cannot be metered; give its model's price under [prices] in the config"
     );
-    let rules = config.rules.for_folder(&rule_folder(Some(session), None));
-    let restricts = !rules.deny.is_empty() || !rules.ask.is_empty();
+    if holds || !config.policy().restricts(around) {
+        return Ok(None);
+    }
+    ensure!(!options.yolo, "{cannot}, so under --yolo your deny and ask rules would not hold; leave --yolo out");
     ensure!(
-        veto || !restricts || !options.yolo,
-        "{cannot}, so under --yolo your deny and ask rules would not hold; leave --yolo out"
+        gate.state != GateState::Broken,
+        "{cannot}, so your deny and ask rules would not hold; turn its hooks back on, or pass --observe"
     );
-    Ok((restricts && !veto).then(|| format!("{cannot}, so your rules apply only to what it asks about")))
+    Ok(Some(format!("{cannot}, so your rules apply only to what it asks about")))
 }

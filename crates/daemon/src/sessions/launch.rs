@@ -147,19 +147,24 @@ impl Sessions {
             env: &new.env,
             places: &places,
         };
-        let caution = adapter.map(|adapter| self.gate.check_start(session, adapter)).transpose()?;
         let launch = match adapter {
             Some(adapter) => adapter.launch(&run)?,
             None => Launch { args: session.args[1..].to_vec(), ..Launch::default() },
         };
+        let gate = adapter.map(|adapter| self.gate.coverage(session, adapter, launch.without_hooks.as_deref()));
+        let checked = adapter.zip(gate.as_ref()).map(|(adapter, gate)| self.gate.check_start(session, adapter, gate));
+        let caution = checked.transpose()?.flatten();
         if let Some(prompt) = &launch.typed_prompt {
             check_message(prompt)?;
             self.outbox.post(&session.id, prompt)?;
         }
         self.roster.update(&session.id, |it| {
             it.upstream_id = launch.upstream_id.or(it.upstream_id.take());
-            it.warning = launch.warning.or(caution.flatten());
+            it.warning = launch.warning.or(caution);
+            it.gate.clone_from(&gate);
         });
+        // A hook with no daemon learns from this where the session runs.
+        self.site.note_session(&Session { gate: gate.clone(), ..session.clone() });
         let mut env = session_environment(new.env, &session.id, &session.cwd);
         env.retain(|name, _| session.worktree.is_none() || !workspace::REDIRECTIONS.contains(&name.as_str()));
         env.extend(launch.env);
@@ -200,10 +205,7 @@ impl Sessions {
             .stderr(Stdio::null())
             .spawn()
             .with_context(|| {
-                format!(
-                    "cannot start {} (if sayso was moved, run \"sayso daemon stop\" and try again)",
-                    executable.display()
-                )
+                format!("cannot start {} (run \"sayso daemon stop\" and try again)", executable.display())
             })?;
         holder.stdin.take().context("the holder has no input")?.write_all(&holder::line(&spec)).await?;
         let mut line = String::new();

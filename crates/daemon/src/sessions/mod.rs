@@ -21,7 +21,7 @@ pub use login::complete;
 pub use outbox::Outbox;
 pub use roster::Roster;
 use sayso_agents::{Adapter, Request, Steer, ToolEvent};
-use sayso_protocol::{Ask, Refusal, Session, SessionId, Usage};
+use sayso_protocol::{Ask, GateStatus, Refusal, Session, SessionId, Usage};
 pub use site::{SESSION_VARIABLE, Site, detached_daemon};
 pub use supervisor::Supervisors;
 
@@ -39,8 +39,11 @@ pub struct Sessions {
 
 /// What sessions need of the gate, whose rules they never see.
 pub trait Gatekeeper: Send + Sync {
+    /// Says which of a session's calls will pass the gate. `without_hooks` says why it has none of its usual hooks.
+    fn coverage(&self, session: &Session, adapter: &Adapter, without_hooks: Option<&str>) -> GateStatus;
+
     /// Refuses a start at which the user's policy could not be enforced, and warns of what can be only in part.
-    fn check_start(&self, session: &Session, adapter: &Adapter) -> anyhow::Result<Option<String>>;
+    fn check_start(&self, session: &Session, adapter: &Adapter, gate: &GateStatus) -> anyhow::Result<Option<String>>;
 
     /// Refuses a message to a session whose budget is used up.
     fn check_message(self: Arc<Self>, session: &Session) -> Result<(), Refusal>;
@@ -50,6 +53,9 @@ pub trait Gatekeeper: Send + Sync {
 
     /// Opens an ask for an agent's request, unless it has one already.
     fn raise<'a>(self: Arc<Self>, session: &'a SessionId, request: &'a Request) -> BoxFuture<'a, Result<Ask, Refusal>>;
+
+    /// Hears that the agent has given up every call whose hook started before this moment on the monotonic clock.
+    fn drop_calls(&self, session: &SessionId, before_ms: u64);
 
     /// Takes the agent's own figures for what it has used.
     fn meter(&self, session: &SessionId, usage: Usage);
@@ -64,6 +70,8 @@ pub struct Hooked {
     pub session: Session,
     /// Names this run of the hook, which repeats it to each new daemon.
     pub key: String,
+    /// When the hook started, on the monotonic clock.
+    pub started_ms: u64,
     pub event: ToolEvent,
     pub power: sayso_agents::HookPower,
 }

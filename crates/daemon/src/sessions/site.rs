@@ -19,7 +19,7 @@ const SESSION_FILE: &str = "session.json";
 
 pub struct Site {
     pub paths: Paths,
-    /// The executable's path as it was at the start, because the link to a replaced one no longer gives it.
+    /// The executable that hooks, holders and later daemons start from.
     pub sayso: PathBuf,
     /// The limit on open files before the daemon raised its own.
     pub inherited_open_files: Option<u64>,

@@ -1,5 +1,6 @@
 //! The daemon's start and end. It can be killed at any moment, so stopping is no more than exiting.
 
+mod executable;
 mod parts;
 mod recovery;
 
@@ -58,17 +59,17 @@ pub fn listen(paths: Paths) -> Result<Option<Listening>> {
         other => other.with_context(|| format!("cannot lock {}", paths.daemon_lock().display()))?,
     }
     lock.set_len(0)?;
-    // First, because it waits for a save that is under way.
     let live = LiveConfig::open(&paths.config_file(), &paths.last_good_config())?;
-    let config = Config::load(&paths.config_file())?;
+    let config = live.config.clone();
     let tcp = config.web.enabled.then(|| bind(&config, &paths)).transpose()?;
     let inherited_open_files = descriptors::limit();
     if inherited_open_files.is_some_and(|limit| limit < OPEN_FILES) {
         descriptors::set_limit(OPEN_FILES);
     }
-    let port = PortSettings::new(Arc::new(config), tcp.as_ref().map(|port| port.listener.local_addr()).transpose()?)?;
+    let port = PortSettings::new(config, tcp.as_ref().map(|port| port.listener.local_addr()).transpose()?)?;
+    let sayso = executable::keep_copy(&std::env::current_exe()?, &paths);
     let built_in = sayso_agents::Catalogue::built_in().into();
-    let site = Arc::new(Site { paths: paths.clone(), sayso: std::env::current_exe()?, inherited_open_files, built_in });
+    let site = Arc::new(Site { paths: paths.clone(), sayso, inherited_open_files, built_in });
     let (daemon, outlets) = recovery::with_store(&paths, |store| {
         let daemon = parts::assemble(&store, site, live, port)?;
         let outlets = Outlets::new(store, daemon.board.clone(), daemon.settings.clone(), daemon.port.public_url());

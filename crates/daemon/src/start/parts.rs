@@ -12,7 +12,7 @@ use crate::{
     board::{Board, hosts::Hosts},
     ci::Watches,
     config::Settings,
-    gate::Gate,
+    gate::{Calls, Gate, LocalDisk, Promises},
     sessions::{Chats, Outbox, Roster, Sessions, Site, Supervisors},
     store::Store,
 };
@@ -31,7 +31,11 @@ pub fn assemble(store: &Store, site: Arc<Site>, live: LiveConfig, port: PortSett
         supervisors: supervisors.clone(),
         asks: asks.clone(),
         watches: watches.clone(),
-        memories: Default::default(),
+        calls: Calls::new(store.clone(), site.paths.clone()),
+        promises: Promises::new(store.clone(), settings.clone()),
+        disk: LocalDisk(site.paths.clone()),
+        ceilings: Default::default(),
+        dropped_ms: Default::default(),
     });
     let chats = Arc::new(Chats::new(site.clone(), roster.clone()));
     let sessions = Arc::new(Sessions {

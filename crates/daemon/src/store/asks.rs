@@ -1,8 +1,10 @@
+//! Asks, open and settled.
+
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
 use rusqlite::{Row, params};
-use sayso_protocol::{Answer, Ask, AskId, Channel, CheckedAnswer, SessionId};
+use sayso_protocol::{Answer, Ask, AskId, CallId, Channel, CheckedAnswer, SessionId};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -14,6 +16,9 @@ pub struct OpenAsk {
     /// The asker's own name for the request.
     pub key: String,
     pub memo: Value,
+    pub call: Option<CallId>,
+    /// What the gate must know of it after a restart.
+    pub note: Value,
     pub claim: Option<Claim>,
     /// sayso is about to settle it, so nobody is shown it yet.
     pub unseen: bool,
@@ -28,7 +33,7 @@ pub struct Claim {
     pub by: String,
     /// Names this try at sending it.
     pub attempt: String,
-    /// In place of the answer's own.
+    /// The outcome to record in place of the answer's own.
     pub outcome: Option<sayso_protocol::Outcome>,
 }
 
@@ -44,12 +49,14 @@ fn of(session: Option<&SessionId>) -> &'static str {
 
 impl Store {
     pub fn open_asks(&self) -> Result<Vec<OpenAsk>> {
-        self.rows("SELECT body, binding, memo, claim FROM asks WHERE open ORDER BY number", [], |row| {
+        self.rows("SELECT body, binding, memo, claim, call, note FROM asks WHERE open ORDER BY number", [], |row| {
             Ok(OpenAsk {
                 ask: serde_json::from_str(row.get_ref(0)?.as_str()?)?,
                 key: row.get_ref(1)?.as_str()?.splitn(3, ' ').last().unwrap_or_default().into(),
                 memo: serde_json::from_str(row.get_ref(2)?.as_str()?)?,
                 claim: row.get_ref(3)?.as_str_or_null()?.map(serde_json::from_str).transpose()?,
+                call: row.get::<_, Option<String>>(4)?.map(CallId),
+                note: serde_json::from_str(row.get_ref(5)?.as_str()?)?,
                 unseen: false,
             })
         })
@@ -83,14 +90,14 @@ impl Store {
         Ok(self.bodies("SELECT body FROM asks WHERE binding = ?", [binding(session, channel, key)])?.pop())
     }
 
-    pub fn insert_ask(&self, OpenAsk { ask, key, memo, .. }: &OpenAsk) -> Result<()> {
-        let sql = "INSERT INTO asks (id, session, binding, open, body, memo) VALUES (?, ?, ?, 1, ?, ?)";
+    pub fn insert_ask(&self, OpenAsk { ask, key, memo, call, note, .. }: &OpenAsk) -> Result<()> {
+        let sql =
+            "INSERT INTO asks (id, session, binding, open, body, memo, call, note) VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
         let (session, body) = (ask.session.as_ref().map(|session| &session.0), serde_json::to_string(ask)?);
-        self.execute(
-            sql,
-            params![ask.id.0, session, binding(ask.session.as_ref(), ask.channel, key), body, memo.to_string()],
-        )
-        .map(drop)
+        let (binding, call) = (binding(ask.session.as_ref(), ask.channel, key), call.as_ref().map(|call| &call.0));
+        let is_open = ask.outcome.is_none();
+        self.execute(sql, params![ask.id.0, session, binding, is_open, body, memo.to_string(), call, note.to_string()])
+            .map(drop)
     }
 
     pub fn set_claim(&self, id: &AskId, claim: Option<&Claim>) -> Result<()> {

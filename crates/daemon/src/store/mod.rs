@@ -1,12 +1,14 @@
 //! SQLite. Sessions and asks are stored as the JSON that the API gives, beside the columns that find them.
 
 mod asks;
+mod calls;
 mod credentials;
 mod devices;
 mod feed;
 mod hosts;
 mod mail;
 mod notices;
+mod promised_rules;
 mod trouble;
 mod watches;
 
@@ -17,6 +19,7 @@ use std::{
 
 use anyhow::{Context, Result};
 pub use asks::{Claim, OpenAsk};
+pub use calls::CallAsk;
 pub use devices::DEVICE_LIFE;
 use rusqlite::{Connection, OpenFlags, Params, Row, params};
 use rusqlite_migration::{M, Migrations};
@@ -26,7 +29,7 @@ pub use trouble::{Damage, damage_note};
 
 use crate::lock;
 
-const MIGRATIONS: &[M] = &[M::up(include_str!("1.sql"))];
+const MIGRATIONS: &[M] = &[M::up(include_str!("1.sql")), M::up(include_str!("2.sql"))];
 
 /// Each part of the daemon keeps a copy of this handle to itself. They share one connection.
 #[derive(Clone)]

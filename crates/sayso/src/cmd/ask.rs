@@ -25,7 +25,7 @@ pub struct Ask {
     #[arg(long, allow_hyphen_values = true)]
     reason: Option<String>,
     /// Give up after this long, such as 30s or 10m
-    #[arg(long, value_parser = sayso_daemon::parse_duration)]
+    #[arg(long, value_parser = sayso_system::values::parse_duration)]
     timeout: Option<Duration>,
 }
 

@@ -1,9 +1,8 @@
-use std::process::ExitCode;
+use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::Result;
-use sayso_protocol::{Class, Hint};
-use sayso_shell::{Evaluation, Script, Start};
-use serde::Serialize;
+use sayso_daemon::LocalDisk;
+use sayso_protocol::{Checked, NewCheck, Refusal};
 
 use crate::{
     autostart,
@@ -11,11 +10,30 @@ use crate::{
 };
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("call").required(true).args(["command", "read", "edit", "fetch", "tool"]))]
 pub struct Check {
     /// The shell command. It is not run
-    #[arg(required = true, trailing_var_arg = true)]
+    #[arg(trailing_var_arg = true)]
     command: Vec<String>,
-    /// The agent would start it in the background
+    /// Check the reading of this file
+    #[arg(long, value_name = "PATH")]
+    read: Option<String>,
+    /// Check an edit of this file
+    #[arg(long, value_name = "PATH")]
+    edit: Option<String>,
+    /// Check the fetching of this address
+    #[arg(long, value_name = "URL")]
+    fetch: Option<String>,
+    /// Check any other tool, such as mcp__tracker__get_issue
+    #[arg(long, value_name = "NAME")]
+    tool: Option<String>,
+    /// The folder that the call would run in [default: this one]
+    #[arg(long, value_name = "DIR")]
+    cwd: Option<PathBuf>,
+    /// The call would leave the agent's sandbox
+    #[arg(long)]
+    unsandboxed: bool,
+    /// The agent would start the command in the background
     #[arg(long)]
     background: bool,
     /// The agent would be told when it ends
@@ -23,42 +41,45 @@ pub struct Check {
     notify: bool,
 }
 
-#[derive(Serialize)]
-struct Checked {
-    #[serde(flatten)]
-    judgement: Evaluation,
-    class: Class,
-    hints: Vec<Hint>,
-}
-
 impl Check {
-    /// The user's shell has taken the quotes off several words, so they get them back.
-    fn text(&self) -> Result<String> {
-        match self.command.as_slice() {
-            [script] => Ok(script.clone()),
-            words => Ok(shlex::try_join(words.iter().map(String::as_str))?),
-        }
+    pub fn run(self, out: Output) -> Result<ExitCode> {
+        let (command, cwd) = (self.text()?, self.folder()?);
+        let Self { read, edit, fetch, tool, unsandboxed, background, notify, .. } = self;
+        let call = NewCheck { command, read, edit, fetch, tool, cwd, unsandboxed, background, notify }.call()?;
+        let paths = autostart::paths()?;
+        let config = autostart::config(&paths)?;
+        out.print(&sayso_daemon::check(&config, &call, &LocalDisk(paths)), describe)
     }
 
-    pub fn run(self, out: Output) -> Result<ExitCode> {
-        let (config, script) = (autostart::config(&autostart::paths()?)?, Script::parse(&self.text()?));
-        let checked = Checked {
-            judgement: config.rules.for_folder(&std::env::current_dir().unwrap_or_default()).evaluate(&script),
-            class: script.class(),
-            hints: script.hints(Start { background: self.background, notify: self.notify }, &config.hints),
+    /// Gives the command as one text. The user's shell has taken the quotes off several words, so they get them back.
+    fn text(&self) -> Result<Option<String>> {
+        Ok(match self.command.as_slice() {
+            [] => None,
+            [script] => Some(script.clone()),
+            words => Some(shlex::try_join(words.iter().map(String::as_str))?),
+        })
+    }
+
+    fn folder(&self) -> Result<Option<String>, Refusal> {
+        let folder = match &self.cwd {
+            Some(given) => Some(given.canonicalize().ok().filter(|folder| folder.is_dir()).ok_or_else(|| {
+                Refusal::bad_request(format!("{} is not a folder; give --cwd one that exists", given.display()))
+            })?),
+            None => std::env::current_dir().ok(),
         };
-        out.print(&checked, describe)
+        Ok(folder.map(|folder| folder.to_string_lossy().into()))
     }
 }
 
-fn describe(Checked { judgement, class, hints }: &Checked) -> String {
+fn describe(checked: &Checked) -> String {
     let fields = [
-        ("decision", Some(judgement.decision.to_string())),
-        ("rule", judgement.rule.clone()),
-        ("part", judgement.part.clone()),
-        ("why", Some(judgement.why.clone())),
-        ("class", Some(class.to_string())),
+        ("decision", Some(checked.decision.to_string())),
+        ("rule", checked.rule.clone()),
+        ("part", checked.part.clone()),
+        ("why", Some(checked.why.clone())),
+        ("class", Some(checked.class.to_string())),
     ];
-    let hints = hints.iter().map(|hint| ["hint".into(), format!("{}: {}", hint.id, hint.text)]);
-    table(fields.into_iter().filter_map(|(name, value)| Some([name.into(), value?])).chain(hints))
+    let offers = checked.proposed_rules.iter().map(|rule| ["offers".into(), rule.clone()]);
+    let hints = checked.hints.iter().map(|hint| ["hint".into(), format!("{}: {}", hint.id, hint.text)]);
+    table(fields.into_iter().filter_map(|(name, value)| Some([name.into(), value?])).chain(offers).chain(hints))
 }

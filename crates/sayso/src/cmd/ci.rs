@@ -60,7 +60,7 @@ pub struct Watch {
 
 /// In a type that can show its default.
 fn duration(text: &str) -> Result<humantime::Duration, &'static str> {
-    sayso_daemon::parse_duration(text).map(Into::into)
+    sayso_system::values::parse_duration(text).map(Into::into)
 }
 
 impl Ci {

@@ -11,19 +11,19 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use sayso_agents::{Adapter, Catalogue, Phase, Steer, ToolEvent};
-use sayso_daemon::{LiveConfig, Offline, steer_offline};
+use sayso_daemon::{LiveConfig, Offline, OfflineHook};
 use sayso_protocol::{
     HookCall, HookReply, Refusal,
     json::{Parsed, parse_what_can_be},
 };
-use sayso_system::LAST_GOOD_CONFIG;
+use sayso_system::Paths;
 use serde_json::Value;
 
 use crate::{api::Api, output::note};
 
 const RECONNECT_EVERY: Duration = Duration::from_millis(100);
 const MAX_PAYLOAD_BYTES: usize = 32 << 20;
-/// For when there is no payload to shape a refusal for. Agents take any other failure as no opinion.
+/// The exit code that refuses a call whose payload is unreadable. Agents take any other failure as no opinion.
 const REFUSING_EXIT: u8 = 2;
 const UNREADABLE: &str = "it cannot read the arguments; leave out huge numbers and deep or vast structures";
 
@@ -45,7 +45,7 @@ pub struct Hook {
     #[arg(long)]
     metered: bool,
     /// Refuse a held call after this long, before the agent gives up on the hook and runs it
-    #[arg(long, value_parser = sayso_daemon::parse_duration)]
+    #[arg(long, value_parser = sayso_system::values::parse_duration)]
     limit: Option<Duration>,
 }
 
@@ -67,7 +67,7 @@ impl Hook {
         let payload = match read_payload()? {
             Parsed::Whole(payload) => payload,
             Parsed::Partial(payload) => match self.tool_event(&payload) {
-                Some((adapter, event)) if event.phase == Phase::Before => {
+                Some((adapter, event)) if event.phase == Phase::Before && !self.observe => {
                     return Ok(adapter.steer(&payload, &refusal(UNREADABLE)));
                 }
                 _ => payload,
@@ -87,27 +87,33 @@ impl Hook {
         }
     }
 
-    /// `None` to wait for a daemon, which `last_try` rules out.
-    fn without_daemon(&self, call: &HookCall, last_try: bool) -> Option<String> {
+    /// Gives what to print, or `None` to wait for a daemon, which `is_last_try` rules out.
+    fn without_daemon(&self, call: &HookCall, is_last_try: bool) -> Option<String> {
         let Some((adapter, event)) = self.tool_event(&call.payload) else {
-            return (last_try || !self.wait).then(String::new);
+            return (is_last_try || !self.wait).then(String::new);
         };
-        let refuse = |why: &str| Offline::Steer(refusal(why));
-        let offline = match LiveConfig::open(&self.config, &self.socket.with_file_name(LAST_GOOD_CONFIG)) {
-            Ok(live) => steer_offline(&live.config, &event, &std::env::current_dir().unwrap_or_default(), self.metered),
-            Err(error) if event.phase == Phase::Before => refuse(&format!("it cannot read its rules: {error:#}")),
-            Err(_) => Offline::Pass,
+        let paths = Paths::holding(&self.config, &self.socket);
+        let live = LiveConfig::open(&self.config, &paths.last_good_config());
+        let hook = OfflineHook {
+            session: OfflineHook::own_session(&paths),
+            paths,
+            key: call.key.clone(),
+            power: adapter.hook_power(),
+            is_observed: self.observe,
+            is_metered: self.metered,
+            is_last_try,
         };
-        let out_of_time = last_try && matches!(offline, Offline::Wait);
-        match if out_of_time { refuse("it needs the user's approval and got none in time") } else { offline } {
-            Offline::Pass => Some(String::new()),
-            Offline::Steer(steer) => Some(adapter.steer(&call.payload, &steer)),
-            Offline::Wait => None,
-        }
+        let steer = match live.map(|live| hook.steer(&live.config, &event)) {
+            Ok(Offline::Wait) => return None,
+            Ok(Offline::Done(steer)) => steer,
+            Err(_) if self.observe || event.phase != Phase::Before => None,
+            Err(error) => Some(refusal(&format!("it cannot read its rules: {error:#}"))),
+        };
+        Some(steer.map(|steer| adapter.steer(&call.payload, &steer)).unwrap_or_default())
     }
 
     fn tool_event(&self, payload: &Value) -> Option<(Adapter, ToolEvent)> {
-        let adapter = Catalogue::built_in().get(&self.agent).filter(|_| !self.observe)?.clone();
+        let adapter = Catalogue::built_in().get(&self.agent)?.clone();
         adapter.tool_event(payload).map(|event| (adapter, event))
     }
 }

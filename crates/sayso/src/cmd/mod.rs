@@ -34,6 +34,7 @@ mod run;
 mod screen;
 mod send;
 mod show;
+mod timeline;
 mod token;
 mod wait;
 
@@ -83,12 +84,14 @@ pub enum Command {
     Ask(ask::Ask),
     /// Say what the screen reader sees, or why there is no card
     Explain(explain::Explain),
-    /// Judge a shell command by the rules and hints, without running it
+    /// Say what the gate would do with a call, without running it
     Check(check::Check),
     /// List, add and remove rules
     Rules(rules::Rules),
     /// List every decision
     Log(log::Log),
+    /// List a session's tool calls, asked or not
+    Timeline(timeline::Timeline),
     /// Watch CI on GitHub
     #[command(subcommand)]
     Ci(ci::Ci),
@@ -152,6 +155,7 @@ impl Command {
             Self::Check(check) => check.run(out),
             Self::Rules(rules) => rules.run(out),
             Self::Log(log) => log.run(out),
+            Self::Timeline(timeline) => timeline.run(out),
             Self::Completions { shell } => completions::run(shell),
             Self::Man { folder } => man::run(&folder),
             Self::Ls => ls::run(out),

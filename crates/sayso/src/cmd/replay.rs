@@ -21,7 +21,7 @@ pub struct Replay {
     #[arg(long, default_value = "1", value_parser = speed)]
     speed: f64,
     /// Cut longer pauses to this, such as 2s
-    #[arg(long, value_name = "DURATION", value_parser = sayso_daemon::parse_duration)]
+    #[arg(long, value_name = "DURATION", value_parser = sayso_system::values::parse_duration)]
     idle_limit: Option<Duration>,
     /// Write an asciicast file, and play nothing. "-" is standard output
     #[arg(long, value_name = "FILE")]

@@ -2,11 +2,14 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use sayso_daemon::LocalDisk;
+use sayso_policy::Disk;
 use sayso_protocol::{RuleEntry, RuleList};
 use sayso_shell::STARTER_RULES;
 
 use crate::{
     api::Api,
+    autostart,
     output::{Output, table},
 };
 
@@ -36,7 +39,7 @@ enum Action {
 
 #[derive(clap::Args)]
 struct Given {
-    #[arg(value_parser = PossibleValuesParser::new(["allow", "ask", "deny"]).try_map(|list| serde_json::from_value::<RuleList>(list.into())))]
+    #[arg(value_parser = PossibleValuesParser::new(["allow", "ask", "deny", "unsandboxed"]).try_map(|list| serde_json::from_value::<RuleList>(list.into())))]
     list: RuleList,
     /// A command's leading words and flags, such as "git push --force"
     #[arg(required = true)]
@@ -66,7 +69,8 @@ impl Rules {
 
 impl Given {
     fn entry(self) -> Result<RuleEntry> {
-        let project = sayso_daemon::project_of(&std::env::current_dir()?).to_string_lossy().into();
+        let (disk, here) = (LocalDisk(autostart::paths()?), std::env::current_dir()?);
+        let project = disk.project_of(&disk.in_checkout(&here).unwrap_or(here)).to_string_lossy().into();
         Ok(RuleEntry { list: self.list, rule: self.rule.join(" "), project: self.project.then_some(project) })
     }
 }

@@ -14,7 +14,7 @@ pub struct Send {
     #[arg(allow_hyphen_values = true)]
     text: String,
     /// How long to wait for the agent to be able to take it
-    #[arg(long, default_value = "10s", value_parser = sayso_daemon::parse_duration)]
+    #[arg(long, default_value = "10s", value_parser = sayso_system::values::parse_duration)]
     timeout: Duration,
 }
 

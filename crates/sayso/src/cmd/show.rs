@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use sayso_protocol::Session;
+use sayso_protocol::{GateStatus, Session};
 
 use crate::{
     api::Api,
@@ -22,6 +22,7 @@ fn describe(session: &Session) -> String {
         ("folder", Some(session.cwd.clone())),
         ("branch", session.worktree.as_ref().map(|it| format!("{} of {}", it.branch, it.repository))),
         ("state", Some(session.state.to_string())),
+        ("gate", session.gate.as_ref().map(describe_gate)),
         ("note", session.note.clone()),
         ("warning", session.warning.clone()),
         ("exit code", session.exit_code.map(|code| code.to_string())),
@@ -37,4 +38,8 @@ fn describe(session: &Session) -> String {
         ("holder pid", session.holder_pid.map(|pid| pid.to_string())),
     ];
     table(fields.into_iter().filter_map(|(name, value)| Some([name.into(), value?])))
+}
+
+fn describe_gate(GateStatus { state, why }: &GateStatus) -> String {
+    why.as_ref().map_or(state.to_string(), |why| format!("{state}: {why}"))
 }

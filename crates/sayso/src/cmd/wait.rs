@@ -14,7 +14,7 @@ pub struct Wait {
     #[arg(long = "for", value_name = "STATE", required = true, value_delimiter = ',')]
     states: Vec<SessionState>,
     /// Exit 1 after this long, such as 30s or 10m
-    #[arg(long, value_parser = sayso_daemon::parse_duration)]
+    #[arg(long, value_parser = sayso_system::values::parse_duration)]
     timeout: Option<Duration>,
 }
 

@@ -1,7 +1,7 @@
 //! Recording what the agent is doing, and what it has spent.
 
 use sayso_agents::{Activity, View};
-use sayso_protocol::SessionState;
+use sayso_protocol::{GateState, GateStatus, SessionState};
 use tokio::time::Instant;
 
 use super::{
@@ -19,11 +19,13 @@ impl Supervisor<'_> {
         let known = Circumstances { first_prompt_waits, dialog_has_card };
         let activity = self.turn_due.believe(view.activity, known, Instant::now());
         self.unsettled |= self.turn_due.is_awaited(Instant::now());
+        let gate = with_fault(self.sound_gate.clone(), view.hook_fault);
         self.sessions.roster.update(self.id, |session| {
             session.upstream_id = view.upstream_id.or(session.upstream_id.take());
             if self.terminal.recording_stopped() {
                 session.warning = Some(RECORDING_STOPPED.into());
             }
+            session.gate = gate;
             session.model = view.model.or(session.model.take());
             (session.state, session.note) = match activity {
                 None => return,
@@ -37,4 +39,22 @@ impl Supervisor<'_> {
             self.sessions.gate.meter(self.id, view.usage);
         }
     }
+}
+
+/// Gives the gate's status in the light of what the agent's connection says of its hooks.
+fn with_fault(sound: Option<GateStatus>, hook_fault: Option<String>) -> Option<GateStatus> {
+    match (sound, hook_fault) {
+        (Some(GateStatus { state: GateState::On, .. }), Some(fault)) => {
+            Some(GateStatus::limited(GateState::Broken, fault))
+        }
+        (sound, _) => sound,
+    }
+}
+
+#[test]
+fn a_fault_breaks_only_a_gate_that_should_be_on() {
+    let (fault, observed) = (|| Some("no plugin".to_string()), GateStatus::limited(GateState::Off, "observed"));
+    assert_eq!(with_fault(Some(GateStatus::ON), fault()), Some(GateStatus::limited(GateState::Broken, "no plugin")));
+    assert_eq!(with_fault(Some(GateStatus::ON), None), Some(GateStatus::ON));
+    assert_eq!(with_fault(Some(observed.clone()), fault()), Some(observed));
 }

@@ -66,9 +66,10 @@ pub async fn record(sessions: &Sessions, id: &SessionId, exit_code: Option<i32>)
     drop(ledger);
     sessions.gate.session_ended(id);
     sayso_system::chaos::point("ending");
+    let end_note = sayso_holder::read_end_note(&sessions.site.paths.session_folder(&id.0));
     sessions.roster.update(id, |session| {
         session.state = if exit_code.is_some() { SessionState::Exited } else { SessionState::Lost };
-        session.note = exit_code.is_none().then(|| LOST.into());
+        session.note = end_note.or(exit_code.is_none().then(|| LOST.into()));
         (session.exit_code, session.ended_at) = (exit_code, Some(unix_ms()));
         // This is done under the roster's lock, so that it cannot be the inbox of the same session resumed.
         sessions.supervisors.close_inbox(id);

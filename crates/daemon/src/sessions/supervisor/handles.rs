@@ -17,6 +17,7 @@ use crate::{
 };
 
 const USAGE_LAG: Duration = Duration::from_millis(1500);
+const CATCH_UP_LIMIT: Duration = Duration::from_secs(1);
 const KILL_TIMEOUT: Duration = Duration::from_secs(15);
 const HOLDER_TIMEOUT: Duration = Duration::from_secs(8);
 
@@ -24,8 +25,18 @@ pub type Reply<T> = oneshot::Sender<Result<T, Refusal>>;
 
 /// A job that a supervisor does in its turn, just after it has looked at its agent.
 pub enum Job {
-    Answer { ask: AskId, claim: Claim, reply: Reply<Ask> },
-    Send { text: String, deadline: Instant, reply: Reply<()> },
+    Answer {
+        ask: AskId,
+        claim: Claim,
+        reply: Reply<Ask>,
+    },
+    Send {
+        text: String,
+        deadline: Instant,
+        reply: Reply<()>,
+    },
+    /// It does nothing, so its reply says that the agent has just been looked at.
+    Look(Reply<()>),
     Explain(Reply<Explanation>),
     Interrupt(Reply<()>),
     UsageIncludes(Value, Reply<bool>),
@@ -81,6 +92,11 @@ impl Supervisors {
         {
             tokio::time::sleep(Duration::from_millis(10)).await;
         }
+    }
+
+    /// Returns once the session's agent has been looked at again, or soon if it does not answer.
+    pub async fn catch_up(&self, id: &SessionId) {
+        let _ = timeout(CATCH_UP_LIMIT, self.assign(id, Job::Look)).await;
     }
 
     pub async fn explain(&self, id: &SessionId) -> Result<Explanation, Refusal> {

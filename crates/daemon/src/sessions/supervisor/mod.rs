@@ -15,11 +15,13 @@ use handles::{Inbox, Job, Reply, Signal};
 use interrupts::Interrupt;
 use messages::Message;
 use sayso_agents::{Request, RunningAgent, Terminal, View};
-use sayso_protocol::{Ask, Explanation, Refusal, Session, SessionId, SessionState, Usage, holder, text::visible_line};
+use sayso_protocol::{
+    Ask, Explanation, GateStatus, Refusal, Session, SessionId, SessionState, Usage, holder, text::visible_line,
+};
 use tokio::time::{Instant, sleep};
 pub use turn::TurnDue;
 
-use super::Sessions;
+use super::{Sessions, Site};
 use crate::asks::{OpenAsk, Settlement};
 
 /// How often to look again while time alone can change the picture. A quiet session has no timer.
@@ -46,12 +48,16 @@ struct Supervisor<'a> {
     usage: Usage,
     /// The agent waits for a message.
     is_ready: bool,
+    /// The session's gate as it is while its hooks work.
+    sound_gate: Option<GateStatus>,
 }
 
 pub async fn run(sessions: Arc<Sessions>, session: Session, mut inbox: Inbox, mut turn_due: TurnDue) {
     let id = &session.id;
     let catalogue = sessions.site.catalogue_for(session.agent.as_deref());
     let adapter = session.agent.as_deref().and_then(|agent| catalogue.get(agent));
+    let noted = Site::noted_session(&sessions.site.paths.session_folder(&id.0)).and_then(|noted| noted.gate);
+    let sound_gate = noted.or_else(|| Some(sessions.gate.coverage(&session, adapter?, None)));
     let exit_code = loop {
         let terminal = match ending::find_holder(&sessions, &session).await {
             Ok(terminal) => terminal,
@@ -77,6 +83,7 @@ pub async fn run(sessions: Arc<Sessions>, session: Session, mut inbox: Inbox, mu
             is_blind: adapter.is_none() && session.agent.is_some(),
             usage: Usage::default(),
             is_ready: false,
+            sound_gate: sound_gate.clone(),
         };
         supervisor.supervise().await;
         if let Some(sayso_agents::TerminalEnd::Exited(code)) = terminal.end() {
@@ -97,6 +104,7 @@ impl Supervisor<'_> {
                 Some(Job::Send { text, deadline, reply }) => {
                     self.messages.push_back(Message::new(text, deadline, reply))
                 }
+                Some(Job::Look(reply)) => drop(reply.send(Ok(()))),
                 Some(Job::Explain(reply)) => drop(reply.send(Ok(self.explain()))),
                 Some(Job::Interrupt(reply)) => self.interrupts.push(Interrupt::new(reply)),
                 Some(Job::UsageIncludes(call, reply)) => drop(reply.send(Ok(self.agent.usage_includes(&call)))),
@@ -142,6 +150,7 @@ impl Supervisor<'_> {
         let mut view = self.agent.view().await;
         self.unsettled = view.unsettled;
         self.requests = std::mem::take(&mut view.requests);
+        view.calls_dropped_ms.into_iter().for_each(|before_ms| self.sessions.gate.drop_calls(self.id, before_ms));
         self.raise_new_requests().await;
         let asks = self.own_asks();
         self.record_activity(view);

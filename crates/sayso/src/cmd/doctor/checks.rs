@@ -5,7 +5,7 @@ use std::{net::TcpListener, os::unix::fs::MetadataExt, path::PathBuf, sync::mpsc
 use anyhow::{Context, Result, anyhow, ensure};
 use sayso_agents::Catalogue;
 use sayso_daemon::Config;
-use sayso_protocol::DaemonStatus;
+use sayso_protocol::{DaemonStatus, GateState, Session};
 use sayso_system::Paths;
 use serde::Serialize;
 
@@ -37,12 +37,13 @@ pub fn all(paths: &Paths, catalogue: &Catalogue) -> Vec<Check> {
     let config = Config::load(&file);
     let port = config.as_ref().ok().map(|config| Check::new("port", port(config, daemon.as_ref().ok())));
     let storage = daemon.is_ok().then(|| Check::new("storage", storage(paths)));
+    let gates = daemon.is_ok().then(|| Check::new("gate", gates()));
     let defaults = if file.exists() { "" } else { " does not exist, so the defaults apply" };
     let mut checks = vec![
         Check::new("config", config.map(|_| format!("{}{defaults}", file.display()))),
         Check::new("daemon", daemon.map(|status| describe_daemon(&status))),
     ];
-    checks.extend(port.into_iter().chain(storage));
+    checks.extend(port.into_iter().chain(storage).chain(gates));
     checks.push(Check::new("permissions", permissions(paths)));
     checks.extend(catalogue.broken.iter().map(|(_, why)| Check::new("manifest", Err(anyhow!("{why}")))));
     checks
@@ -75,6 +76,22 @@ fn port(config: &Config, daemon: Option<&DaemonStatus>) -> Result<String> {
             TcpListener::bind(address).map(|_| format!("{address} is free")).with_context(taken)
         }
     }
+}
+
+/// Names the running sessions of this machine whose calls do not all pass the gate.
+fn gates() -> Result<String> {
+    let mut sessions: Vec<Session> = Api::connect()?.get(&["sessions"])?;
+    sessions.retain(|session| session.host.is_none() && !session.state.has_ended());
+    let broken: Vec<_> = sessions.iter().filter_map(|it| Some(format!("{} ({})", it.name, it.gate_fault()?))).collect();
+    ensure!(broken.is_empty(), "it is broken for {}; mend that, then kill and resume each", broken.join(" and "));
+    let limited = |session: &Session| {
+        let gate = session.gate.as_ref().filter(|gate| gate.state != GateState::On)?;
+        Some(format!("{} ({})", session.name, gate.state))
+    };
+    Ok(match sessions.iter().filter_map(limited).collect::<Vec<_>>().join(", ") {
+        none if none.is_empty() => "it is on for every running agent".into(),
+        names => format!("it is on for every running agent but {names}"),
+    })
 }
 
 fn storage(paths: &Paths) -> Result<String> {

@@ -1,15 +1,15 @@
-//! The kinds of value that several tables take.
+//! The kinds of value that several tables of the config take.
 
 use std::{path::PathBuf, time::Duration};
 
-use reqwest::Url;
 use serde::Deserialize;
 
+/// A length of time, written as `30s` or `7d`.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Span(pub Duration);
 
-/// Never relative, since the daemon's folder is not the user's.
+/// An absolute path. A relative one is refused, since the daemon's folder is not the user's.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "PathBuf")]
 pub struct WholePath(pub PathBuf);
@@ -33,8 +33,4 @@ impl TryFrom<PathBuf> for WholePath {
 
 pub fn parse_duration(text: &str) -> Result<Duration, &'static str> {
     humantime::parse_duration(&text.to_lowercase()).map_err(|_| "write a duration such as 30s, 10m or 7d")
-}
-
-pub fn web_url(text: &str) -> Option<Url> {
-    Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
 }

@@ -1,0 +1,117 @@
+//! Seeing an open ask to its end: answering it where the user's config says so, and refusing it once it is overdue.
+
+use std::{sync::Arc, time::Duration};
+
+use sayso_policy::Unattended;
+use sayso_protocol::{Answer, Ask, BriefState, Channel, MessageUse, Outcome, option};
+use sayso_system::clock::monotonic_ms;
+
+use super::{
+    Gate,
+    moves::{self, Earlier, First, Judgement, NOBODY},
+    note::{Note, Role},
+};
+use crate::{
+    asks::{Given, OpenAsk},
+    config::Config,
+};
+
+/// How often the config is read again while an ask is open, since an edit may set a deadline.
+const LOOK_AGAIN: Duration = Duration::from_secs(1);
+
+impl Gate {
+    /// Takes over the asks that an earlier daemon left open. It may have died before it could answer one itself.
+    pub fn take_over(self: &Arc<Self>) {
+        self.promises.keep_settled();
+        let (config, open) = (self.settings.now(), self.asks.ledger().open_asks().cloned().collect::<Vec<_>>());
+        if !open.is_empty() {
+            self.board.presence.expect_pages();
+        }
+        for open in open {
+            let note = Note::of(&open);
+            let first = self.unfinished_move(&config, &open, &note);
+            if !matches!(first, First::Show(_)) {
+                self.asks.ledger().conceal(&open.ask.id);
+            }
+            tokio::spawn(self.clone().attend(open.ask, note.opened_ms, first));
+        }
+    }
+
+    /// Decides a stored ask again. It may now be denied, but is allowed only if it was about to be.
+    fn unfinished_move(&self, config: &Config, OpenAsk { ask, .. }: &OpenAsk, note: &Note) -> First {
+        let session = self.session(ask.session.as_ref());
+        let is_observed = ask.channel != Channel::External && session.as_ref().is_some_and(|it| it.options.observe);
+        let Some((call, grounds)) = note.subject.as_ref().filter(|_| !is_observed) else { return First::Show(None) };
+        let earlier = match note.allowed_by.clone() {
+            allowed_by if note.role == Role::Carried => Earlier { allowed_by, judgement: None },
+            allowed_by => Earlier { allowed_by: None, judgement: allowed_by.map(Judgement::Allowed) },
+        };
+        match moves::at_request(&config.policy().decide(call, self.around(session.as_ref())), grounds, earlier) {
+            first @ (First::Deny { .. } | First::Carry(_)) => first,
+            First::Allow(by) if note.allowed_by.as_ref() == Some(&by) => First::Allow(by),
+            First::Allow(_) | First::Judge | First::Show(_) => First::Show(None),
+        }
+    }
+
+    pub(super) async fn attend(self: Arc<Self>, ask: Ask, opened_ms: u64, first: First) {
+        match first {
+            First::Show(_) => {}
+            First::Allow(by) | First::Carry(by) => self.allow(&ask, by).await,
+            First::Deny { by, message } => self.refuse(&ask, &by, &message, Outcome::Rejected).await,
+            First::Judge => {
+                let why = ask.assessment.policy.as_deref().unwrap_or_default();
+                match self.judge(&self.settings.now(), ask.session.as_ref(), &ask.card, why).await {
+                    Judgement::Allowed(by) => self.allow(&ask, by).await,
+                    Judgement::Doubted(why) => self.asks.ledger().reassess(&ask.id, |it| it.policy = Some(why)),
+                }
+            }
+        }
+        if !self.asks.ledger().reveal(&ask.id) {
+            return self.promises.keep_settled();
+        }
+        self.asks.nudge(ask.session.as_ref());
+        if ask.assessment.brief.as_ref().is_some_and(|brief| brief.state == BriefState::Writing) {
+            tokio::spawn(self.clone().write_brief(ask.clone()));
+        }
+        while self.asks.ledger().still_open(&ask.id).is_ok() {
+            if let Some(by) = self.why_overdue(&ask, opened_ms) {
+                self.refuse(&ask, by, NOBODY, Outcome::Unavailable).await;
+            }
+            tokio::time::sleep(LOOK_AGAIN).await;
+        }
+        self.promises.keep_settled();
+    }
+
+    fn why_overdue(&self, ask: &Ask, opened_ms: u64) -> Option<&'static str> {
+        let (gate, waited) =
+            (&self.settings.now().gate, Duration::from_millis(monotonic_ms().saturating_sub(opened_ms)));
+        if gate.deadline.is_some_and(|deadline| waited >= deadline.0) {
+            return Some("timeout");
+        }
+        (gate.unattended == Unattended::Refuse && !self.board.presence.is_attended(ask.session.as_ref()))
+            .then_some("unattended")
+    }
+
+    /// Refuses the open asks that nobody could answer once the daemon is gone, if the config says so.
+    pub async fn refuse_before_stopping(&self) {
+        if self.settings.now().gate.unattended == Unattended::Refuse {
+            let mut open: Vec<_> = self.asks.ledger().open_asks().map(|open| open.ask.clone()).collect();
+            open.retain(|ask| !(ask.card.desk_dialog && self.board.presence.has_desk(ask.session.as_ref())));
+            let refusals = open.iter().map(|ask| self.refuse(ask, "unattended", NOBODY, Outcome::Unavailable));
+            futures_util::future::join_all(refusals).await;
+        }
+    }
+
+    async fn allow(&self, ask: &Ask, by: String) {
+        let answer = Answer { option: option::ONCE.into(), ..Answer::default() };
+        let _ = self.give(ask, Given { answer, by, outcome: None }).await;
+    }
+
+    /// Refuses an ask. One with no way to refuse, such as a menu, stays open.
+    async fn refuse(&self, ask: &Ask, by: &str, message: &str, outcome: Outcome) {
+        let Some(deny) = ask.card.options.iter().find(|it| it.id == option::DENY) else { return };
+        let message = (deny.message != MessageUse::None).then(|| message.into());
+        let answer = Answer { option: option::DENY.into(), message, answers: Vec::new() };
+        let _ = self.asks.answer(ask, Given { answer, by: by.into(), outcome: Some(outcome) }).await;
+    }
+}

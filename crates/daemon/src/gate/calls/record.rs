@@ -1,0 +1,165 @@
+//! What is kept of one tool call, and how its asks complete that. Nothing here does I/O.
+
+use sayso_protocol::{
+    Action, AskId, CallId, CallState, Class, Outcome, Reach, SessionId, TimelineEntry, TimelineKind, ToolCall,
+    text::shortened,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use sha2::{Digest, Sha256};
+
+use crate::gate::{
+    moves::{self, Earlier, Judgement},
+    note::Role,
+};
+
+const CALL_ID_BYTES: usize = 6;
+/// A longer command, path or list of arguments is cut in the record, though never for a decision.
+const MAX_TEXT_CHARS: usize = 16_000;
+const MAX_PATHS: usize = 1_000;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Record {
+    /// The call, in the state that it has apart from its asks.
+    pub entry: TimelineEntry,
+    pub session: SessionId,
+    /// The key of the hook or the request that first told of it.
+    pub key: String,
+    pub marks: Marks,
+    /// A hook told of it before it ran.
+    pub has_hook: bool,
+    /// A second hook has told of it.
+    pub is_repeated: bool,
+    /// sayso allowed it in the hook.
+    pub is_spared: bool,
+    pub judgement: Option<Judgement>,
+}
+
+/// What shows that two pieces of news are about the same call.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Marks {
+    /// The agent's id for the call. It never counts alone, because some models repeat their ids.
+    pub id: Option<String>,
+    /// A digest of what the call does and in which folder.
+    pub gist: String,
+    /// A digest of an edit's diff, which differs once the file has changed.
+    pub diff: Option<String>,
+}
+
+/// An ask about a call, as far as it matters to the record.
+#[derive(Clone, Debug)]
+pub struct Asked {
+    pub id: AskId,
+    pub role: Role,
+    pub reach: Reach,
+    /// The outcome and the decider, also of an answer that is still on its way to the agent.
+    pub ending: Option<(Outcome, String)>,
+}
+
+impl Marks {
+    pub fn of(call: &ToolCall) -> Self {
+        let (does, diff) = match &call.action {
+            Action::Shell(shell) => (json!(["shell", shell.text]), None),
+            Action::Edit { paths, diff } => (json!(["edit", format!("{paths:?}")]), diff.as_deref()),
+            Action::Read { paths } => (json!(["read", format!("{paths:?}")]), None),
+            Action::Fetch { urls } => (json!(["fetch", urls]), None),
+            Action::Mcp { server, tool, arguments } => (json!(["mcp", server, tool, arguments]), None),
+            Action::Converse { arguments } | Action::Other { arguments } => {
+                (json!(["tool", call.tool, arguments]), None)
+            }
+        };
+        let digest = |text: &str| hex::encode(Sha256::digest(text));
+        Self { id: call.id.clone(), gist: digest(&format!("{:?} {does}", call.folder)), diff: diff.map(digest) }
+    }
+
+    pub fn agree(&self, other: &Self) -> bool {
+        self.gist == other.gist && (self.id.is_none() || other.id.is_none() || self.id == other.id)
+    }
+
+    pub fn share_an_id(&self, other: &Self) -> bool {
+        self.id.is_some() && self.id == other.id
+    }
+}
+
+impl Record {
+    pub fn new(session: &SessionId, key: &str, call: &ToolCall, class: Class, at: i64) -> Self {
+        let kept = |text: &str| shortened(text, MAX_TEXT_CHARS);
+        // The moment tells apart the requests of a resumed agent, which counts its keys from the start again.
+        let id = Sha256::digest(format!("{session} {key} {at}"));
+        let entry = TimelineEntry {
+            id: CallId(hex::encode(&id[..CALL_ID_BYTES])),
+            kind: TimelineKind::Call,
+            at,
+            tool: kept(&call.tool),
+            command: call.command().map(kept),
+            paths: call.action.paths().iter().take(MAX_PATHS).map(|path| kept(&path.to_string_lossy())).collect(),
+            urls: call.action.urls().iter().take(MAX_PATHS).map(|url| kept(url)).collect(),
+            arguments: call.action.arguments().map(kept),
+            folder: call.folder.as_ref().map(|folder| kept(&folder.to_string_lossy())),
+            unsandboxed: call.leaves_sandbox(),
+            class,
+            state: CallState::Waiting,
+            decided_by: None,
+            asks: Vec::new(),
+        };
+        let (session, key, marks) = (session.clone(), key.into(), Marks::of(call));
+        Self { entry, session, key, marks, has_hook: false, is_repeated: false, is_spared: false, judgement: None }
+    }
+
+    pub fn settle(&mut self, state: CallState, by: &str) {
+        (self.entry.state, self.entry.decided_by) = (state, Some(by.into()));
+    }
+
+    pub fn has_run(&self) -> bool {
+        matches!(self.entry.state, CallState::Ran | CallState::Failed)
+    }
+
+    /// Says what has happened to the call that matters to a new request with this reach.
+    ///
+    /// A person's answer serves one more request at most, and none that wants more than they saw.
+    pub fn earlier(&self, asks: &[Asked], reach: &Reach) -> Earlier {
+        let is_spent = asks.iter().any(|asked| asked.role == Role::Carried && asked.is_standing());
+        let covers = |asked: &&Asked| {
+            let is_persons_yes =
+                asked.ending.as_ref().is_some_and(|(outcome, by)| outcome.allows() && moves::is_person(by));
+            is_persons_yes && (*reach == Reach::Inside || *reach == asked.reach)
+        };
+        let was_refused = asks.iter().any(Asked::is_refused);
+        let giver = asks.iter().find(covers).filter(|_| self.has_hook && !is_spent && !was_refused);
+        Earlier { allowed_by: giver.map(|asked| format!("ask {}", asked.id)), judgement: self.judgement.clone() }
+    }
+
+    /// Gives the call as people see it, with what its asks say.
+    pub fn shown(self, asks: &[Asked]) -> TimelineEntry {
+        let has_run = self.has_run();
+        let mut entry = TimelineEntry { asks: asks.iter().map(|asked| asked.id.clone()).collect(), ..self.entry };
+        entry.unsandboxed |= asks.iter().any(|asked| asked.reach != Reach::Inside);
+        let Some(last) = asks.last().filter(|_| entry.state != CallState::Refused) else { return entry };
+        let deciding = match &last.ending {
+            Some((outcome, _)) if outcome.allows() => asks.iter().rfind(|asked| asked.role != Role::Carried),
+            _ => None,
+        };
+        entry.decided_by = deciding.unwrap_or(last).ending.as_ref().map(|(_, by)| by.clone());
+        entry.state = match last.ending.as_ref().map(|(outcome, _)| *outcome) {
+            Some(Outcome::Rejected | Outcome::Unavailable) => CallState::Refused,
+            Some(Outcome::Cancelled) if entry.state != CallState::Ran => CallState::Cancelled,
+            _ if has_run => entry.state,
+            None => CallState::Waiting,
+            Some(Outcome::AnsweredElsewhere) => CallState::AnsweredElsewhere,
+            Some(_) if entry.state == CallState::Cancelled => CallState::Cancelled,
+            Some(_) => CallState::Released,
+        };
+        entry
+    }
+}
+
+impl Asked {
+    /// Says whether it is open or was answered, and so was not withdrawn.
+    pub fn is_standing(&self) -> bool {
+        !matches!(self.ending, Some((Outcome::Cancelled, _)))
+    }
+
+    pub fn is_refused(&self) -> bool {
+        matches!(self.ending, Some((Outcome::Rejected | Outcome::Unavailable, _)))
+    }
+}

@@ -1,0 +1,97 @@
+//! What the gate does with a decision, at a hook and at a request. Nothing here does I/O.
+
+use sayso_agents::{Grounds, HookPower, Steer};
+use sayso_policy::{Decision, Stance};
+use sayso_protocol::Refusal;
+use serde::{Deserialize, Serialize};
+
+pub const NOBODY: &str =
+    "Nobody was there to approve this request, so sayso refused it. Go on without it, or stop and say why.";
+/// Stands as the decider of a call that was left to the agent's own settings.
+pub const AGENT: &str = "agent";
+
+/// Why a call goes no further.
+#[derive(Debug)]
+pub struct Stop {
+    /// The decider, for the record.
+    pub by: String,
+    /// What the model is told.
+    pub message: String,
+}
+
+impl Stop {
+    /// Stops a call that the agent has given up, in case its hook is heard after all.
+    pub fn dropped() -> Self {
+        Self { by: AGENT.into(), message: "The user ended the turn before this call was approved.".into() }
+    }
+
+    /// Stops a call about which no ask could be opened.
+    pub fn unaskable(refusal: &Refusal) -> Self {
+        let message = format!("sayso could not ask the user, so it refused this call: {}", refusal.message);
+        Self { by: "sayso".into(), message }
+    }
+}
+
+/// What the judge made of a call.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Judgement {
+    /// The text is the decider for the log, as in `judge: 3 of 3`.
+    Allowed(String),
+    /// The text says why a person must be asked.
+    Doubted(String),
+}
+
+/// What has already happened to the call that a request is about.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Earlier {
+    /// A person has allowed this very call, with no less reach, on another card. The text names that ask.
+    pub allowed_by: Option<String>,
+    pub judgement: Option<Judgement>,
+}
+
+/// What sayso does with a request before anybody sees its card.
+#[derive(Clone, Debug, PartialEq)]
+pub enum First {
+    /// The text says which of the user's settings wants the card, if one does.
+    Show(Option<String>),
+    Judge,
+    /// A rule, a class or the judge allows it.
+    Allow(String),
+    /// A person's earlier answer allows it.
+    Carry(String),
+    /// A rule or a class refuses it. The message is for the model.
+    Deny {
+        by: String,
+        message: String,
+    },
+}
+
+pub fn at_request(decision: &Decision, grounds: &Grounds, earlier: Earlier) -> First {
+    let allowed_by = match (decision.stance, earlier.allowed_by, earlier.judgement) {
+        (Stance::Deny, ..) => return First::Deny { by: decision.decider(), message: decision.refusal() },
+        (_, Some(by), _) => return First::Carry(by),
+        (Stance::Agent | Stance::Ask, ..) => return First::Show(decision.label()),
+        (Stance::Judge, _, Some(Judgement::Doubted(why))) => return First::Show(Some(why)),
+        (Stance::Judge, _, None) if *grounds == Grounds::Routine => return First::Judge,
+        (Stance::Judge, _, Some(Judgement::Allowed(by))) => by,
+        (Stance::Judge | Stance::Allow, ..) => decision.decider(),
+    };
+    match grounds {
+        Grounds::Routine => First::Allow(allowed_by),
+        Grounds::AfterHook => First::Show(Some(format!("the agent's own settings ask, despite {allowed_by}"))),
+        Grounds::Insists(because) => {
+            First::Show(Some(format!("the agent asks despite {allowed_by}, because {because}")))
+        }
+    }
+}
+
+/// Gives what a hook says of a call that a rule, a class or the judge allows.
+pub fn allowing(power: HookPower, by: &str) -> Option<Steer> {
+    (power == HookPower::Decides).then(|| Steer::Allow(format!("sayso: {by}")))
+}
+
+/// Says whether a person gave the answer with this decider, and not a setting of theirs.
+pub fn is_person(decider: &str) -> bool {
+    !["rule: ", "policy: ", "judge: ", "ask "].iter().any(|start| decider.starts_with(start))
+}

@@ -1,0 +1,125 @@
+//! Opening the ask for a request, be that the agent's own or a program's.
+
+use std::sync::Arc;
+
+use sayso_agents::{Grounds, Request, RunningAgent, Subject};
+use sayso_policy::Decision;
+use sayso_protocol::{Ask, AskOption, Assessment, Brief, BriefState, Card, NewAsk, Refusal, Session, SessionId};
+
+use super::{
+    Gate, card, hints,
+    moves::{self, Earlier, First},
+    note::{Note, Role},
+};
+use crate::{
+    asks::{Draft, ExternalRequest, Showing, Waiting},
+    config::Config,
+};
+
+const OBSERVED: &str = "observed: answer it in the terminal";
+
+impl Gate {
+    pub(super) async fn raise_for_agent(self: &Arc<Self>, id: &SessionId, request: &Request) -> Result<Ask, Refusal> {
+        let channel = RunningAgent::channel_of(&request.key);
+        if let Some(existing) = self.asks.ledger().bound_ask(Some(id), channel, &request.key)? {
+            return Ok(existing);
+        }
+        let (config, session) = (self.settings.settled().await, self.roster.find(&id.0)?);
+        let card = (*request.card).clone();
+        let mut draft = Draft { memo: request.memo.clone(), ..Draft::new(Some(id), channel, &request.key, card) };
+        let (mut assessment, mut first) = (Assessment::default(), First::Show(None));
+        if let Some(subject @ Subject { call, grounds }) = request.subject.as_deref() {
+            let decision = config.policy().decide(call, self.around(Some(&session)));
+            let (record, earlier) = self.calls.join_request(id, &request.key, call, decision.class);
+            draft.call = Some(record.entry.id);
+            card::complete(&mut draft.card, call);
+            if !session.options.observe {
+                first = moves::at_request(&decision, grounds, earlier);
+            }
+            assessment = self.assess(&config, Some(&session), &mut draft.card, subject, &decision, &first);
+        }
+        if session.options.observe {
+            draft.card.options.clear();
+            assessment = Assessment { policy: Some(OBSERVED.into()), proposed_rules: None, brief: None, ..assessment };
+        }
+        self.open_ask(draft, assessment, Note::new(Role::Request, request.subject.as_deref()), first)
+    }
+
+    pub async fn raise_for_program(self: &Arc<Self>, id: Option<&SessionId>, new: NewAsk) -> Result<Waiting, Refusal> {
+        let (mut draft, patience) = match ExternalRequest::read(id, new)? {
+            ExternalRequest::Receipt(key) => {
+                return Ok(Waiting { ask: self.asks.take_receipt(id, &key)?, outcome: None });
+            }
+            ExternalRequest::Ask(draft, patience) => (*draft, patience),
+        };
+        let (config, session) = (self.settings.settled().await, self.session(id));
+        let subject = Subject::shown_on(&draft.card);
+        let (mut assessment, mut first) = (Assessment::default(), First::Show(None));
+        if let Some(subject) = &subject {
+            let decision = config.policy().decide(&subject.call, self.around(session.as_ref()));
+            first = moves::at_request(&decision, &subject.grounds, Earlier::default());
+            assessment = self.assess(&config, session.as_ref(), &mut draft.card, subject, &decision, &first);
+        }
+        let gist = |it: &Card| (it.title.clone(), it.command.clone(), it.diff.clone(), it.questions.clone());
+        let wanted = gist(&draft.card);
+        let ask = self.open_ask(draft, assessment, Note::new(Role::Request, subject.as_ref()), first)?;
+        if gist(&ask.card) != wanted {
+            return Err(Refusal::bad_request("that key belongs to another request; make a new one for each ask"));
+        }
+        self.asks.wait_for(ask, patience)
+    }
+
+    /// Gives what sayso makes of a call for its card, and adds the options that save a rule.
+    pub(super) fn assess(
+        &self,
+        config: &Config,
+        session: Option<&Session>,
+        card: &mut Card,
+        Subject { call, grounds }: &Subject,
+        decision: &Decision,
+        first: &First,
+    ) -> Assessment {
+        let policy = if let First::Show(why) = first { why.clone() } else { decision.label() };
+        let hints = hints::for_call(config, call);
+        let mut assessment = Assessment { class: Some(decision.class), policy, hints, ..Assessment::default() };
+        if !matches!(first, First::Show(_) | First::Judge) {
+            return assessment;
+        }
+        // No rule of sayso's would spare a request that the agent insists on.
+        if !matches!(grounds, Grounds::Insists(_))
+            && let Some(rules) = config.policy().offer(call, decision, self.around(session))
+        {
+            rules.project.iter().for_each(|project| card.offer(AskOption::rule_for_project(&rules, project)));
+            card.offer(AskOption::rule_everywhere(&rules));
+            assessment.proposed_rules = Some(rules);
+        }
+        assessment.brief =
+            config.briefs.as_ref().map(|it| Brief { state: BriefState::Writing, text: None, model: it.model.clone() });
+        assessment
+    }
+
+    /// Opens an ask for the request, unless it has one already. One that sayso will settle itself stays unseen.
+    pub(super) fn open_ask(
+        self: &Arc<Self>,
+        mut draft: Draft,
+        assessment: Assessment,
+        mut note: Note,
+        first: First,
+    ) -> Result<Ask, Refusal> {
+        if let First::Allow(by) | First::Carry(by) = &first {
+            note.allowed_by = Some(by.clone());
+        }
+        if matches!(first, First::Carry(_)) {
+            note.role = Role::Carried;
+        }
+        draft.note = note.to_value();
+        let mut ledger = self.asks.ledger();
+        if let Some(existing) = ledger.bound_ask(draft.session.as_ref(), draft.channel, &draft.key)? {
+            return Ok(existing);
+        }
+        let showing = if matches!(first, First::Show(_)) { Showing::Now } else { Showing::Later };
+        let ask = ledger.raise(draft, assessment, showing)?;
+        tokio::spawn(self.clone().attend(ask.clone(), note.opened_ms, first));
+        Ok(ask)
+    }
+}

@@ -1,0 +1,19 @@
+CREATE TABLE calls (
+    number INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    session TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
+    -- A digest of what the call does and where, by which later news of it finds it.
+    gist TEXT NOT NULL,
+    body TEXT NOT NULL
+) STRICT;
+CREATE INDEX calls_of_session ON calls (session, number);
+CREATE INDEX calls_by_gist ON calls (session, gist, number);
+
+-- The call that an ask is about.
+ALTER TABLE asks ADD COLUMN call TEXT;
+CREATE INDEX asks_of_call ON asks (call) WHERE call IS NOT NULL;
+-- What the gate must know of an ask after a restart.
+ALTER TABLE asks ADD COLUMN note TEXT NOT NULL DEFAULT 'null';
+
+-- The asks whose answer may have promised a rule that is not in the config yet.
+CREATE TABLE promised_rules (ask TEXT PRIMARY KEY) STRICT;

@@ -1,0 +1,87 @@
+//! The folders that a call runs in, which settle whose project rules hold for it.
+
+use std::path::{Path, PathBuf};
+
+use sayso_shell::{Destination, Script};
+
+use crate::{Disk, Surroundings};
+
+/// A script that could be in more folders than this counts as being in an unknown one.
+const MAX_FOLDERS: usize = 64;
+/// The most worktrees that are followed, where each was made from the one before.
+const MAX_NESTED_WORKTREES: usize = 8;
+
+pub struct Scope {
+    /// The call's own folder, and then each that its script may change to.
+    folders: Vec<Place>,
+    /// The folder of the call's session. Its project restricts the session wherever it goes.
+    session: Option<Place>,
+    /// The call may also run in a folder that is not listed.
+    pub is_partly_unknown: bool,
+}
+
+/// A real folder, and then the same place in each checkout that its worktree stands for.
+struct Place(Vec<PathBuf>);
+
+impl Scope {
+    pub fn of(folder: Option<&Path>, script: Option<&Script>, around: Surroundings) -> Self {
+        let disk = around.disk;
+        // The shell resolves `..` against the path that it was given, and a program against the real one.
+        let mut written: Vec<PathBuf> = folder.map(Into::into).into_iter().collect();
+        let mut is_partly_unknown = folder.is_none();
+        for destination in script.into_iter().flat_map(Script::destinations) {
+            let reached = match destination {
+                Destination::Path(path) if path.is_absolute() => vec![path],
+                Destination::Path(path) => written.iter().map(|from| from.join(&path)).collect(),
+                Destination::Home(path) => disk.home().iter().map(|home| home.join(&path)).collect(),
+                Destination::Unknown => Vec::new(),
+            };
+            if reached.is_empty() || written.len() + reached.len() > MAX_FOLDERS {
+                is_partly_unknown = true;
+            } else {
+                written.extend(reached);
+            }
+        }
+        let readings = written.iter().flat_map(|path| [Some(path.clone()), without_parent_steps(path)]).flatten();
+        let folders = readings.map(|path| Place::of(&path, disk)).collect();
+        Self { folders, session: around.session_folder.map(|folder| Place::of(folder, disk)), is_partly_unknown }
+    }
+
+    pub fn touches(&self, project: &Path) -> bool {
+        self.folders.iter().chain(&self.session).any(|place| place.is_in(project))
+    }
+
+    pub fn stays_in(&self, project: &Path) -> bool {
+        !self.is_partly_unknown && self.folders.iter().all(|place| place.is_in(project))
+    }
+
+    /// Gives the project in which a saved rule would allow this call, if there is one.
+    pub fn project(&self, disk: &dyn Disk) -> Option<PathBuf> {
+        let project = disk.project_of(self.folders.first()?.0.last()?);
+        self.stays_in(&project).then_some(project)
+    }
+}
+
+impl Place {
+    fn of(folder: &Path, disk: &dyn Disk) -> Self {
+        let checkouts = std::iter::successors(Some(disk.real_path(folder)), |path| disk.in_checkout(path));
+        Self(checkouts.take(MAX_NESTED_WORKTREES + 1).collect())
+    }
+
+    fn is_in(&self, project: &Path) -> bool {
+        self.0.iter().any(|path| path.starts_with(project))
+    }
+}
+
+/// Resolves each `..` by the text alone. It gives `None` for a path that has none.
+fn without_parent_steps(path: &Path) -> Option<PathBuf> {
+    let mut resolved = PathBuf::new();
+    for part in path {
+        if part == ".." {
+            resolved.pop();
+        } else {
+            resolved.push(part);
+        }
+    }
+    (resolved != path).then_some(resolved)
+}

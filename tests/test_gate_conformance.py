@@ -1,0 +1,220 @@
+"""The gate on every real agent. Each test compares sayso's record with what happened to the files."""
+
+import os
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from kit.agents import AGENTS
+from kit.desk import press_until
+from kit.quirks import QUIRKS
+from kit.sayso import BINARY, Session
+from kit.waiting import TIMEOUT, has_ended, until
+
+WEB = "[web]\nenabled = false\n"
+GENEROUS = WEB + '[rules]\nallow = ["touch", "rm"]\n[gate]\nwrite = "allow"\n'
+CAREFUL = WEB + '[gate]\nirreversible = "ask"\n'
+HOOKED = [agent for agent in AGENTS if agent != "aider"]
+
+
+def situations(kind):
+    found = [(agent, name, it) for agent, quirks in QUIRKS.items() for name, it in getattr(quirks, kind).items()]
+    return [pytest.param(agent, it, id=f"{agent}: {name}") for agent, name, it in found]
+
+
+def project(folder, lists):
+    return f'[[rules.project]]\nfolder = "{folder}"\n{lists}\n'
+
+
+def calls(session):
+    return session.sayso.json("timeline", session.id)
+
+
+def last_call(session, *fields):
+    call = calls(session)[-1]
+    return tuple(call[field] for field in fields)
+
+
+def ends_as(session, state, decided_by):
+    until(lambda: last_call(session, "state", "decided_by") == (state, decided_by), lambda: calls(session))
+
+
+def without_a_card(session, message=None):
+    """Plays out a turn in which nobody may be asked about a call."""
+    if message:
+        session.send(message)
+    while session.sayso("wait", session.id, "--for", "idle,asking", "--timeout", f"{TIMEOUT}s") == "asking\n":
+        ask = session.sayso.next_ask()
+        assert "Add command output" in ask["title"], (ask, calls(session))
+        session.sayso("answer", ask["id"], "deny")
+
+
+def answer(session, ask, option):
+    """Answers the call's one card, and plays out the turn."""
+    assert session.sayso.json("answer", ask["id"], option)["delivery"] == "confirmed"
+    without_a_card(session)
+
+
+def begin(sayso, install, agent, situation):
+    install(agent)
+    session = sayso.start(agent, *situation.arrange(sayso))
+    session.reaches("idle")
+    return session
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_every_call_is_recorded_as_it_happened(sayso, start, model, agent):
+    quirks, made, data = QUIRKS[agent], sayso.work / "made", sayso.work / "data"
+    data.mkdir()
+    sayso.configure(WEB + '[rules]\nallow = ["touch"]\ndeny = ["mv"]\n')
+    session, ran = start(agent), "ran" if agent in HOOKED else "released"
+    assert session["gate"]["state"] == ("on" if agent in HOOKED else "asks-only")
+
+    without_a_card(session, quirks.run("touch made"))
+    ends_as(session, ran, "rule: touch")
+    assert made.exists() and last_call(session, "command", "folder") == ("touch made", str(sayso.work))
+    without_a_card(session, quirks.run("mv made moved"))
+    ends_as(session, "refused", "rule: mv")
+    assert made.exists()
+
+    sayso.configure(CAREFUL)
+    for option, state in [("deny", "refused"), ("once", ran)]:
+        ask = session.asks_after(quirks.run("rm -r ./data"))
+        assert (ask["cwd"], ask["class"], data.exists()) == (str(sayso.work), "irreversible", True)
+        assert last_call(session, "state", "asks") == ("waiting", [ask["id"]])
+        answer(session, ask, option)
+        ends_as(session, state, "cli")
+        assert data.exists() == (option == "deny")
+    assert len(calls(session)) == 4
+    if agent not in HOOKED:
+        return
+
+    sayso.configure(WEB + '[gate]\nwrite = "ask"\nread = "allow"\n')
+    ask = session.asks_after("EDIT: notes")
+    assert "+written by the scripted model" in ask["diff"] and not (sayso.work / "notes").exists()
+    answer(session, ask, "once")
+    ends_as(session, "ran", "cli")
+    assert [sayso.work / path for path in calls(session)[-1]["paths"]] == [sayso.work / "notes"]
+    assert (sayso.work / "notes").exists()
+    if quirks.read:
+        made.write_text("kumquat")
+        without_a_card(session, quirks.read(made))
+        ends_as(session, "ran", "policy: read")
+        assert model.heard("kumquat") and last_call(session, "paths", "class") == ([str(made)], "read")
+    if quirks.fetch:
+        sayso.configure(WEB + '[gate]\nread = "deny"\n')
+        without_a_card(session, quirks.fetch(url := f"{model.url}/page"))
+        assert last_call(session, "urls", "state", "decided_by") == ([url], "refused", "policy: read")
+
+
+@pytest.mark.parametrize(("agent", "situation"), situations("insists") + situations("leaves_sandbox"))
+def test_no_allow_rule_spares_what_the_agent_insists_on_or_what_leaves_its_sandbox(sayso, install, agent, situation):
+    sayso.configure(GENEROUS)
+    session, made = begin(sayso, install, agent, situation), sayso.work / situation.made
+    ask, leaves = session.asks_after(situation.message), situation in QUIRKS[agent].leaves_sandbox.values()
+    assert not made.exists() and ("outside the sandbox" in ask["title"]) == leaves
+    answer(session, ask, "once")
+    ends_as(session, "ran", "cli")
+    assert made.exists() and [call["unsandboxed"] for call in calls(session)] == [leaves]
+
+
+@pytest.mark.parametrize("agent", [agent for agent in AGENTS if QUIRKS[agent].run_in])
+def test_a_call_in_another_project_is_shown_and_ruled_as_there(sayso, install, agent):
+    other, remove = sayso.root / "bank", QUIRKS[agent].run_in("rm -r ./data", sayso.root / "bank")
+    for folder in [sayso.work, other]:
+        (folder / "data").mkdir(parents=True)
+    sayso.configure(CAREFUL + project(other, 'deny = ["rm"]') + project(sayso.work, 'allow = ["rm"]'))
+    install(agent)
+    session = sayso.start(agent, *QUIRKS[agent].admit(sayso, other))
+    session.reaches("idle")
+    without_a_card(session, remove)
+    assert last_call(session, "state", "decided_by", "folder") == ("refused", "rule: rm", str(other))
+
+    sayso.configure(CAREFUL + project(sayso.work, 'allow = ["rm"]'))
+    ask = session.asks_after(remove)
+    assert ask["cwd"] == str(other) and (other / "data").exists()
+    sayso("answer", ask["id"], "once")
+    if sayso("wait", session.id, "--for", "idle,asking") == "asking\n":
+        wider = sayso.next_ask()
+        assert "outside the sandbox" in wider["title"] and "outside the sandbox" not in ask["title"]
+        assert wider["cwd"] == str(other) and (other / "data").exists()
+        answer(session, wider, "once")
+    people = [it for it in sayso.json("asks", "--all") if it["decided_by"] == "cli"]
+    assert calls(session)[-1]["unsandboxed"] == any("outside the sandbox" in it["title"] for it in people)
+    assert (sayso.work / "data").exists() and (other / "data").exists() == (last_call(session, "state") != ("ran",))
+
+
+@pytest.mark.parametrize("agent", HOOKED)
+def test_a_waiting_call_is_cancelled_by_the_desk_and_asked_once_across_a_crash(sayso, start, new_desk, agent):
+    (data := sayso.work / "data").mkdir()
+    (points := sayso.home / "chaos").mkdir()
+    sayso.configure(CAREFUL)
+    session, remove = start(agent), QUIRKS[agent].run("rm -r ./data")
+    desk = new_desk().attach(session)
+
+    ask = session.asks_after(remove)
+    # Claude Code shows its own dialog, which the key refuses.
+    desk.shows("Do you want to" if ask["desk_dialog"] else "to answer")
+    press_until(desk, QUIRKS[agent].stop_key, lambda: not sayso.json("asks"))
+    ended = "answered-elsewhere" if ask["desk_dialog"] else "cancelled"
+    assert sayso.outcome(ask)["outcome"] == ended and "already_settled" in sayso.refusal("answer", ask["id"], "once")
+    session.reaches("idle")
+    assert data.exists() and last_call(session, "state") == (ended,)
+    desk.detach()
+
+    ask, pid = session.asks_after(remove), sayso.json("daemon", "status")["pid"]
+    (points / "settled").touch()
+    answering = sayso.spawn("answer", ask["id"], "once")
+    until((points / f"reached-{pid}").exists)
+    os.kill(pid, signal.SIGKILL)
+    until(lambda: has_ended(pid))
+    answering.communicate()
+    until(lambda: not data.exists() or sayso.json("asks"), session.report)
+    without_a_card(session)
+    ends_as(session, "ran", "cli")
+    assert not data.exists() and len(calls(session)) == 2
+
+
+@pytest.mark.parametrize("agent", HOOKED)
+def test_a_projects_deny_rule_outlives_the_daemon_the_executable_and_the_folder(sayso, start, model, agent):
+    (kept := sayso.root / "kept").touch()
+    git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com", "-C", sayso.work]
+    subprocess.run([*git, "init", "-q"], check=True)
+    subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "Start"], check=True)
+    sayso.configure(WEB + project(sayso.work, 'deny = ["unlink", "mv"]'))
+    (installed := sayso.root / "installed").mkdir()
+    shutil.copy(BINARY, installed / "sayso")
+    subprocess.run([installed / "sayso", "daemon", "start"], env=sayso.env, check=True, capture_output=True)
+    sayso.work = Path(sayso.shell("sleep 1000", "--worktree")["cwd"])
+    session = start(agent)
+
+    shutil.rmtree(installed)
+    session.send("SLOW: 3\n" + QUIRKS[agent].run(f"unlink {kept}"))
+    sayso.kill_daemon()
+    until(lambda: model.heard("rule: unlink"), model.requests.__len__)
+    assert kept.exists() and last_call(session, "state", "decided_by") == ("refused", "rule: unlink")
+    session.reaches("idle")
+
+    work, sayso.work = sayso.work, sayso.root
+    work.rename(sayso.root / "renamed")
+    sayso.attempt("send", session.id, "--", QUIRKS[agent].run(f"mv {kept} {kept}.moved"))
+    sayso("wait", session.id, "--for", "idle,exited", "--timeout", f"{TIMEOUT}s")
+    assert kept.exists()
+    assert "folder" in session["note"] if session["state"] == "exited" else last_call(session, "state") == ("refused",)
+
+
+@pytest.mark.parametrize(("agent", "situation"), situations("without_hooks"))
+def test_a_session_without_its_hooks_is_refused_or_shown_as_broken(sayso, install, agent, situation):
+    sayso.configure(WEB + '[rules]\ndeny = ["touch"]\n')
+    install(agent)
+    started = sayso.attempt("--json", "run", "-d", agent, *situation.arrange(sayso))
+    if started.returncode:
+        assert "rules would not hold" in started.stderr and sayso.json("ls") == []
+        return
+    [listed] = sayso.json("ls")
+    session = Session(sayso, listed["id"])
+    until(lambda: session["gate"]["state"] == "broken", session.report)
+    assert "broken" in sayso("ls") and session["gate"]["why"] in sayso.attempt("ls").stderr
+    assert session["gate"]["why"] in sayso.attempt("doctor").stdout and not (sayso.work / situation.made).exists()
