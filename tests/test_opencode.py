@@ -7,6 +7,7 @@ import urllib.request
 
 import pytest
 from kit.desk import press_until
+from kit.quirks.opencode import without_plugins
 from kit.script import FILE_TEXT
 from kit.waiting import until
 
@@ -158,3 +159,14 @@ def test_flags_that_cannot_be_honoured_name_the_fix(sayso, install):
     assert "add --model" in sayso.refusal("run", "-d", "opencode", "--provider", "scripted")
     assert "add --provider" in sayso.refusal("run", "-d", "opencode", "--model", "scripted")
     assert "leave it out" in sayso.refusal("run", "-d", "opencode", "--", "--pure")
+
+
+@pytest.mark.parametrize("args", [[], ["--", "--agent", "mine"]])
+def test_a_one_shot_run_does_nothing_without_the_plugin(sayso, model, install, args):
+    install("opencode")
+    without_plugins(sayso)
+    (sayso.work / ".opencode/agents").mkdir(parents=True)
+    (sayso.work / ".opencode/agents/mine.md").write_text("---\nmode: primary\n---\nBe brief.\n")
+    done = sayso.attempt("run", "opencode", "--one-shot", "RUN: touch made", *args)
+    assert not (sayso.work / "made").exists() and not model.requests
+    assert done.returncode != 0 and "sayso's plugin did not load" in done.stderr

@@ -1,3 +1,41 @@
-from .shape import Quirks
+import json
+from collections.abc import Callable
 
-QUIRKS = Quirks()
+from ..agents import AGENTS
+from ..sayso import Sayso
+from .shape import Quirks, Situation, tool
+
+
+def configured(settings: object, *args: str) -> Callable[[Sayso], list[str]]:
+    def arrange(sayso: Sayso) -> list[str]:
+        sayso.env["OPENCODE_CONFIG_CONTENT"] = json.dumps(settings)
+        return list(args)
+
+    return arrange
+
+
+def without_plugins(sayso: Sayso) -> list[str]:
+    """Puts a launcher on the PATH that turns plugins off, which sayso cannot see beforehand."""
+    launcher = sayso.root / "launchers/opencode"
+    launcher.parent.mkdir()
+    launcher.write_text(f'#!/bin/sh\nOPENCODE_PURE=1 exec "{AGENTS["opencode"].bin_dir}/opencode" "$@"\n')
+    launcher.chmod(0o755)
+    sayso.env["PATH"] = f"{launcher.parent}:{sayso.env['PATH']}"
+    return []
+
+
+QUIRKS = Quirks(
+    run_in=lambda command, folder: tool("bash", command=command, workdir=str(folder)),
+    read=lambda path: tool("read", filePath=str(path)),
+    fetch=lambda url: tool("webfetch", url=url, format="text"),
+    # The first Escape only asks for a second.
+    stop_key="Escape Escape",
+    insists={
+        "ask rule": Situation("RUN: touch made", configured({"permission": {"bash": {"touch *": "ask"}}})),
+        "plan agent": Situation(
+            "RUN: touch made", configured({"default_agent": "plan", "permission": {"bash": "ask"}})
+        ),
+    },
+    leaves_sandbox={"outside folder": Situation("RUN: touch ../made", made="../made")},
+    without_hooks={"plugins off": Situation("RUN: touch made", without_plugins)},
+)

@@ -1,37 +1,21 @@
 //! From OpenCode's requests to cards, and from an answer to the reply.
 
-use sayso_protocol::{AskOption, Card, CheckedAnswer, MessageUse, Shell, option};
+use sayso_protocol::{Action, AskOption, Card, CheckedAnswer, MessageUse, option};
 use serde_json::{Value, json};
 
-use crate::{
-    Phase, ToolEvent,
-    seam::describe::{self, list, text},
+use super::{
+    subject::{self, OUTSIDE, REPEATED},
+    tools::{self, SHELL},
 };
-
-const SHELL: &str = "bash";
-/// A subagent's own calls come through the hook one by one.
-const READING_TOOLS: [&str; 13] = [
-    "glob",
-    "grep",
-    "invalid",
-    "list",
-    "lsp",
-    "plan_exit",
-    "question",
-    "read",
-    "skill",
-    "task",
-    "todowrite",
-    "webfetch",
-    "websearch",
-];
+use crate::seam::describe::{self, list, text};
 
 pub fn is_question(request: &Value) -> bool {
     request["questions"].is_array()
 }
 
-/// `call` is the journal's line about the request, which adds the tool's arguments.
-pub fn card(request: &Value, call: &Value) -> Option<Card> {
+/// Makes the card for the journal's line about a request, which adds the tool's arguments.
+pub fn card(call: &Value) -> Option<Card> {
+    let request = &call["request"];
     let card = if is_question(request) { question_card(request)? } else { approval_card(request, call)? };
     let asker = (call["subagent"] == true).then(|| "A subagent asks".into());
     Some(Card { reason: card.reason.or(asker), desk_dialog: true, ..card })
@@ -50,23 +34,33 @@ fn question_card(request: &Value) -> Option<Card> {
 
 fn approval_card(request: &Value, call: &Value) -> Option<Card> {
     let (permission, metadata, args) = (request["permission"].as_str()?, &request["metadata"], &call["args"]);
-    let subjects = words(&request["patterns"]).join(", ");
+    let subjects = subject::patterns(request).join(", ");
     let with_details =
         |title| Card { details: describe::arguments(args).or(describe::arguments(metadata)), ..Card::approval(title) };
     let mut card = match permission {
-        SHELL => Card {
+        SHELL | OUTSIDE if metadata["command"].is_string() => Card {
             command: Some(text(&metadata["command"])?),
-            cwd: text(&args["workdir"]),
             reason: text(&args["description"]),
             ..Card::approval("Run a command")
         },
+        SHELL => return None,
         "edit" => {
             let path = text(&metadata["filepath"]).unwrap_or(subjects);
             Card { diff: Some(unified(metadata)?), ..Card::approval(format!("Edit {path}")) }
         }
-        // Its command stays among the details, so that a rule for the command does not open the folder too.
-        "external_directory" => with_details(format!("Reach outside the project, into {subjects}")),
-        "doom_loop" => with_details(format!("Repeat the same call to {subjects}")),
+        // The gate adds the folder that it wants opened to the title.
+        OUTSIDE => {
+            let path = text(&metadata["filepath"]).unwrap_or(subjects);
+            match tools::call(call).map(|call| call.action) {
+                Some(Action::Edit { diff: Some(diff), .. }) => {
+                    Card { diff: Some(diff), ..Card::approval(format!("Edit {path}")) }
+                }
+                Some(Action::Edit { .. }) => with_details(format!("Edit {path}")),
+                Some(Action::Read { .. }) => with_details(format!("Read {path}")),
+                _ => with_details(format!("Use {path}")),
+            }
+        }
+        REPEATED => with_details(format!("Repeat the same call to {subjects}")),
         _ if subjects == "*" => with_details(format!("Use {permission}")),
         _ => with_details(format!("Use {permission} on {subjects}")),
     };
@@ -88,7 +82,7 @@ fn words(value: &Value) -> Vec<&str> {
     list(value).iter().filter_map(Value::as_str).collect()
 }
 
-/// Without the banner above each file. OpenCode's diff does not show that a patch moves a file.
+/// Gives OpenCode's diff without the banner above each file, and with the moves of a patch, which it leaves out.
 fn unified(metadata: &Value) -> Option<String> {
     let moved = |file: &Value| {
         Some(format!("rename from {}\nrename to {}\n", text(&file["filePath"])?, text(&file["movePath"])?))
@@ -98,7 +92,7 @@ fn unified(metadata: &Value) -> Option<String> {
     Some(list(&metadata["files"]).iter().filter_map(moved).chain(changes).collect())
 }
 
-/// The route and the body.
+/// Gives the route and the body of the reply that carries an answer.
 pub fn reply(request: &Value, checked: &CheckedAnswer) -> Option<(String, Value)> {
     let id = request["id"].as_str()?;
     let approval = |body| (format!("/permission/{id}/reply"), body);
@@ -113,20 +107,9 @@ pub fn reply(request: &Value, checked: &CheckedAnswer) -> Option<(String, Value)
     })
 }
 
-pub fn tool_event(payload: &Value) -> Option<ToolEvent> {
-    let phase = match payload["phase"].as_str()? {
-        "before" => Phase::Before,
-        "after" => Phase::After { failed: payload["failed"] == true },
-        _ => return None,
-    };
-    let (tool, args) = (text(&payload["tool"])?, &payload["args"]);
-    let command = text(&args["command"]).filter(|_| tool == SHELL);
-    Some(ToolEvent::new(phase, tool, command.map(|text| Shell { text, ..Shell::default() }), args, &READING_TOOLS))
-}
-
 #[test]
 fn a_command_or_an_edit_that_cannot_be_shown_gets_no_card() {
     for permission in [SHELL, "edit"] {
-        assert_eq!(card(&json!({"permission": permission, "patterns": ["x"], "metadata": {}}), &Value::Null), None);
+        assert_eq!(card(&json!({"request": {"permission": permission, "patterns": ["x"], "metadata": {}}})), None);
     }
 }

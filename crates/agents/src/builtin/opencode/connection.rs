@@ -16,17 +16,18 @@ use super::{
     card, composer,
     files::Files,
     journal::{Asked, Journal, Known},
+    lock::NO_PLUGIN,
     server::{News, Server},
 };
 use crate::{
-    Activity, Approvals, Connection, Fate, Lease, Messaging, Record, Request, Sending, Terminal, View,
+    Activity, Approvals, Connection, Fate, Lease, Messaging, Record, Sending, Terminal, View,
     screen::composer::{Composer, DialogWatch},
 };
 
 const RETRY_EVERY: Duration = Duration::from_millis(200);
 /// A server that is starting, or busy, may keep silent for this long.
 const SILENCE_PATIENCE: Duration = Duration::from_secs(15);
-/// From a prompt to its turn. The first one loads a great deal.
+/// A prompt may take this long to begin its turn, because the first one loads a great deal.
 const TURN_PATIENCE: Duration = Duration::from_secs(15);
 /// Its first frames may lack the input box, and stay up while it loads.
 const FIRST_FRAMES: Duration = Duration::from_secs(4);
@@ -46,7 +47,8 @@ pub struct OpenCodeConnection {
     silent_since: Option<Instant>,
     last_key_ms: Option<u64>,
     approves_itself: bool,
-    /// What sayso's own replies brought about.
+    lacks_plugin: bool,
+    /// The fate of each request that sayso's own replies closed.
     caused: HashMap<String, Fate>,
     dialog_watch: DialogWatch,
 }
@@ -62,12 +64,13 @@ impl OpenCodeConnection {
             silent_since: None,
             last_key_ms: None,
             approves_itself,
+            lacks_plugin: false,
             caused: HashMap::new(),
             dialog_watch: DialogWatch::default(),
         }
     }
 
-    /// Once OpenCode has ended, its port may be anybody's.
+    /// Gives the server while OpenCode runs. After that, its port may be anybody's.
     fn server(&self) -> Option<Server> {
         self.server.as_ref().filter(|_| self.terminal.end().is_none()).map(|(server, _)| server.clone())
     }
@@ -82,7 +85,7 @@ impl OpenCodeConnection {
     }
 
     fn awaits_self_approval(&self, asked: &Asked) -> bool {
-        self.approves_itself && !card::is_question(&asked.request) && asked.at.elapsed() < SELF_APPROVAL_WAIT
+        self.approves_itself && !card::is_question(asked.request()) && asked.at.elapsed() < SELF_APPROVAL_WAIT
     }
 
     fn activity(&mut self, screen: &Screen, heard: bool) -> Option<Activity> {
@@ -97,7 +100,7 @@ impl OpenCodeConnection {
             return (since.elapsed() > SILENCE_PATIENCE).then(|| Activity::Blocked(why.into()));
         }
         let known = &self.journal.known;
-        if known.open().any(|asked| asked.card.is_some()) {
+        if known.open().any(|asked| asked.shown().is_some()) {
             return Some(Activity::Working);
         }
         // It draws nothing on the way from its first page to a new conversation.
@@ -113,8 +116,8 @@ impl OpenCodeConnection {
         }
     }
 
-    /// The interface submits it, so it goes to the conversation, the agent and the model that the desk shows. No key
-    /// is pressed, so a dialog that opens meanwhile is not answered.
+    /// Has the interface submit a message, so that it goes to the conversation, the agent and the model that the desk
+    /// shows. No key is pressed, so a dialog that opens meanwhile is not answered.
     async fn submit(&mut self, server: &Server, text: &str, lease: Lease) -> Result<Sending, Refusal> {
         let screen = self.terminal.screen().await?;
         if let Some(held_up) = hindrance(&screen) {
@@ -170,7 +173,7 @@ impl OpenCodeConnection {
 
     async fn reject_all(&mut self, server: &Server) {
         for asked in &self.journal.catch_up().unanswered {
-            let Some((route, body)) = card::reply(&asked.request, &CheckedAnswer::Deny { message: None }) else {
+            let Some((route, body)) = card::reply(asked.request(), &CheckedAnswer::Deny { message: None }) else {
                 continue;
             };
             if server.post(&route, &body).await.is_ok() {
@@ -212,16 +215,22 @@ impl Connection for OpenCodeConnection {
 
     async fn view(&mut self) -> View {
         let heard = self.listen();
-        self.journal.catch_up();
         let screen = self.terminal.seen().screen.clone();
+        self.journal.catch_up();
+        // The interface draws its input box only after the server has loaded its plugins.
+        let drawn = composer::read(&screen) != Composer::Missing;
+        self.lacks_plugin = self.journal.known.awaits_plugin && (self.lacks_plugin || drawn);
+        if self.lacks_plugin {
+            let activity = Some(Activity::Blocked(format!("{NO_PLUGIN}, so it can take no message")));
+            return View { activity, hook_fault: Some(NO_PLUGIN.into()), ..self.journal.known.view() };
+        }
         let activity = self.activity(&screen, heard);
         let known = &self.journal.known;
         let (held, due): (Vec<_>, Vec<_>) = known.open().partition(|asked| self.awaits_self_approval(asked));
-        let request = |it: &Asked| Some(Request::of_card(it.key.clone(), it.card.clone()?, Value::Null));
         View {
             unsettled: activity.is_none() || !held.is_empty(),
             activity,
-            requests: due.into_iter().filter_map(request).collect(),
+            requests: due.into_iter().filter_map(Asked::shown).cloned().collect(),
             ..known.view()
         }
     }
@@ -285,9 +294,9 @@ impl Approvals for OpenCodeConnection {
     async fn reply(&mut self, key: &str, checked: &CheckedAnswer) -> bool {
         let Some(server) = self.server() else { return false };
         let known = self.journal.catch_up();
-        let Some(Asked { request, .. }) = known.open().find(|asked| asked.key == key) else { return false };
+        let Some(request) = known.open().find(|asked| asked.key == key).map(Asked::request) else { return false };
         let Some((route, body)) = card::reply(request, checked) else { return false };
-        let beside = known.open().filter(|it| it.key != key && it.request["sessionID"] == request["sessionID"]);
+        let beside = known.open().filter(|it| it.key != key && it.request()["sessionID"] == request["sessionID"]);
         let mut beside: Vec<_> = beside.map(|it| it.key.clone()).collect();
         if let Err(error) = server.post(&route, &body).await {
             // After any other failure it may have arrived, and the journal will tell.

@@ -12,11 +12,13 @@ use serde_json::{Value, json};
 
 use crate::Places;
 
-const PLUGIN: [(&str, &str); 6] = [
+const PLUGIN: [(&str, &str); 8] = [
     ("index.js", include_str!("plugin/index.js")),
     ("asking.js", include_str!("plugin/asking.js")),
     ("connections.js", include_str!("plugin/connections.js")),
     ("journal.js", include_str!("plugin/journal.js")),
+    ("lock.js", include_str!("plugin/lock.js")),
+    ("settings.js", include_str!("plugin/settings.js")),
     ("steering.js", include_str!("plugin/steering.js")),
     ("variables.js", include_str!("plugin/variables.js")),
 ];
@@ -36,14 +38,16 @@ impl Files {
         self.0.join("port")
     }
 
-    /// The journal goes on through a resume. The last run's port may be anybody's by now.
+    /// Marks a new run in the journal, which goes on through a resume, and forgets the last run's port, which may be
+    /// anybody's by now.
     pub fn start_run(&self, prompted: bool) -> Result<()> {
         fs::create_dir_all(&self.0)?;
         if self.port_file().exists() {
             fs::remove_file(self.port_file())?;
         }
+        let launch = json!({"kind": "launch", "prompted": prompted, "awaitsPlugin": true});
         // The first newline ends a line that a kill cut short.
-        Ok(write!(private(&self.journal(), true)?, "\n{}\n", json!({"kind": "launch", "prompted": prompted}))?)
+        Ok(write!(private(&self.journal(), true)?, "\n{launch}\n")?)
     }
 
     pub fn save_password(&self, password: &str) -> Result<()> {

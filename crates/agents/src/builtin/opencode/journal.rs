@@ -6,16 +6,16 @@
 use std::{
     collections::{HashMap, HashSet},
     path::PathBuf,
-    sync::Arc,
+    sync::{Arc, OnceLock},
     time::Instant,
 };
 
-use sayso_protocol::{Card, Usage};
+use sayso_protocol::Usage;
 use serde_json::Value;
 
-use super::card;
+use super::{card, subject};
 use crate::{
-    View,
+    Request, View,
     seam::describe::text,
     transcript::{
         growing_file::JsonLines,
@@ -30,12 +30,14 @@ pub struct Journal {
 
 #[derive(Default)]
 pub struct Known {
-    /// The one that got the last message. The interface tells nobody which one it shows.
+    /// The conversation that got the last message. The interface tells nobody which one it shows.
     conversation: Option<String>,
     model: Option<String>,
     usage: Usage,
     pub messages: u64,
-    /// Since when a prompt is given whose turn has not begun.
+    /// The plugin has yet to say that it has loaded. That of an earlier release never says so, and is not awaited.
+    pub awaits_plugin: bool,
+    /// When a prompt was given, as long as its turn has not begun.
     pub turn_due: Option<Instant>,
     /// The conversations in which a turn runs, of subagents too.
     pub busy: HashSet<String>,
@@ -46,11 +48,34 @@ pub struct Known {
 
 pub struct Asked {
     pub key: String,
-    pub request: Value,
-    pub card: Option<Arc<Card>>,
+    line: Value,
+    /// It is made when first needed, since that reads files and a new daemon goes through every old request.
+    shown: OnceLock<Option<Request>>,
     pub at: Instant,
     /// False once its turn has ended, or its ask has settled.
     pub open: bool,
+}
+
+impl Asked {
+    /// Gives the request in OpenCode's own form.
+    pub fn request(&self) -> &Value {
+        &self.line["request"]
+    }
+
+    /// Gives the request for the daemon, if it can have a card.
+    pub fn shown(&self) -> Option<&Request> {
+        let make = || {
+            // The reply goes to the request's own id.
+            let card = Arc::new(card::card(&self.line).filter(|_| self.request()["id"] == self.key)?);
+            Some(Request {
+                key: self.key.clone(),
+                card,
+                subject: subject::of(&self.line).map(Arc::new),
+                memo: Value::Null,
+            })
+        };
+        self.shown.get_or_init(make).as_ref()
+    }
 }
 
 impl Journal {
@@ -69,9 +94,11 @@ impl Known {
         match (line["kind"].as_str(), text(&line["id"]), text(&line["conversation"])) {
             (Some("launch"), ..) => {
                 self.turn_due = (line["prompted"] == true).then(Instant::now);
+                self.awaits_plugin = line["awaitsPlugin"] == true;
                 self.busy.clear();
                 self.unanswered.clear();
             }
+            (Some("loaded"), ..) => self.awaits_plugin = false,
             (Some("status"), _, Some(conversation)) => self.set_status(conversation, line["busy"] == true),
             (Some("message"), _, conversation) => {
                 (self.conversation, self.model) = (conversation, text(&line["model"]));
@@ -79,10 +106,13 @@ impl Known {
             }
             (Some("step"), ..) => self.add_step(line),
             (Some("asked"), Some(key), _) => {
-                let request = line["request"].clone();
-                // The reply goes to the request's own id.
-                let card = card::card(&request, line).filter(|_| request["id"] == key).map(Arc::new);
-                self.unanswered.push(Asked { key, request, card, at: Instant::now(), open: true });
+                self.unanswered.push(Asked {
+                    key,
+                    line: line.clone(),
+                    shown: OnceLock::new(),
+                    at: Instant::now(),
+                    open: true,
+                });
             }
             (Some("closed"), Some(key), _) => {
                 self.unanswered.retain(|asked| asked.key != key);
@@ -98,7 +128,7 @@ impl Known {
             self.busy.insert(conversation);
         } else {
             self.busy.remove(&conversation);
-            let leftovers = self.unanswered.iter_mut().filter(|asked| asked.request["sessionID"] == conversation);
+            let leftovers = self.unanswered.iter_mut().filter(|asked| asked.request()["sessionID"] == conversation);
             leftovers.for_each(|asked| asked.open = false);
         }
     }

@@ -4,13 +4,19 @@ mod card;
 mod chat;
 mod composer;
 mod connection;
+pub(super) mod edits;
 mod files;
 mod journal;
+mod lock;
 mod one_shot;
 mod server;
 mod settings;
+mod subject;
 #[cfg(test)]
 mod tests;
+mod tools;
+
+use std::collections::BTreeSet;
 
 use anyhow::{Result, bail, ensure};
 use sayso_protocol::RunOptions;
@@ -67,11 +73,14 @@ impl Driver for OpenCode {
             "ask": run.options.ask,
             "hook": run.places.hook_words("opencode"),
             "journal": files.journal().to_string_lossy(),
+            "lockName": lock::NO_PLUGIN,
             "portFile": serves.then(|| files.port_file().to_string_lossy().into_owned()),
             "startVariables": for_start.iter().map(|(name, _)| name).collect::<Vec<_>>(),
             "userConfig": user_config,
         });
-        let config = settings::with_plugin(user_config, &files.write_plugin(&options)?)?;
+        // A session that is only observed has no gate to lose.
+        let locked = if run.options.observe { BTreeSet::new() } else { lock::agents(run) };
+        let config = settings::with_plugin(user_config, &files.write_plugin(&options)?, &locked)?;
         launch.env.insert(settings::CONTENT_VARIABLE.into(), config);
         launch.env.extend(for_start.into_iter().map(|(name, value)| (name.into(), value)));
         launch.warning = warning(run).map(String::from);
@@ -85,13 +94,13 @@ impl Driver for OpenCode {
     fn connect(&self, terminal: Terminal, places: &Places, options: &RunOptions) -> Box<dyn Connection> {
         let files = Files::of(places);
         if options.one_shot {
-            return Box::new(one_shot::OneShotConnection::new(&files));
+            return Box::new(one_shot::OneShotConnection::new(terminal, &files));
         }
         Box::new(connection::OpenCodeConnection::new(terminal, files, options.yolo))
     }
 
     fn tool_event(&self, payload: &Value) -> Option<ToolEvent> {
-        card::tool_event(payload)
+        tools::event(payload)
     }
 
     fn steer(&self, _payload: &Value, steer: &Steer) -> String {

@@ -5,17 +5,20 @@ use std::time::Duration;
 use async_trait::async_trait;
 use sayso_protocol::Refusal;
 
-use super::{files::Files, journal::Journal};
-use crate::{Activity, Connection, Messaging, Sending, View};
+use super::{files::Files, journal::Journal, lock::NO_PLUGIN};
+use crate::{Activity, Connection, Messaging, Sending, Terminal, View};
 
-/// It may work for long without printing.
+/// The journal is read this often, because OpenCode may work for long without printing.
 const READ_EVERY: Duration = Duration::from_secs(1);
 
-pub struct OneShotConnection(Journal);
+pub struct OneShotConnection {
+    terminal: Terminal,
+    journal: Journal,
+}
 
 impl OneShotConnection {
-    pub fn new(files: &Files) -> Self {
-        Self(Journal::at(files.journal()))
+    pub fn new(terminal: Terminal, files: &Files) -> Self {
+        Self { terminal, journal: Journal::at(files.journal()) }
     }
 }
 
@@ -26,7 +29,11 @@ impl Connection for OneShotConnection {
     }
 
     async fn view(&mut self) -> View {
-        View { activity: Some(Activity::Working), ..self.0.catch_up().view() }
+        // Until the run has ended, the plugin may still be on its way. The lock keeps calls from running meanwhile.
+        let ended = self.terminal.end().is_some();
+        let known = self.journal.catch_up();
+        let hook_fault = (ended && known.awaits_plugin).then(|| NO_PLUGIN.into());
+        View { activity: Some(Activity::Working), hook_fault, ..known.view() }
     }
 }
 

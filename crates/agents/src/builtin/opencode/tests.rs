@@ -22,7 +22,7 @@ fn journal(text: &str) -> Journal {
 fn a_request_with_half_an_emoji_gets_its_card() {
     let request = r#"{"id": "a", "permission": "bash", "metadata": {"command": "ls \ud83d"}}"#;
     let asked = format!(r#"{{"kind": "asked", "id": "a", "request": {request}}}"#);
-    let card = journal(&format!("{asked}\n")).known.open().next().and_then(|asked| asked.card.clone());
+    let card = journal(&format!("{asked}\n")).known.open().next().and_then(|asked| Some(asked.shown()?.card.clone()));
     assert_eq!(card.unwrap().command.as_deref(), Some("ls \u{fffd}"));
 }
 
@@ -34,8 +34,8 @@ proptest! {
         let mut lines = sample("opencode/journal");
         lines.retain(|line| line["kind"] == "asked" || line["kind"] == "step");
         for asked in journal(&as_lines(&damaged(lines, &damage))).known.open() {
-            for checked in asked.card.as_deref().map(checked_answers).unwrap_or_default() {
-                let route = card::reply(&asked.request, &checked).map(|(route, _)| route);
+            for checked in asked.shown().map(|it| checked_answers(&it.card)).unwrap_or_default() {
+                let route = card::reply(asked.request(), &checked).map(|(route, _)| route);
                 prop_assert!(route.is_some_and(|route| route.contains(&asked.key)));
             }
         }

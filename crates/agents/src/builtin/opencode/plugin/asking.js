@@ -1,9 +1,9 @@
 // --ask, applied to the settings that OpenCode has merged. A plain "bash": "ask" would replace the user's own denials.
 
+import { byPattern } from "./settings.js";
+
 const READ_ONLY_AGENTS = ["plan", "explore"];
 const AGENTS_WITHOUT_TOOLS = ["compaction", "summary", "title"];
-
-const byPattern = (value) => (typeof value === "string" ? { "*": value } : (value ?? {}));
 
 // The last rule that matches wins, so order matters throughout.
 function rulesFor(tool, blocks) {

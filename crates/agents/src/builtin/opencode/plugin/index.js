@@ -4,6 +4,8 @@ import { readFileSync } from "node:fs";
 import { askFirst } from "./asking.js";
 import { keepConnections } from "./connections.js";
 import { journal } from "./journal.js";
+import { unlock } from "./lock.js";
+import { describeCall, rulesOf } from "./settings.js";
 import { steering } from "./steering.js";
 import { drop, dropThoseDoneWith } from "./variables.js";
 
@@ -12,12 +14,19 @@ const PASSWORD = "OPENCODE_SERVER_PASSWORD";
 async function server(input) {
   const options = JSON.parse(readFileSync(new URL("options.json", import.meta.url), "utf8"));
   dropThoseDoneWith(options.startVariables);
-  const record = journal(options);
-  const steer = steering(options.hook);
+  let config = {};
+  const describe = (call, args) => describeCall(config, input.directory, call, args);
+  const record = journal(options, describe, (agent) => rulesOf(config, agent));
+  const steer = steering(options.hook, describe);
   if (options.portFile) keepConnections(input.serverUrl);
   record.address(input.serverUrl);
   return {
-    config: async (config) => options.ask && askFirst(config),
+    config: async (merged) => {
+      config = merged;
+      unlock(config, options.lockName);
+      if (options.ask) askFirst(config);
+      record.loaded();
+    },
     dispose: async () => record.close(),
     event: async ({ event }) => {
       record.event(event);

@@ -2,8 +2,11 @@
 
 import { appendFileSync, writeFileSync } from "node:fs";
 
-export function journal(options) {
-  const subagents = new Set();
+export function journal(options, describe, rulesOf) {
+  // By subagent's session, the session that started it.
+  const subagents = new Map();
+  // By session, the agent of its latest step, such as "build" or "plan".
+  const agents = new Map();
   // By session, the tool calls of its running turn.
   const turns = new Map();
 
@@ -15,10 +18,19 @@ export function journal(options) {
     }
   };
 
+  // Gives a session's agent, and then those of the sessions above it.
+  function lineage(sessionID) {
+    const sessions = new Set([sessionID]);
+    for (const session of sessions) if (subagents.has(session)) sessions.add(subagents.get(session));
+    return [...sessions].map((session) => agents.get(session));
+  }
+
   function event({ type, properties }) {
     const { sessionID, part } = properties;
     if (type === "session.created" && properties.info.parentID) {
-      subagents.add(properties.info.id);
+      subagents.set(properties.info.id, properties.info.parentID);
+    } else if (type === "message.updated" && properties.info.role === "assistant") {
+      if (!properties.info.time?.completed) agents.set(properties.info.sessionID, properties.info.agent);
     } else if (type === "session.status") {
       if (properties.status.type === "idle") turns.delete(sessionID);
       else if (!turns.has(sessionID)) turns.set(sessionID, new Map());
@@ -28,12 +40,12 @@ export function journal(options) {
       write("step", { tokens: part.tokens, cost: part.cost });
     } else if (type === "permission.asked" || type === "question.asked") {
       const call = turns.get(sessionID)?.get(properties.tool?.callID);
-      const args = properties.permission === "edit" ? undefined : call?.args;
       write("asked", {
         id: properties.id,
         request: properties,
-        tool: call?.tool,
-        args,
+        ...describe(call ?? {}, call?.args),
+        agents: lineage(sessionID),
+        rules: agents.get(sessionID) && rulesOf(agents.get(sessionID)),
         subagent: subagents.has(sessionID),
       });
     } else if (["permission.replied", "question.replied", "question.rejected"].includes(type)) {
@@ -46,6 +58,7 @@ export function journal(options) {
 
   return {
     event,
+    loaded: () => write("loaded"),
     close() {
       for (const conversation of turns.keys()) write("status", { conversation, busy: false });
     },
@@ -62,8 +75,8 @@ export function journal(options) {
       write("message", { conversation: sessionID, model: `${model.providerID}/${model.modelID}` });
     },
     call({ tool, sessionID, callID }, args) {
-      turns.get(sessionID)?.set(callID, { tool, args });
-      if (tool === "task" && args.task_id) subagents.add(args.task_id);
+      turns.get(sessionID)?.set(callID, { tool, callID, args });
+      if (tool === "task" && args.task_id) subagents.set(args.task_id, sessionID);
     },
   };
 }

@@ -2,7 +2,7 @@
 
 import { execFile } from "node:child_process";
 
-export function steering([program, ...words]) {
+export function steering([program, ...words], describe) {
   // A hook may wait for a person, so it has no time limit and ends with its turn.
   const running = new Map();
 
@@ -19,15 +19,14 @@ export function steering([program, ...words]) {
   }
 
   return {
-    async before({ tool, sessionID }, args) {
-      const refusal = await hook(sessionID, { phase: "before", tool, args });
+    async before(call, args) {
+      const refusal = await hook(call.sessionID, { phase: "before", ...describe(call, args) });
       if (refusal) throw new Error(refusal);
     },
-    async after({ tool, sessionID, args }, result) {
-      if (tool !== "bash") return;
-      const failed = result.metadata?.exit !== 0;
-      const hint = await hook(sessionID, { phase: "after", tool, args, failed }).catch(() => "");
-      if (hint) result.output += `\n\n${hint}`;
+    async after(call, result) {
+      const failed = call.tool === "bash" ? result.metadata?.exit !== 0 : result?.isError === true;
+      const hint = await hook(call.sessionID, { phase: "after", ...describe(call, call.args), failed }).catch(() => "");
+      if (hint && typeof result?.output === "string") result.output += `\n\n${hint}`;
     },
     abandon(sessionID) {
       for (const [child, owner] of running) if (owner === sessionID) child.kill("SIGKILL");

@@ -1,0 +1,98 @@
+//! Working out which files an edit touches, and what it will change in them, before it runs.
+
+use std::path::{Component, Path, PathBuf};
+
+use sayso_protocol::Action;
+
+use crate::seam::describe;
+
+/// A longer file is not read, and its edit is shown without the lines around it.
+const MAX_FILE_BYTES: u64 = 1 << 20;
+
+/// Takes `.` and `..` out of a path as Node does: by its text, without following links.
+pub fn normalized(path: impl AsRef<Path>) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for part in path.as_ref().components() {
+        match (part, normal.components().next_back()) {
+            (Component::CurDir, _) | (Component::ParentDir, Some(Component::RootDir)) => {}
+            (Component::ParentDir, Some(Component::Normal(_))) => drop(normal.pop()),
+            _ => normal.push(part),
+        }
+    }
+    if normal.as_os_str().is_empty() { ".".into() } else { normal }
+}
+
+/// What is at a path before an edit.
+pub enum Before {
+    Missing,
+    Text(String),
+    /// It is too long or no text, or the path is relative to an unknown folder.
+    Unknown,
+}
+
+impl Before {
+    pub fn of(folder: Option<&Path>, path: &Path) -> Self {
+        let file = folder.map_or_else(|| path.into(), |folder| folder.join(path));
+        match file.metadata() {
+            _ if file.is_relative() => Self::Unknown,
+            Ok(it) if it.is_file() && it.len() <= MAX_FILE_BYTES => {
+                std::fs::read_to_string(&file).map_or(Self::Unknown, Self::Text)
+            }
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Self::Missing,
+            _ => Self::Unknown,
+        }
+    }
+
+    /// Gives the diff of replacing `old` once. The lines around it are shown if it occurs exactly once.
+    pub fn replacing(&self, name: &str, old: &str, new: &str) -> String {
+        match self {
+            Self::Text(text) if text.matches(old).count() == 1 => {
+                describe::diff(name, Some(text), Some(&text.replacen(old, new, 1)))
+            }
+            _ => describe::diff(name, Some(old), Some(new)),
+        }
+    }
+}
+
+/// Gives the edit that a patch of the `*** Begin Patch` kind makes. It differs from a unified diff only in its headers.
+pub fn patch(text: &str) -> Option<Action> {
+    let (mut paths, mut diff) = (Vec::new(), String::new());
+    for line in text.lines() {
+        let header = line.split_once(':').map(|(verb, path)| (verb, path.trim_matches(is_blank)));
+        let (path, shown) = match header {
+            Some(("*** Add File", path)) => (Some(path), format!("--- /dev/null\n+++ {path}\n@@\n")),
+            Some(("*** Update File", path)) => (Some(path), format!("--- {path}\n+++ {path}\n")),
+            Some(("*** Delete File", path)) => (Some(path), format!("--- {path}\n+++ /dev/null\n")),
+            Some(("*** Move to", path)) => (Some(path), format!("rename to {path}\n")),
+            _ if matches!(line, "*** Begin Patch" | "*** End Patch") => continue,
+            _ => (None, format!("{line}\n")),
+        };
+        paths.extend(path.map(normalized));
+        diff += &shown;
+    }
+    (!paths.is_empty()).then_some(Action::Edit { paths, diff: Some(diff) })
+}
+
+/// Says whether JavaScript's `trim`, which the agents apply to a header's path, removes this character.
+fn is_blank(character: char) -> bool {
+    character == '\u{feff}' || character.is_whitespace() && character != '\u{85}'
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn dots_are_resolved_by_text() {
+        let normal = ["/a/link/../b/.", "/../a", "a/../../b", "a/.."].map(normalized);
+        assert_eq!(normal, ["/a/b", "/a", "../b", "."].map(PathBuf::from));
+    }
+
+    #[test]
+    fn a_patch_names_every_file_that_it_touches() {
+        let text = "*** Begin Patch\n*** Add File:a\n+*** Add File: no\n*** Update File: b\r\n*** Move to: \u{feff}../c \n\
+                    @@\n-1\n+2\n*** Delete File: /d\n*** End Patch";
+        assert_eq!(patch(text).unwrap().paths(), ["a", "b", "../c", "/d"].map(PathBuf::from));
+        assert_eq!(patch("words"), None);
+    }
+}
