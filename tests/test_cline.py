@@ -9,6 +9,7 @@ from pathlib import Path
 from kit.waiting import until
 
 DIALOG = "Approve tool call?"
+HOLD_TOUCH = '[web]\nenabled = false\n[rules]\nask = ["touch"]\n'
 
 
 def files(folder):
@@ -138,3 +139,33 @@ def test_a_refused_call_gets_no_card_and_the_model_hears_why(sayso, model, start
     session.reaches("idle")
     assert model.heard("sayso refused") and not (sayso.work / "made").exists()
     assert "needs permission" not in session.screen()
+
+
+def test_a_held_call_does_not_run_when_cline_gives_up_on_its_hook(sayso, start):
+    sayso.configure(HOLD_TOUCH)
+    session = start("cline")
+    session.asks_after("RUN: touch made")
+    hub = json.loads(next(sayso.home.rglob("cline-hub.json")).read_text())["pid"]
+    # Cline does just this to a hook that has taken 120 s.
+    for pid in session.processes():
+        process = Path(f"/proc/{pid}")
+        if (
+            b"PreToolUse" in (process / "cmdline").read_bytes()
+            and f"PPid:\t{hub}\n" in (process / "status").read_text()
+        ):
+            os.kill(pid, signal.SIGKILL)
+    (transcript,) = Path(sayso.env["HOME"]).rglob(f"{session['upstream_id']}.json")
+    until(lambda: '"running"' not in transcript.read_text(), session.report)
+    assert not (sayso.work / "made").exists()
+
+
+def test_a_card_outlasts_a_failed_connection(sayso, start):
+    session = start("cline", "--ask")
+    ask = session.asks_after("RUN: touch made")
+    (discovery,) = sayso.home.rglob("cline-hub.json")
+    hidden = discovery.rename(discovery.with_suffix(".hidden"))
+    sayso.kill_daemon()
+    assert "nothing was sent" in sayso.refusal("answer", ask["id"], "once")
+    hidden.rename(discovery)
+    assert sayso.json("answer", ask["id"], "once")["delivery"] == "confirmed"
+    until((sayso.work / "made").exists, session.report)

@@ -1,20 +1,21 @@
 use std::{
     collections::HashMap,
-    path::{Path, PathBuf},
-    sync::Arc,
+    path::Path,
     time::{Duration, Instant},
 };
 
 use async_trait::async_trait;
 use sayso_protocol::{CheckedAnswer, ErrorCode, Refusal, holder::GuardedKeys};
+use sayso_system::clock::monotonic_ms;
 use serde_json::{Value, json};
 
 use super::{
+    aborts::Aborts,
     card,
-    events::{Pending, Subject},
+    events::{Asked, Pending},
     hooks::REFUSED,
     hub::{self, Hub},
-    screen,
+    provider_fault, screen, scripts,
     stale::StaleDialogs,
 };
 use crate::{
@@ -27,19 +28,21 @@ use crate::{
 const RECONNECT_EVERY: Duration = Duration::from_secs(2);
 /// How long the interface may show its input box before it has a conversation in the hub.
 const JOIN_LIMIT: Duration = Duration::from_secs(20);
+/// The log is looked at this often during a turn, because nothing announces an abort.
+const ABORT_RECHECK: Duration = Duration::from_millis(250);
 const SUBMIT_LIMIT: Duration = Duration::from_secs(15);
 const ENTER_AGAIN_AFTER: Duration = Duration::from_secs(1);
 const SUBMIT_RECHECK: Duration = Duration::from_millis(20);
 
 pub struct ClineConnection {
     terminal: Terminal,
-    discovery_file: PathBuf,
-    cwd: PathBuf,
-    /// Cline itself then refuses each request at once.
+    places: Places,
+    aborts: Aborts,
+    /// In a one-shot run, Cline itself refuses each request at once.
     one_shot: bool,
     hub: Option<Hub>,
     connect_at: Instant,
-    /// `None` for a request whose ask is settled.
+    /// The open requests by key. One whose ask is settled is `None`.
     cards: HashMap<String, Option<Request>>,
     stale: StaleDialogs,
     dialog_watch: DialogWatch,
@@ -50,8 +53,8 @@ impl ClineConnection {
     pub fn new(terminal: Terminal, places: &Places, one_shot: bool) -> Self {
         Self {
             terminal,
-            discovery_file: hub::discovery_file(places),
-            cwd: places.cwd.clone(),
+            places: places.clone(),
+            aborts: Aborts::of(places),
             one_shot,
             hub: None,
             connect_at: Instant::now(),
@@ -65,7 +68,7 @@ impl ClineConnection {
     async fn catch_up(&mut self) {
         self.hub.take_if(|hub| hub.broken && self.terminal.end().is_none() && !self.one_shot);
         if self.hub.is_none() && Instant::now() >= self.connect_at {
-            let connected = Hub::connect(&self.discovery_file).await;
+            let connected = Hub::connect(&hub::discovery_file(&self.places)).await;
             self.hub = connected.inspect_err(|error| tracing::debug!("no hub: {error:#}")).ok();
             self.connect_at = Instant::now() + RECONNECT_EVERY;
         }
@@ -97,13 +100,39 @@ impl ClineConnection {
 
     fn requests(&mut self) -> Vec<Request> {
         let Some(Hub { events, .. }) = &self.hub else { return Vec::new() };
-        let cwd = events.cwd.as_deref().map_or(self.cwd.as_path(), Path::new);
+        let cwd = events.cwd.as_deref().map_or(self.places.cwd.as_path(), Path::new);
         self.cards.retain(|key, _| events.find(key).is_some());
-        let request = |Pending { key, subject }: &Pending| {
-            let new = || Some(Request::of_card(key.clone(), Arc::new(card::card(subject, cwd)), Value::Null));
-            self.cards.entry(key.clone()).or_insert_with(new).clone()
+        let request = |pending: &Pending| {
+            let new =
+                || Some(card::request(pending, scripts::reported_folder(&self.places, cwd).as_deref(), events.mode));
+            self.cards.entry(pending.key.clone()).or_insert_with(new).clone()
         };
         events.pending.iter().filter(|pending| refusal_in(pending).is_none()).filter_map(request).collect()
+    }
+
+    /// Says whether a turn has been told to end, and only waits for its hooks.
+    fn is_aborting(&mut self) -> bool {
+        let Some(Hub { events, .. }) = &self.hub else { return false };
+        events.running && self.aborts.last_ms().is_some_and(|at| at >= events.step_began_ms)
+    }
+
+    /// Waits for a frame from the hub. During a turn it also returns for as long as that turn is being aborted.
+    async fn hear_hub(&mut self) {
+        while let Some(hub) = &mut self.hub {
+            if !hub.events.running {
+                return drop(hub.read().await);
+            }
+            if tokio::time::timeout(ABORT_RECHECK, hub.read()).await.is_ok() || self.is_aborting() {
+                return;
+            }
+        }
+    }
+
+    fn hook_fault(&self) -> Option<String> {
+        let events = &self.hub.as_ref()?.events;
+        let lost = events.cwd.as_ref().filter(|cwd| !Path::new(cwd).is_dir() && self.terminal.end().is_none());
+        let lost = lost.map(|cwd| format!("its hooks cannot start without the folder {cwd}"));
+        lost.or_else(|| provider_fault(events.provider.as_deref()?))
     }
 
     fn activity(&mut self) -> Option<Activity> {
@@ -181,24 +210,32 @@ impl ClineConnection {
 }
 
 fn refusal_in(pending: &Pending) -> Option<String> {
-    if let Subject::Call { input, .. } = &pending.subject { text(&input[REFUSED]) } else { None }
+    if let Asked::Call { input, .. } = &pending.asked { text(&input[REFUSED]) } else { None }
 }
 
 #[async_trait]
 impl Connection for ClineConnection {
     async fn changed(&mut self) {
         let outside_hub = self.outside_hub_since.map(|since| since + JOIN_LIMIT).filter(|at| *at > Instant::now());
-        match (&mut self.hub, outside_hub) {
+        match (&self.hub, outside_hub) {
             (Some(hub), _) if hub.broken && self.one_shot => std::future::pending().await,
-            (Some(hub), Some(limit)) => drop(tokio::time::timeout_at(limit.into(), hub.read()).await),
-            (Some(hub), None) => drop(hub.read().await),
+            (Some(_), Some(limit)) => drop(tokio::time::timeout_at(limit.into(), self.hear_hub()).await),
+            (Some(_), None) => self.hear_hub().await,
             (None, _) => tokio::time::sleep_until(self.connect_at.into()).await,
         }
     }
 
     async fn view(&mut self) -> View {
+        // The clock is read first, so that no hook of a turn that begins meanwhile counts as dropped.
+        let now_ms = monotonic_ms();
         self.catch_up().await;
-        let mut view = View { activity: Some(Activity::Working), ..View::default() };
+        let mut view = View {
+            activity: Some(Activity::Working),
+            hook_fault: self.hook_fault(),
+            // An aborted turn still starts the hooks of the calls that came in the same step.
+            calls_dropped_ms: self.is_aborting().then_some(now_ms),
+            ..View::default()
+        };
         if !self.one_shot {
             self.deny_refused_calls().await;
             self.dismiss_stale_dialog().await;
@@ -242,7 +279,11 @@ impl Approvals for ClineConnection {
         match &self.hub {
             Some(hub) if hub.events.find(key).is_some() => Fate::Unknown,
             Some(hub) => hub.events.closed.get(key).copied().map_or(Fate::Withdrawn, Fate::Closed),
-            None => Fate::Withdrawn,
+            None if self.terminal.end().is_some() || hub::has_ended(&hub::discovery_file(&self.places)) => {
+                Fate::Withdrawn
+            }
+            // The request waits in the hub for as long as that cannot be reached.
+            None => Fate::Unknown,
         }
     }
 
@@ -255,7 +296,7 @@ impl Approvals for ClineConnection {
         let Ok(reply) = hub.call(command, client, payload).await else { return true };
         let won = reply["ok"] == true && reply["payload"]["ignored"] != true;
         if won && first {
-            self.stale.note_answer(pending.subject, &screen);
+            self.stale.note_answer(pending.asked, &screen);
         }
         won
     }

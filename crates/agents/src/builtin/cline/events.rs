@@ -18,13 +18,21 @@ const QUESTION: &str = "tool_executor.askQuestion";
 #[derive(Clone)]
 pub struct Pending {
     pub key: String,
-    pub subject: Subject,
+    pub asked: Asked,
 }
 
 #[derive(Clone)]
-pub enum Subject {
-    Call { tool: String, input: Value },
+pub enum Asked {
+    Call { id: Option<String>, tool: String, input: Value },
     Question { text: String, choices: Value, client: String },
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    #[default]
+    Unknown,
+    Act,
+    Plan,
 }
 
 #[derive(Default)]
@@ -33,7 +41,11 @@ pub struct Events {
     hub_started_ms: u64,
     pub conversation: Option<String>,
     pub model: Option<String>,
+    pub provider: Option<String>,
     pub cwd: Option<String>,
+    pub mode: Mode,
+    /// When the latest turn, or the latest step of the model in it, began.
+    pub step_began_ms: u64,
     pub running: bool,
     pub usage: Usage,
     /// Oldest first, which is the order of their dialogs.
@@ -50,7 +62,11 @@ impl Events {
 
     pub fn take(&mut self, event: &Value) {
         let payload = &event["payload"];
-        match event["event"].as_str().unwrap_or_default() {
+        let name = event["event"].as_str().unwrap_or_default();
+        if matches!(name, "run.started" | "iteration.started") {
+            self.step_began_ms = event["timestamp"].as_u64().unwrap_or(self.step_began_ms);
+        }
+        match name {
             "usage.updated" => {
                 let step = &payload["delta"];
                 let (input, output) = (tokens(step, &["/inputTokens"]), tokens(step, &["/outputTokens"]));
@@ -60,16 +76,20 @@ impl Events {
             "session.created" | "session.attached" | "run.started" => {
                 self.conversation = text(&event["sessionId"]).or(self.conversation.take());
                 self.describe(&payload["session"]);
+                if name == "session.created" {
+                    self.take_settings(&payload["session"]["metadata"]);
+                }
             }
             "session.updated" if text(&event["sessionId"]) == self.conversation => self.describe(&payload["session"]),
             "approval.requested" => {
                 let input = payload["inputJson"].as_str().and_then(|input| parse_json(input.as_bytes()).ok());
-                let call = text(&payload["toolName"]).zip(input).map(|(tool, input)| Subject::Call { tool, input });
+                let id = text(&payload["toolCallId"]);
+                let call = text(&payload["toolName"]).zip(input).map(|(tool, input)| Asked::Call { id, tool, input });
                 self.open(&payload["approvalId"], call);
             }
             "capability.requested" if payload["capabilityName"] == QUESTION => {
                 let args = &payload["payload"]["args"];
-                let question = |(text, client)| Subject::Question { text, choices: args[1].clone(), client };
+                let question = |(text, client)| Asked::Question { text, choices: args[1].clone(), client };
                 self.open(&payload["requestId"], text(&args[0]).zip(text(&payload["targetClientId"])).map(question));
             }
             "approval.resolved" => self.close(&payload["approvalId"], payload, &payload["reason"]),
@@ -93,6 +113,16 @@ impl Events {
         self.closed.values().any(|record| *record != Record::DecidedAtDesk)
     }
 
+    /// The interface creates the conversation anew when these change. Later updates may repeat the first values.
+    fn take_settings(&mut self, metadata: &Value) {
+        self.provider = text(&metadata["provider"]);
+        self.mode = match metadata["mode"].as_str() {
+            Some("act") => Mode::Act,
+            Some("plan") => Mode::Plan,
+            _ => Mode::Unknown,
+        };
+    }
+
     fn describe(&mut self, session: &Value) {
         if let Some(status) = session["status"].as_str() {
             self.running = matches!(status, "running" | "pending");
@@ -101,12 +131,12 @@ impl Events {
         self.cwd = text(&session["cwd"]).or(self.cwd.take());
     }
 
-    fn open(&mut self, key: &Value, subject: Option<Subject>) {
+    fn open(&mut self, key: &Value, asked: Option<Asked>) {
         let Some(key) = text(key).filter(|key| self.find(key).is_none() && !self.closed.contains_key(key)) else {
             return;
         };
-        match subject {
-            Some(subject) => self.pending.push(Pending { key, subject }),
+        match asked {
+            Some(asked) => self.pending.push(Pending { key, asked }),
             None => drop(self.unreadable.insert(key)),
         }
     }
@@ -158,6 +188,16 @@ mod tests {
         assert!(events.has_requests() && events.pending.is_empty());
         events.take(&json!({"event": "approval.resolved", "payload": {"approvalId": "deep"}}));
         assert!(!events.has_requests());
+    }
+
+    #[test]
+    fn an_update_does_not_end_plan_mode() {
+        let mut events = Events::default();
+        for (name, mode) in [("session.created", "act"), ("session.created", "plan"), ("session.updated", "act")] {
+            events
+                .take(&json!({"event": name, "sessionId": "s", "payload": {"session": {"metadata": {"mode": mode}}}}));
+        }
+        assert_eq!(events.mode, Mode::Plan);
     }
 
     #[test]

@@ -9,12 +9,12 @@ use std::{
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::hooks;
+use super::scripts;
 use crate::{Launch, Run};
 
-/// A second hub would run the user's scheduled work a second time.
+/// The entries that the session does not share. With them, a second hub would run the user's scheduled work a second time.
 const NOT_LINKED: [&str; 4] = ["hooks", "cron", "schedules", "tasks"];
-/// The other databases hold one hub's own events, queue and schedules.
+/// The databases that the session shares. The others hold one hub's own events, queue and schedules.
 const SHARED_DATABASES: [&str; 2] = ["sessions.db", "teams.db"];
 const OWNER_ONLY: u32 = 0o700;
 
@@ -40,7 +40,7 @@ impl UserHome {
         named(run, "CLINE_SESSION_DATA_DIR").unwrap_or_else(|| self.data.join("sessions"))
     }
 
-    /// Null if Cline could not read them either.
+    /// Gives the user's settings, which are null if Cline could not read them either.
     pub fn settings(&self, run: &Run) -> Value {
         let default = || self.data.join("settings/global-settings.json");
         let text = fs::read(named(run, "CLINE_GLOBAL_SETTINGS_PATH").unwrap_or_else(default)).unwrap_or_default();
@@ -50,7 +50,7 @@ impl UserHome {
     pub fn mirror(&self, run: &Run, launch: &mut Launch) -> Result<()> {
         let (mirror, databases) = (run.places.folder.join("cline"), run.places.folder.join("cline-db"));
         self.link(&mirror, &databases).with_context(|| format!("cannot mirror {}", self.folder.display()))?;
-        hooks::install(&mirror.join("hooks"), run.places)?;
+        scripts::install(&mirror.join("hooks"), run.places)?;
         for (variable, path) in [
             ("CLINE_DIR", &mirror),
             ("CLINE_DATA_DIR", &self.data),

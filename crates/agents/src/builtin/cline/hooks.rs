@@ -1,62 +1,56 @@
-//! The hooks before and after a tool call.
+//! What the hooks before and after a tool call are told, and what they say back.
 
-use sayso_protocol::Shell;
-use std::{fs, io::Write, os::unix::fs::OpenOptionsExt, path::Path};
+use std::path::Path;
 
-use anyhow::{Context, Result};
+use sayso_protocol::Action;
 use serde_json::{Value, json};
 
-use super::commands;
+use super::{commands, tools};
 use crate::{
-    Phase, Places, Steer, ToolEvent,
+    Phase, Steer, ToolEvent,
     seam::describe::{list, text},
 };
 
-/// Ten seconds short of Cline's own limit, which cannot be raised and after which it runs the call.
-const DECISION_SECONDS: u32 = 110;
-/// Cline runs the call when a hook fails, as it would if sayso's executable were gone.
-const NO_DECISION: &str = r#"{"cancel": true, "errorMessage": "The hook of sayso could not run"}"#;
 /// The one argument that is left of a refused call.
 pub const REFUSED: &str = "refused_by_sayso";
-/// These do nothing without their arguments, which cannot be known of other tools.
+/// These tools do nothing without their arguments. Of other tools that cannot be known.
 const NEED_ARGUMENTS: [&str; 3] = [commands::TOOL, "editor", "apply_patch"];
-/// A subagent's own calls come through the hooks one by one.
-const READING_TOOLS: [&str; 7] =
-    ["ask_question", "fetch_web_content", "read_files", "search_codebase", "skills", "spawn_agent", "submit_and_exit"];
+/// Cline runs the hook after a call even if the call was denied, or blocked by plan mode. Its error then says so.
+const NOT_RUN: [&str; 2] = ["NOT a tool or system failure", "Command not executed: "];
 
-/// Adds them beside the user's own, which keep their names.
-pub fn install(folder: &Path, places: &Places) -> Result<()> {
-    let command = places.hook_command("cline")?;
-    let before = format!("#!/bin/sh\n{command} --limit {DECISION_SECONDS}s || echo '{NO_DECISION}'\n");
-    for (event, script) in [("PreToolUse", before), ("PostToolUse", format!("#!/bin/sh\nexec {command}\n"))] {
-        let create = |ending| {
-            let path = folder.join(format!("{event}{ending}"));
-            fs::OpenOptions::new().write(true).create_new(true).mode(0o700).open(path).ok()
-        };
-        let file = [".zsh", ".sh", ".bash", ""].into_iter().find_map(create);
-        file.with_context(|| format!("Cline's hooks leave no name for sayso's {event} hook; join two of them"))?
-            .write_all(script.as_bytes())?;
-    }
-    Ok(())
+/// Gives Cline's own payload. The scripts wrap it in order to add the folder, which those of an earlier release do not.
+fn unwrapped(payload: &Value) -> &Value {
+    payload.get("hook").unwrap_or(payload)
 }
 
 pub fn event(payload: &Value) -> Option<ToolEvent> {
-    let (call, phase) = match payload["hookName"].as_str()? {
+    let (folder, payload) = (payload["folder"].as_str().map(Path::new), unwrapped(payload));
+    let (said, phase) = match payload["hookName"].as_str()? {
         "tool_call" => (&payload["tool_call"], Phase::Before),
         "tool_result" => {
-            let result = &payload["tool_result"];
-            let failed = !result["error"].is_null() || list(&result["output"]).iter().any(|it| it["success"] == false);
+            let result = Some(&payload["tool_result"]).filter(|result| has_run(result))?;
+            let output = &result["output"];
+            let failed =
+                !result["error"].is_null() || list(output).iter().chain([output]).any(|it| it["success"] == false);
             (result, Phase::After { failed })
         }
         _ => return None,
     };
-    let (tool, input) = (text(&call["name"])?, &call["input"]);
-    let command = (tool == commands::TOOL).then(|| commands::shell_text(input)).flatten();
-    Some(ToolEvent::new(phase, tool, command.map(|text| Shell { text, ..Shell::default() }), input, &READING_TOOLS))
+    let mut call = tools::call(text(&said["id"]), &text(&said["name"])?, &said["input"], folder);
+    // The file has changed by now, so a diff against it would be false.
+    if let (Phase::After { .. }, Action::Edit { diff, .. }) = (phase, &mut call.action) {
+        *diff = None;
+    }
+    Some(ToolEvent { phase, call })
+}
+
+fn has_run(result: &Value) -> bool {
+    let error = result["output"]["error"].as_str().filter(|_| !result["error"].is_null()).unwrap_or_default();
+    result["input"][REFUSED].is_null() && !NOT_RUN.iter().any(|words| error.contains(words))
 }
 
 pub fn steer(payload: &Value, steer: &Steer) -> String {
-    let tool = payload["tool_call"]["name"].as_str().unwrap_or_default();
+    let tool = unwrapped(payload)["tool_call"]["name"].as_str().unwrap_or_default();
     match steer {
         // A cancel ends the turn before the model hears why. An emptied call only fails, and the turn goes on.
         Steer::Refuse(why) if NEED_ARGUMENTS.contains(&tool) => {
@@ -67,4 +61,33 @@ pub fn steer(payload: &Value, steer: &Steer) -> String {
         Steer::Hint(hint) => json!({"contextModification": hint}),
     }
     .to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_earlier_releases_payload_is_the_same_call_in_an_unknown_folder() {
+        let call = json!({"id": "c1", "name": "run_commands", "input": {"commands": ["ls"]}});
+        let bare = json!({"hookName": "tool_call", "workspaceRoots": ["/shop"], "tool_call": call});
+        let wrapped = json!({"folder": "/shop/src", "hook": bare});
+        for (payload, folder) in [(bare, None), (wrapped, Some(Path::new("/shop/src")))] {
+            let call = event(&payload).unwrap().call;
+            assert_eq!((call.id.as_deref(), call.command(), call.folder.as_deref()), (Some("c1"), Some("ls"), folder));
+            assert!(steer(&payload, &Steer::Refuse("no".into())).contains(REFUSED));
+        }
+    }
+
+    #[test]
+    fn a_call_that_was_denied_is_not_reported_as_run() {
+        let phase = |input: Value, error: &str| {
+            let result =
+                json!({"name": "editor", "input": input, "output": {"error": error}, "error": "[object Object]"});
+            event(&json!({"hookName": "tool_result", "tool_result": result})).map(|event| event.phase)
+        };
+        assert_eq!(phase(json!({}), "Denied -- NOT a tool or system failure. Clarify with user"), None);
+        assert_eq!(phase(json!({REFUSED: "no"}), "Invalid input"), None);
+        assert_eq!(phase(json!({}), "Disk full"), Some(Phase::After { failed: true }));
+    }
 }

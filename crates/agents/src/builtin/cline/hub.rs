@@ -27,7 +27,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 /// The event at the end of a turn holds the whole conversation.
 const MAX_EVENT_BYTES: usize = 256 << 20;
 
-/// The hub writes its port and token there, for the user alone to read.
+/// Gives the file in which the hub writes its port and token, for the user alone to read.
 pub fn discovery_file(places: &Places) -> PathBuf {
     places.folder.join("cline-hub.json")
 }
@@ -53,6 +53,13 @@ struct Discovery {
     url: String,
     port: u16,
     auth_token: String,
+    pid: Option<u32>,
+}
+
+/// Says whether the hub's process is known to be gone, and its requests with it.
+pub fn has_ended(file: &Path) -> bool {
+    let discovery = std::fs::read(file).ok().and_then(|text| serde_json::from_slice::<Discovery>(&text).ok());
+    discovery.and_then(|it| it.pid).is_some_and(|pid| !sayso_system::process::exists(pid))
 }
 
 pub struct Hub {
@@ -70,7 +77,7 @@ impl Hub {
     }
 
     async fn open(file: &Path) -> Result<Self> {
-        let Discovery { url, port, auth_token } = serde_json::from_slice(&std::fs::read(file)?)?;
+        let Discovery { url, port, auth_token, .. } = serde_json::from_slice(&std::fs::read(file)?)?;
         let started_ms = file.metadata()?.modified()?.duration_since(UNIX_EPOCH)?.as_millis().try_into()?;
         let mut request = url.into_client_request()?;
         request.headers_mut().insert("Sec-WebSocket-Protocol", format!("cline-hub-auth.{auth_token}").parse()?);

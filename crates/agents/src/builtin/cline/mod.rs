@@ -1,5 +1,6 @@
 //! Cline: its interface and sayso are two clients of one private hub, in which the conversation runs.
 
+mod aborts;
 mod card;
 mod chat;
 mod commands;
@@ -9,9 +10,11 @@ mod home;
 mod hooks;
 mod hub;
 mod screen;
+mod scripts;
 mod stale;
 #[cfg(test)]
 mod tests;
+mod tools;
 
 use anyhow::{Result, bail};
 use sayso_protocol::RunOptions;
@@ -23,14 +26,19 @@ use crate::{
     seam::driver::Driver,
 };
 
-/// Each takes the conversation out of the private hub, or away from sayso's hooks.
-const UNSUPPORTED_FLAGS: [(&[&str], &str); 5] = [
+/// Each of these flags takes the conversation out of the private hub, or away from sayso's hooks or their folder.
+const UNSUPPORTED_FLAGS: [(&[&str], &str); 7] = [
     (&["--yolo", "-y"], USE_YOLO),
     (&["--zen", "-z"], USE_DETACH),
     (&["--config"], "set CLINE_DIR"),
     (&["--data-dir"], "set CLINE_DATA_DIR"),
+    (&["--cwd", "-c"], "start sayso in that folder"),
+    (&["--worktree"], "give --worktree to sayso, before \"--\""),
     (&["--acp", "--kanban"], LEAVE_OUT),
 ];
+
+/// These providers are agents themselves, and run their own tools without Cline's hooks.
+const PROVIDERS_WITH_TOOLS: [&str; 2] = ["claude-code", "openai-codex-cli"];
 
 pub struct Cline;
 
@@ -51,7 +59,11 @@ impl Driver for Cline {
         let user = home::UserHome::of(run);
         user.mirror(run, launch)?;
         hub::add_server(run.places, launch)?;
+        aborts::keep_logged(run, launch);
         home::hide_from_commands(run, launch)?;
+        // Cline starts each hook in the work folder, and runs the call if the hook cannot start.
+        launch.needs_folder = (!run.options.observe).then(|| run.places.cwd.clone());
+        launch.without_hooks = flags::value(&launch.args, &["--provider", "-P"]).and_then(provider_fault);
         let settings = user.settings(run);
         // Otherwise a one-shot run takes Cline's yolo mode.
         if run.options.one_shot && settings["planActMode"] != "plan" {
@@ -85,7 +97,13 @@ impl Driver for Cline {
     }
 }
 
-/// The last flag counts, then the user's settings. With neither, Cline approves everything.
+/// Says why this provider's calls do not reach the gate, if they do not.
+fn provider_fault(provider: &str) -> Option<String> {
+    PROVIDERS_WITH_TOOLS.contains(&provider).then(|| format!("its provider {provider} runs tools by itself"))
+}
+
+/// Says whether Cline will ask. The last flag counts, then the user's settings. With neither,
+/// Cline approves everything.
 fn asks(args: &[String], settings: &Value) -> bool {
     let flag = flags::value(args, &["--auto-approve"]);
     flag.map_or(settings["toolAutoApprove"] == false, |flag| flag.eq_ignore_ascii_case("false"))

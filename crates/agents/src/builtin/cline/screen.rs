@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use sayso_protocol::holder::{Expect, Row, Screen};
 
-use super::{commands, events::Subject};
+use super::{commands, events::Asked};
 use crate::{
     screen::{composer::Composer, reading::squeezed},
     seam::describe::list,
 };
 
-/// They are grey, not faint, so only their words tell them from a draft.
+/// The empty box shows one of these. They are grey, not faint, so only their words tell them from a draft.
 const PLACEHOLDERS: [&str; 3] = ["What can I do for you?", "Ask anything...", "Plan something..."];
 const APPROVAL: &str = "Cline needs permission";
 const QUESTION: &str = "Cline is asking a question";
@@ -35,7 +35,7 @@ pub fn composer(screen: &Screen) -> Composer {
     if empty { Composer::Empty } else { Composer::InUse }
 }
 
-/// That these rows are unchanged, and that no key has come from a desk.
+/// Gives the conditions that these rows are unchanged, and that no key has come from a desk.
 pub fn unchanged(screen: &Screen, rows: Range<usize>) -> Vec<Expect> {
     vec![
         Expect::AgentInForeground,
@@ -62,15 +62,15 @@ pub fn dialog(screen: &Screen) -> Option<Dialog> {
 }
 
 impl Dialog {
-    pub fn is_about(&self, subject: &Subject) -> bool {
-        let start = match subject {
-            Subject::Question { text, .. } => text.clone(),
-            Subject::Call { tool, input } => {
+    pub fn is_about(&self, asked: &Asked) -> bool {
+        let start = match asked {
+            Asked::Question { text, .. } => text.clone(),
+            Asked::Call { tool, input, .. } => {
                 let listed = list(&input["commands"]).iter().map(|command| Some(format!("${}", command.as_str()?)));
                 let listed = listed.collect::<Option<String>>().filter(|it| tool == commands::TOOL && !it.is_empty());
                 format!("Approve tool call?{tool}{}", listed.map(|listed| listed + "[y]").unwrap_or_default())
             }
         };
-        self.is_question == matches!(subject, Subject::Question { .. }) && self.words.starts_with(&squeezed([start]))
+        self.is_question == matches!(asked, Asked::Question { .. }) && self.words.starts_with(&squeezed([start]))
     }
 }

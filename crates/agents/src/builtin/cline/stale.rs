@@ -8,7 +8,7 @@ use sayso_protocol::holder::{GuardedKeys, Screen};
 use sayso_system::clock::monotonic_ms;
 
 use super::{
-    events::{Events, Subject},
+    events::{Asked, Events},
     screen,
 };
 
@@ -21,19 +21,19 @@ const REDRAW: Duration = Duration::from_millis(1500);
 #[derive(Default)]
 pub struct StaleDialogs {
     /// The request that sayso answered last, and the desk's last key at that time.
-    answered: Option<(Subject, Option<u64>)>,
+    answered: Option<(Asked, Option<u64>)>,
     /// Since when a dialog shows while the hub has no request.
     orphaned_since: Option<Instant>,
 }
 
 impl StaleDialogs {
     /// For a request that was first in the queue. `screen` is from just before the answer.
-    pub fn note_answer(&mut self, subject: Subject, screen: &Screen) {
-        let shown = screen::dialog(screen).is_some_and(|dialog| dialog.is_about(&subject));
+    pub fn note_answer(&mut self, asked: Asked, screen: &Screen) {
+        let shown = screen::dialog(screen).is_some_and(|dialog| dialog.is_about(&asked));
         // Otherwise its dialog is yet to come, unless that key has removed it.
         let is_recent = |key| u128::from(monotonic_ms().saturating_sub(key)) < REDRAW.as_millis();
-        self.answered = (shown || !screen.last_answer_key_ms.is_some_and(is_recent))
-            .then_some((subject, screen.last_answer_key_ms));
+        self.answered =
+            (shown || !screen.last_answer_key_ms.is_some_and(is_recent)).then_some((asked, screen.last_answer_key_ms));
     }
 
     /// The write that dismisses the dialog on this screen, if that is stale.
@@ -43,7 +43,7 @@ impl StaleDialogs {
         let orphaned = dialog.is_some() && !events.has_requests() && events.may_have_left_a_dialog();
         self.orphaned_since = orphaned.then(|| self.orphaned_since.unwrap_or_else(Instant::now));
         let dialog = dialog?;
-        let answered = self.answered.as_ref().is_some_and(|(subject, _)| dialog.is_about(subject));
+        let answered = self.answered.as_ref().is_some_and(|(asked, _)| dialog.is_about(asked));
         let keys = if dialog.is_question { DECLINE } else { DENY };
         (answered || self.orphaned_since.is_some_and(|since| since.elapsed() >= REDRAW)).then(|| GuardedKeys {
             expect: screen::unchanged(screen, dialog.rows),

@@ -19,7 +19,7 @@ proptest! {
         for event in damaged(sample("cline/events"), &damage) {
             events.take(&event);
             for pending in &events.pending {
-                let checked_answers = checked_answers(&card::card(&pending.subject, Path::new("/nowhere")));
+                let checked_answers = checked_answers(&card::request(pending, Some(Path::new("/nowhere")), events.mode).card);
                 prop_assert!(checked_answers.iter().all(|checked| card::response(pending, checked).is_some()));
             }
         }
