@@ -1,3 +1,50 @@
-from .shape import Quirks
+import json
+from collections.abc import Callable
+from pathlib import Path
 
-QUIRKS = Quirks()
+from ..sayso import Sayso
+from .shape import Quirks, Situation, tool
+
+SHELL = "run_shell_command"
+TOUCH = "RUN: touch made"
+ASKING_HOOK = {"type": "command", "command": """echo '{"decision": "ask"}'"""}
+
+
+def settings(**more: object) -> Callable[[Sayso], list[str]]:
+    def arrange(sayso: Sayso) -> list[str]:
+        file = Path(sayso.env["HOME"]) / ".gemini/settings.json"
+        file.write_text(json.dumps(json.loads(file.read_text()) | more))
+        return []
+
+    return arrange
+
+
+def policy_for_touch(decision: str, *args: str) -> Callable[[Sayso], list[str]]:
+    def arrange(sayso: Sayso) -> list[str]:
+        folder = Path(sayso.env["HOME"]) / ".gemini/policies"
+        folder.mkdir()
+        rule = f'[[rule]]\ntoolName = "{SHELL}"\ncommandPrefix = "touch"\ndecision = "{decision}"\npriority = 100\n'
+        (folder / "mine.toml").write_text(rule)
+        return list(args)
+
+    return arrange
+
+
+QUIRKS = Quirks(
+    run_in=lambda command, folder: tool(SHELL, command=command, dir_path=str(folder)),
+    read=lambda path: tool("read_file", file_path=str(path)),
+    fetch=lambda url: tool("web_fetch", prompt=f"Summarise {url}"),
+    insists={
+        "ask policy": Situation(TOUCH, policy_for_touch("ask_user")),
+        "asking hook": Situation(TOUCH, settings(hooks={"BeforeTool": [{"hooks": [ASKING_HOOK]}]})),
+        # Plan mode denies a command outright, unless a policy allows it. The redirection then makes it ask.
+        "plan mode": Situation("RUN: touch made > log", policy_for_touch("allow", "--", "--approval-mode=plan")),
+    },
+    leaves_sandbox={
+        "network": Situation(tool(SHELL, command="touch made", additional_permissions={"network": True})),
+    },
+    without_hooks={
+        "hooks off": Situation(TOUCH, settings(hooksConfig={"enabled": False})),
+        "hook disabled": Situation(TOUCH, settings(hooksConfig={"disabled": ["sayso"]})),
+    },
+)

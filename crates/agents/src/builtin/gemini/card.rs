@@ -10,8 +10,8 @@ use serde_json::Value;
 
 use super::{
     dialog::{self, DENY, Kind, ONCE, Shown},
-    hooks::SHELL,
     journal::Journal,
+    tools::SHELL,
 };
 use crate::{
     Reading,
@@ -28,7 +28,7 @@ const OWN_WORDS: &str = "Enter a custom value";
 const SESSION_ROWS: [&str; 2] = ["Allow for this session", "Allow tool for this session"];
 const ALL_EDITS: &str = "Every later edit, as Gemini CLI switches to its auto-edit mode";
 
-/// With a number that differs between two showings of the same dialog. Without hooks, the card is not exact.
+/// Reads the dialog, and gives a number that differs between two showings of it. Without hooks, the card is not exact.
 pub fn read(rows: &[String], journal: Option<&Journal>) -> (Reading, u64) {
     let shown = match dialog::find(rows) {
         Ok(shown) => shown,
@@ -41,11 +41,20 @@ pub fn read(rows: &[String], journal: Option<&Journal>) -> (Reading, u64) {
     }
 }
 
+/// Gives the details of the hook that announced this dialog.
+pub fn notice<'a>(shown: &Shown, journal: &'a Journal) -> Option<&'a Value> {
+    let (_, number) = announced(shown, journal).ok()?;
+    journal.notices.iter().find(|(it, _)| *it == number).map(|(_, notice)| notice)
+}
+
 fn announced(shown: &Shown, journal: &Journal) -> Result<(Card, u64), Why> {
     let notices = newest(&journal.notices, shown.place.1);
     let calls = &journal.calls;
     // The screen leaves such characters out, so that command could pass for another.
     let commands = notices.iter().filter_map(|(_, notice)| notice["command"].as_str());
+    let called = calls.iter().filter_map(|call| call["tool_input"]["command"].as_str());
+    // The notice of a wider sandbox has no command, so any call could be the dialog's.
+    let commands = commands.chain(called.filter(|_| shown.kind == Kind::Widening));
     if commands.map(|command| command.replace('\t', " ")).any(|command| visible(&command) != command) {
         return Err("a command holds characters that the dialog does not show, so it gets no card");
     }
@@ -53,6 +62,7 @@ fn announced(shown: &Shown, journal: &Journal) -> Result<(Card, u64), Why> {
     for (number, notice) in notices {
         let cards = match (shown.kind, notice["type"].as_str().unwrap_or_default()) {
             (Kind::Shell, "exec") => shell(shown, notice, calls),
+            (Kind::Widening, "sandbox_expansion") => widening(shown, calls),
             (Kind::Edit, "edit") => edit(shown, notice).into_iter().collect(),
             (Kind::Tool, "info") => tool(shown, notice, calls).into_iter().collect(),
             (Kind::Tool, "mcp") => mcp_tool(shown, notice, calls),
@@ -70,8 +80,9 @@ fn newest<T>(all: &[T], count: usize) -> &[T] {
     &all[all.len().saturating_sub(count)..]
 }
 
-/// The newest calls that fit. Those that need no approval can push the dialog's own out of their number.
-fn calls_that<'a>(shown: &Shown, calls: &'a [Value], fits: impl Fn(&&Value) -> bool) -> Vec<&'a Value> {
+/// Gives the calls that fit among those made together with the dialog's. If none does, it looks through the whole
+/// turn, because calls that need no approval can push the dialog's own out of the newest.
+pub fn calls_that<'a>(shown: &Shown, calls: &'a [Value], fits: impl Fn(&&Value) -> bool) -> Vec<&'a Value> {
     let found: Vec<_> = newest(calls, shown.place.1).iter().filter(&fits).collect();
     if found.is_empty() { calls.iter().filter(fits).collect() } else { found }
 }
@@ -90,6 +101,7 @@ fn from_screen(shown: &Shown) -> Result<Card, Why> {
             command: subject,
             ..approval("Run a command", "Every later command that runs the same programs, with any arguments")
         },
+        Kind::Widening => Card { command: subject, ..wider_approval(shown) },
         Kind::Edit => Card {
             reason: Some(shown.header.trim_start_matches("? ").into()),
             details: subject,
@@ -107,18 +119,31 @@ fn shell(shown: &Shown, notice: &Value, calls: &[Value]) -> Vec<Card> {
     };
     let grants = command_grant(notice["rootCommand"].as_str().unwrap_or_default());
     let card = Card { tool: Some(SHELL.into()), command: Some(command), ..approval("Run a command", grants) };
-    let in_folder = |call: &Value| {
-        let (input, project) = (&call["tool_input"], Path::new(call["cwd"].as_str().unwrap_or_default()));
-        let folder = text(&input["dir_path"]).map_or(project.into(), |folder| project.join(folder));
-        Card { reason: text(&input["description"]), cwd: Some(folder.to_string_lossy().into()), ..card.clone() }
-    };
     let calls = calls_that(shown, calls, |call| call["tool_input"]["command"] == notice["command"]);
-    let cards: Vec<_> = calls.into_iter().map(in_folder).collect();
+    let cards: Vec<_> = calls.into_iter().map(|call| in_folder(call, &card)).collect();
     // A hook of the user's may have rewritten the command.
     if cards.is_empty() { vec![card] } else { cards }
 }
 
-/// Whether the rows are this text, with breaks added only between rows.
+fn in_folder(call: &Value, card: &Card) -> Card {
+    let (input, project) = (&call["tool_input"], Path::new(call["cwd"].as_str().unwrap_or_default()));
+    let folder = text(&input["dir_path"]).map_or(project.into(), |folder| project.join(folder));
+    Card { reason: text(&input["description"]), cwd: Some(folder.to_string_lossy().into()), ..card.clone() }
+}
+
+fn wider_approval(shown: &Shown) -> Card {
+    let grants = "The same access for every later command that starts with this program";
+    Card { tool: Some(SHELL.into()), details: Some(shown.grants.join("\n")), ..approval("Run a command", grants) }
+}
+
+fn widening(shown: &Shown, calls: &[Value]) -> Vec<Card> {
+    let command = |call: &Value| text(&call["tool_input"]["command"]).filter(|_| call["tool_name"] == SHELL);
+    let is_shown = |call: &&Value| command(call).is_some_and(|command| wraps_to(&command, &shown.subject));
+    let card = |call| in_folder(call, &Card { command: command(call), ..wider_approval(shown) });
+    calls_that(shown, calls, is_shown).into_iter().map(card).collect()
+}
+
+/// Says whether the rows are this text, with breaks added only between rows.
 fn wraps_to(text: &str, rows: &[String]) -> bool {
     let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
     let text = text.lines().map(words).collect::<Vec<_>>().join("\n");
@@ -126,7 +151,7 @@ fn wraps_to(text: &str, rows: &[String]) -> bool {
     rest.is_some_and(|rest| rest.trim().is_empty())
 }
 
-/// `roots` is a list such as `touch, echo, redirection (>)`.
+/// Says what "Allow for this session" grants. `roots` is a list such as `touch, echo, redirection (>)`.
 fn command_grant(roots: &str) -> String {
     let is_redirection = |root: &&str| ["redirection", "heredoc", "herestring"].iter().any(|it| root.contains(it));
     let (redirections, mut programs): (Vec<_>, Vec<_>) = roots.split(", ").partition(is_redirection);
@@ -150,7 +175,8 @@ fn edit(shown: &Shown, notice: &Value) -> Option<Card> {
     Some(Card { tool: Some(tool.into()), diff, ..approval(format!("{verb} {path}"), ALL_EDITS) })
 }
 
-/// How these hunks may be drawn, without white space: as a diff, or as a new file with or without line numbers.
+/// Gives the ways in which these hunks may be drawn, without white space: as a diff, or as a new file with or
+/// without line numbers.
 fn drawings(hunks: &str) -> Option<Vec<String>> {
     let (mut old, mut new, mut only_adds) = (0_u64, 0_u64, true);
     let mut drawn = [String::new(), String::new(), String::new()];
@@ -186,18 +212,21 @@ fn tool(shown: &Shown, notice: &Value, calls: &[Value]) -> Option<Card> {
     Some(Card { tool, details: Some(details), ..approval(title, "Every later use of this tool") })
 }
 
+pub fn is_mcp_call(call: &Value, notice: &Value) -> bool {
+    let context = &call["mcp_context"];
+    context.is_object() && context["server_name"] == notice["serverName"] && context["tool_name"] == notice["toolName"]
+}
+
 fn mcp_tool(shown: &Shown, notice: &Value, calls: &[Value]) -> Vec<Card> {
     let [server, name] = ["serverName", "toolName"].map(|field| notice[field].as_str().unwrap_or_default());
     let asked = squeezed([format!("Allow execution of MCP tool \"{name}\" from server \"{server}\"?")]);
     let agrees = squeezed(&shown.subject).ends_with(&asked);
-    let is_it =
-        |call: &&Value| call["mcp_context"]["server_name"] == server && call["mcp_context"]["tool_name"] == name;
     let card = |call: &Value| Card {
         tool: text(&call["tool_name"]),
         details: describe::arguments(&call["tool_input"]),
         ..approval(format!("Use {name} from {server}"), "Every later use of this tool, with any arguments")
     };
-    calls_that(shown, calls, is_it).into_iter().filter(|_| agrees).map(card).collect()
+    calls_that(shown, calls, |call| is_mcp_call(call, notice)).into_iter().filter(|_| agrees).map(card).collect()
 }
 
 fn question(shown: &Shown, calls: &[Value]) -> Result<Vec<Card>, Why> {
@@ -228,7 +257,7 @@ fn question(shown: &Shown, calls: &[Value]) -> Result<Vec<Card>, Why> {
     Ok(cards)
 }
 
-/// Keeps the options that the dialog has a row for. Never a digit, which would confirm unseen.
+/// Keeps the options that the dialog has a row for. No route presses a digit, which would confirm unseen.
 fn with_routes(mut card: Card, shown: &Shown, rows: &[String]) -> Result<Dialog, Why> {
     let (list, mut routes) = (&shown.list, Vec::new());
     let row =

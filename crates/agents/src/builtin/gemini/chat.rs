@@ -18,12 +18,12 @@ use crate::{
 pub const TRANSCRIPTS: Transcripts =
     Transcripts { home: |run| run.home_folder(HOME_VARIABLE, "").join(".gemini/tmp"), open };
 
-/// How much of the id a file's name has.
+/// A file's name has this much of the conversation's id.
 const ID_BYTES: usize = 8;
-/// How the texts start that Gemini CLI writes in the user's name.
+/// A text that Gemini CLI writes in the user's name starts with one of these.
 const INJECTED: [&str; 4] = ["<session_context>", "<hook_context>", "<state_snapshot>", "System: "];
 
-/// Resuming can leave a second file under the same id.
+/// Opens every file of the conversation, because resuming can leave a second one under the same id.
 fn open(home: &Path, id: &str) -> Option<Reader> {
     let name = format!("-{}.jsonl", id.get(..ID_BYTES)?);
     let files = within(home.into()).flat_map(|project| within(project.join("chats")));
@@ -59,7 +59,7 @@ fn take(message: &Value, entries: &mut Entries) {
     }
 }
 
-/// Without the labels around it. An exit code is given only when it is not 0.
+/// Gives a command's output without the labels around it, and says whether it failed. Only a failure has an exit code.
 fn shell_output(labelled: &str) -> (&str, bool) {
     let output = labelled.strip_prefix("Output: ").unwrap_or(labelled);
     let output = output.rsplit_once("\nProcess Group PGID: ").map_or(output, |(output, _)| output);

@@ -1,21 +1,29 @@
+//! The connection to a running Gemini CLI, which joins its screen, its title, its hooks and its transcript.
+
 use std::{
     path::Path,
     time::{Duration, Instant},
 };
 
 use async_trait::async_trait;
-use sayso_protocol::{CheckedAnswer, ErrorCode, Refusal, holder::Screen};
+use sayso_protocol::{Card, CheckedAnswer, ErrorCode, Refusal, holder::Screen};
 
 use super::{
-    card, hooks,
-    input::{self, Message},
+    cancels::Cancels,
+    card,
+    health::HookHealth,
+    hooks,
+    input::{self, Message, Mode},
     journal::Journal,
     meter::Meter,
     mirror::Mirror,
+    settings::Settings,
+    sources::Sources,
     start::StartWatch,
+    subject,
 };
 use crate::{
-    Activity, Connection, Messaging, Reading, ScreenReader, Sending, Terminal, View,
+    Activity, Connection, Messaging, Reading, ScreenReader, Sending, Subject, Terminal, View,
     screen::{
         composer::{Composer, DialogWatch},
         cursor_list::CursorList,
@@ -24,13 +32,13 @@ use crate::{
     transcript::growing_file::JsonLines,
 };
 
-/// How long after its hook a dialog may still be on its way.
+/// A dialog may still be on its way for this long after its hook.
 const DIALOG_DUE: Duration = Duration::from_secs(5);
-/// How long the input box may take to show what Enter did.
+/// The input box may take this long to show what Enter did.
 const SUBMIT_DUE: Duration = Duration::from_secs(2);
-/// Its lists forget an Enter that comes just after a move.
+/// Gemini CLI's lists forget an Enter that comes within this many milliseconds of a move.
 const DEAF_MS: u64 = 80;
-/// It means nothing to a list or to an empty box.
+/// The left arrow is a harmless key, since it means nothing to a list or to an empty box.
 const LEFT: &str = "\x1b[D";
 const WARNINGS_GONE_WITHIN: Duration = Duration::from_secs(1);
 const BUSY_SIGN: &str = "(esc to cancel";
@@ -43,10 +51,23 @@ pub struct GeminiConnection {
     last_notice: Option<Instant>,
     meter: Meter,
     mirror: Mirror,
+    sources: Option<Sources>,
+    health: HookHealth,
+    cancels: Cancels,
+    /// The mode last seen above the input box, which a dialog hides.
+    mode: Option<Mode>,
+    dialog: Option<OpenDialog>,
     dialog_watch: DialogWatch,
     start: StartWatch,
     /// The start whose warnings have been taken down, by its number.
     steadied: Option<u64>,
+}
+
+/// The dialog last read. Its subject is worked out once, since that reads files.
+struct OpenDialog {
+    card: Card,
+    occurrence: u64,
+    subject: Option<Subject>,
 }
 
 #[derive(PartialEq)]
@@ -57,7 +78,7 @@ enum Doing {
     Asking,
 }
 
-/// The user can turn the title off, which leaves the screen.
+/// Tells what Gemini CLI is doing from its title, or from the screen if the user has turned the title off.
 fn doing(title: &str, screen: &Screen) -> Doing {
     match title.chars().next() {
         // It restarts itself once a folder is trusted, and the old title stays up meanwhile.
@@ -72,6 +93,7 @@ fn doing(title: &str, screen: &Screen) -> Doing {
 
 impl GeminiConnection {
     pub fn new(terminal: Terminal, folder: &Path, one_shot: bool) -> Self {
+        let sources = Sources::load(folder);
         Self {
             terminal,
             one_shot,
@@ -80,6 +102,11 @@ impl GeminiConnection {
             last_notice: None,
             meter: Meter::default(),
             mirror: Mirror::of(folder),
+            health: HookHealth::new(folder, sources.as_ref()),
+            sources,
+            cancels: Cancels::default(),
+            mode: None,
+            dialog: None,
             dialog_watch: DialogWatch::default(),
             start: StartWatch::default(),
             steadied: None,
@@ -101,10 +128,23 @@ impl GeminiConnection {
         if self.one_shot || !screen.bracketed_paste {
             return (Reading::Clear("Gemini CLI's interface is not running".into()), 0);
         }
-        card::read(&screen.rows, self.journal.conversation.is_some().then_some(&self.journal))
+        card::read(&screen.rows, self.journal_if_hooked())
     }
 
-    /// Any key takes down the warnings of its start, and the dialog below them moves up.
+    fn journal_if_hooked(&self) -> Option<&Journal> {
+        self.journal.conversation.is_some().then_some(&self.journal)
+    }
+
+    fn note_dialog(&mut self, screen: &Screen, card: &Card, occurrence: u64) {
+        if self.dialog.as_ref().is_some_and(|open| open.card == *card && open.occurrence == occurrence) {
+            return;
+        }
+        let settings = self.sources.as_ref().map(|sources| Settings::read(sources, &[]));
+        let subject = subject::of(&screen.rows, card, self.journal_if_hooked(), self.mode, settings.as_ref());
+        self.dialog = Some(OpenDialog { card: card.clone(), occurrence, subject });
+    }
+
+    /// Takes down the warnings of its start. Any key does that, and would move the dialog below them in mid-answer.
     async fn take_down_warnings(&mut self) {
         let warnings = |screen: &Screen| screen.rows.iter().filter(|row| row.starts_with('⚠')).count();
         let (before, start) = (warnings(&self.terminal.seen().screen), Some(self.journal.start_count));
@@ -116,7 +156,7 @@ impl GeminiConnection {
         self.terminal.shows(WARNINGS_GONE_WITHIN, redrawn).await;
     }
 
-    /// A busy Gemini CLI can take even a late Enter for part of the paste, and adds a blank line for it.
+    /// Says whether Enter only added a blank line. A busy Gemini CLI can take even a late Enter for part of the paste.
     async fn took_enter_as_line_break(&mut self) -> bool {
         let watch = async {
             loop {
@@ -148,14 +188,21 @@ impl Connection for GeminiConnection {
             Doing::Starting => (Activity::Starting, Composer::InUse),
             Doing::Nothing if is_loading => (Activity::Starting, Composer::InUse),
             Doing::Working => (Activity::Working, Composer::InUse),
-            // Blocked, once that has lasted longer than it takes the screen to follow the title.
+            // This becomes Blocked once it has lasted longer than it takes the screen to follow the title.
             Doing::Asking => (Activity::Idle, Composer::Missing),
             Doing::Nothing => (Activity::Idle, input::read(&screen.rows)),
         };
         let activity = self.dialog_watch.correct(reported, screen, composer);
+        self.mode = input::mode(&screen.rows).or(self.mode);
+        if self.one_shot || doing == Doing::Asking || screen.bracketed_paste && input::find(&screen.rows).is_some() {
+            self.health.expect_first_hook();
+        }
+        let transcript = self.journal.transcript.as_deref();
         View {
+            hook_fault: self.health.fault(self.sources.as_ref(), transcript),
+            calls_dropped_ms: transcript.and_then(|transcript| self.cancels.calls_dropped_ms(transcript)),
             unknown_dialog: doing == Doing::Nothing && matches!(activity, Some(Activity::Blocked(_))),
-            unsettled: activity.is_none() || is_loading,
+            unsettled: activity.is_none() || is_loading || self.health.is_waiting(),
             activity,
             usage: self.meter.usage(),
             model: self.meter.model.clone(),
@@ -222,7 +269,16 @@ impl Messaging for GeminiConnection {
 impl ScreenReader for GeminiConnection {
     fn read(&mut self, screen: &Screen) -> Reading {
         self.catch_up();
-        self.read_dialog(screen).0
+        let (reading, occurrence) = self.read_dialog(screen);
+        match &reading {
+            Reading::Dialog(dialog) => self.note_dialog(screen, &dialog.card, occurrence),
+            Reading::Clear(_) | Reading::Refused(_) => self.dialog = None,
+        }
+        reading
+    }
+
+    fn subject(&self, _screen: &Screen, _card: &Card) -> Option<Subject> {
+        self.dialog.as_ref()?.subject.clone()
     }
 
     fn occurrence(&self, screen: &Screen) -> u64 {

@@ -13,12 +13,15 @@ pub const ONCE: &str = "Allow once";
 pub const DENY: &str = "No, suggest";
 const QUESTIONS: &str = "Answer Questions";
 const PLAN: &str = "Ready to start implementation?";
-/// One of these is left of such a box, however it is cut.
+const WIDENING: &str = "To run [Shell], allow access to the following?";
+/// However a dialog is cut, one of these texts is left of it.
 const SIGNS: [&str; 6] = [ONCE, DENY, QUESTIONS, PLAN, "Esc to cancel", "Modify in progress"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Shell,
+    /// A command wants more than the sandbox allows.
+    Widening,
     Edit,
     Tool,
     Question,
@@ -33,8 +36,10 @@ pub struct Shown {
     pub header: String,
     /// The command or the diff. For the other kinds, all that is above the list.
     pub subject: Vec<String>,
-    /// What Gemini CLI warns of.
+    /// The security warning under a command or a diff.
     pub caution: Option<String>,
+    /// What the sandbox would be opened for, such as `Write: /srv/data`.
+    pub grants: Vec<String>,
     pub list: CursorList,
 }
 
@@ -67,11 +72,16 @@ pub fn find(rows: &[String]) -> Result<Shown, Reading> {
     };
     let edge = |corner| above.iter().position(|row| row.starts_with(corner));
     let is_call = above.first().is_some_and(|row| row.starts_with('?'));
+    let mut grants = Vec::new();
     let (kind, header, subject, caution) = match (edge('╭'), edge('╰')) {
         (Some(start), Some(end)) if is_call && start < end => {
             let below = above[end + 1..].join(" ");
             let asks = |kind, question| below.rsplit_once(question).map(|(caution, _)| (kind, caution));
             let asked = asks(Kind::Shell, "Allow execution of [Shell]?").or(asks(Kind::Edit, "Apply this change?"));
+            if let Some((_, wanted)) = below.split_once(WIDENING).filter(|_| asked.is_none()) {
+                grants = wanted.split('•').map(|grant| grant.trim().to_string()).filter(|it| !it.is_empty()).collect();
+            }
+            let asked = asked.or(asks(Kind::Widening, WIDENING).filter(|_| !grants.is_empty()));
             let (kind, caution) =
                 asked.ok_or_else(|| refused("it asks for more than to run a command or edit a file"))?;
             let subject = above[start + 1..end].iter().map(|row| inside(row).chars().skip(2).collect()).collect();
@@ -86,10 +96,10 @@ pub fn find(rows: &[String]) -> Result<Shown, Reading> {
         }
     };
     let header = header.join(" ");
-    Ok(Shown { kind, top, place: place(&header).unwrap_or((1, 1)), header, subject, caution, list })
+    Ok(Shown { kind, top, place: place(&header).unwrap_or((1, 1)), header, subject, caution, grants, list })
 }
 
-/// `... first 9 lines hidden (Ctrl+O to show) ...`, or the start of it.
+/// Says whether the row is `... first 9 lines hidden (Ctrl+O to show) ...`, or the start of that.
 fn hides_lines(row: &str) -> bool {
     let row = squeezed([row.trim_start_matches('│')]);
     let Some(rest) = row.strip_prefix("...") else { return false };
@@ -97,7 +107,7 @@ fn hides_lines(row: &str) -> bool {
     count.starts_with(|c: char| c.is_ascii_digit()) && (count.contains("hidden") || count.contains('…'))
 }
 
-/// From the `1 of 2` that ends the header.
+/// Reads the `1 of 2` that ends the header.
 fn place(header: &str) -> Option<(usize, usize)> {
     let (before, total) = header.rsplit_once(" of ")?;
     Some((before.rsplit(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?, total.trim().parse().ok()?))

@@ -1,45 +1,23 @@
 //! The extension that adds sayso's hooks for one run, and the hooks before and after a tool call.
 
-use sayso_protocol::Shell;
 use std::{fs, path::Path};
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::mirror::EXTENSION;
-use crate::{Phase, Places, Steer, ToolEvent, seam::describe::text};
+use super::{mirror::EXTENSION, tools};
+use crate::{Phase, Places, Steer, ToolEvent};
 
-/// The files that `hook.sh` keeps in the session's folder.
+/// `hook.sh` appends the payloads to this file in the session's folder.
 pub const JOURNAL: &str = "gemini-hooks.jsonl";
+/// `hook.sh` keeps the pid of the session's Gemini CLI in this file, which each launch empties.
 const OWNER: &str = "gemini-pid";
 
-pub const SHELL: &str = "run_shell_command";
-/// About 23 days: the most that fits a JavaScript timer. The tool runs once it has passed.
+/// Each hook has this name, by which `hooksConfig.disabled` can turn it off.
+pub const NAME: &str = "sayso";
+/// The hook before a call may take about 23 days, the most that fits a JavaScript timer. After that the tool runs.
 const VETO_TIMEOUT_MS: u32 = 2_000_000_000;
 const REPORT_TIMEOUT_MS: u32 = 30_000;
-/// A subagent's own calls come through the hooks one by one.
-const READING_TOOLS: [&str; 20] = [
-    "activate_skill",
-    "ask_user",
-    "complete_task",
-    "enter_plan_mode",
-    "exit_plan_mode",
-    "get_internal_docs",
-    "glob",
-    "google_web_search",
-    "grep_search",
-    "invoke_agent",
-    "list_directory",
-    "list_mcp_resources",
-    "read_file",
-    "read_many_files",
-    "read_mcp_resource",
-    "tracker_get_task",
-    "tracker_list_tasks",
-    "tracker_visualize",
-    "update_topic",
-    "write_todos",
-];
 
 pub fn install(extension: &Path, places: &Places) -> Result<()> {
     let script = extension.join("hook.sh");
@@ -49,8 +27,7 @@ pub fn install(extension: &Path, places: &Places) -> Result<()> {
     for event in ["SessionStart", "BeforeAgent", "BeforeTool", "Notification", "AfterTool", "AfterAgent"] {
         let command = format!("exec {} {tell_daemon}", shlex::try_join(["/bin/sh", &script_path, &folder, event])?);
         let timeout = if event == "BeforeTool" { VETO_TIMEOUT_MS } else { REPORT_TIMEOUT_MS };
-        hooks[event] =
-            json!([{"hooks": [{"type": "command", "name": "sayso", "command": command, "timeout": timeout}]}]);
+        hooks[event] = json!([{"hooks": [{"type": "command", "name": NAME, "command": command, "timeout": timeout}]}]);
     }
     fs::create_dir_all(extension.join("hooks"))?;
     fs::write(&script, include_str!("hook.sh"))?;
@@ -59,16 +36,18 @@ pub fn install(extension: &Path, places: &Places) -> Result<()> {
     Ok(fs::write(places.folder.join(OWNER), "")?)
 }
 
+/// Says whether any hook has run since the launch.
+pub fn has_run(folder: &Path) -> bool {
+    folder.join(OWNER).metadata().is_ok_and(|owner| owner.len() > 0)
+}
+
 pub fn event(payload: &Value) -> Option<ToolEvent> {
     let phase = match payload["hook_event_name"].as_str()? {
         "BeforeTool" => Phase::Before,
         "AfterTool" => Phase::After { failed: has_failed(&payload["tool_response"]) },
         _ => return None,
     };
-    let (tool, input) = (text(&payload["tool_name"])?, &payload["tool_input"]);
-    let command = text(&input["command"]).filter(|_| tool == SHELL);
-    let shell = command.map(|text| Shell { text, background: input["is_background"] == true, ..Shell::default() });
-    Some(ToolEvent::new(phase, tool, shell, input, &READING_TOOLS))
+    Some(ToolEvent { phase, call: tools::call(payload, phase)? })
 }
 
 /// A command's exit code is only in the text for the model, and only when it is not 0.
@@ -77,7 +56,7 @@ fn has_failed(response: &Value) -> bool {
     !response["error"].is_null() || told.lines().any(|line| line.starts_with("Exit Code: "))
 }
 
-/// Never `ask`, which would open its dialog: a one-shot run, also a nested one, then waits for ever.
+/// Gives what the hook prints. It never says `ask`, because a one-shot run, also a nested one, would wait for ever.
 pub fn steer(steer: &Steer) -> String {
     match steer {
         Steer::Refuse(why) => json!({"decision": "deny", "reason": why}),

@@ -1,16 +1,19 @@
 //! What the hooks have said. They keep it in a file, so every daemon comes to the same picture.
 
+use std::path::PathBuf;
+
 use serde_json::Value;
 
 use crate::seam::describe::text;
 
-/// More than one reply of the model holds.
+/// So many calls and notices are kept, which is more than one reply of the model holds.
 const KEPT: usize = 64;
 
 #[derive(Default)]
 pub struct Journal {
-    /// `None` while no hook has run.
+    /// The conversation's id, which is `None` while no hook has run.
     pub conversation: Option<String>,
+    pub transcript: Option<PathBuf>,
     /// The details of this turn's dialogs, each with its number in the session. No hook says when one is over.
     pub notices: Vec<(u64, Value)>,
     /// This turn's `BeforeTool` payloads, which alone have the arguments.
@@ -22,6 +25,7 @@ pub struct Journal {
 impl Journal {
     pub fn take(&mut self, mut payload: Value) {
         self.conversation = text(&payload["session_id"]).or(self.conversation.take());
+        self.transcript = text(&payload["transcript_path"]).map(PathBuf::from).or(self.transcript.take());
         self.start_count += u64::from(payload["hook_event_name"] == "SessionStart");
         match payload["hook_event_name"].as_str() {
             Some("SessionStart" | "BeforeAgent") => (self.notices, self.calls) = (Vec::new(), Vec::new()),
@@ -32,6 +36,12 @@ impl Journal {
             }
             _ => {}
         }
+    }
+
+    /// Says whether the model has asked for plan mode earlier in this turn, which the screen may not have shown.
+    pub fn has_entered_plan_mode(&self) -> bool {
+        let mut earlier = self.calls.iter().rev().skip(1).filter_map(|call| call["tool_name"].as_str());
+        earlier.find(|tool| tool.ends_with("_plan_mode")) == Some("enter_plan_mode")
     }
 }
 

@@ -16,9 +16,9 @@ use crate::{
 #[derive(Default)]
 pub struct Meter {
     transcripts: Vec<JsonLines>,
-    /// Holds the transcripts of the conversation's subagents.
+    /// The folder that holds the transcripts of the conversation's subagents.
     subagents: Option<PathBuf>,
-    /// A message is written again each time it grows.
+    /// The steps by their message's id, because a message is written again each time it grows.
     messages: HashMap<String, Step>,
     pub model: Option<String>,
 }

@@ -12,11 +12,11 @@ use std::{
 pub const EXTENSION: &str = "sayso-session";
 /// The folders that are the mirror's own, from the top down.
 const LEVELS: [&str; 3] = ["", ".gemini", ".gemini/extensions"];
-/// Linked from the start, so that conversations are never in the mirror.
+/// These folders are linked from the start, so that conversations are never in the mirror.
 const CONVERSATIONS: [&str; 2] = [".gemini/tmp", ".gemini/history"];
 
 pub struct Mirror {
-    /// The session's.
+    /// The session's folder, which holds the mirror.
     folder: PathBuf,
 }
 
@@ -33,7 +33,7 @@ impl Mirror {
         self.home().join(".gemini/extensions").join(EXTENSION)
     }
 
-    /// A link, by which a later daemon finds it.
+    /// Gives the path of a link to the user's home, by which a later daemon finds that home.
     fn users_home(&self) -> PathBuf {
         self.folder.join("gemini-users-home")
     }
@@ -106,7 +106,7 @@ impl Mirror {
     }
 }
 
-/// A lock, or a file that is about to be renamed.
+/// Says whether a file is a lock, or is about to be renamed.
 fn is_passing(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     name.contains(".tmp") || name.ends_with(".json.lock")

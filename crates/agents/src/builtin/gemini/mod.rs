@@ -1,18 +1,24 @@
-//! Gemini CLI: approvals through the screen, with its hooks for what they say exactly, and state from its title.
+//! Gemini CLI. Approvals are answered on the screen, hooks give their exact words, and the title gives the state.
 
+mod cancels;
 mod card;
 mod chat;
 mod connection;
 mod dialog;
+mod grounds;
+mod health;
 mod hooks;
 mod input;
 mod journal;
 mod meter;
 mod mirror;
 mod settings;
+mod sources;
 mod start;
+mod subject;
 #[cfg(test)]
 mod tests;
+mod tools;
 
 use anyhow::{Context, Result};
 use sayso_protocol::{RunOptions, holder::Screen};
@@ -23,6 +29,8 @@ use crate::{
     catalogue::flags::{self, LEAVE_OUT, USE_ONE_SHOT},
     seam::driver::Driver,
 };
+use settings::Settings;
+use sources::Sources;
 
 const HOME_VARIABLE: &str = "GEMINI_CLI_HOME";
 const TRUST_VARIABLE: &str = "GEMINI_CLI_TRUSTED_FOLDERS_PATH";
@@ -49,8 +57,8 @@ impl Driver for Gemini {
         let without_interface =
             [(&["-p", "--prompt"][..], USE_ONE_SHOT), (&["--acp", "--experimental-acp"], LEAVE_OUT)];
         flags::refuse("Gemini CLI", run.args, &without_interface)?;
-        let home = run.home_folder(HOME_VARIABLE, "");
-        let settings = settings::Settings::read(&home, &run.places.cwd, &launch.args);
+        let sources = Sources::of(run, &launch.args);
+        let (home, settings) = (&sources.home, Settings::read(&sources, &launch.args));
         let trust = run.env.get(TRUST_VARIABLE).filter(|path| !path.is_empty()).map(Into::into);
         let trust = trust.unwrap_or(home.join(".gemini/trustedFolders.json"));
         // It starts on a prompt behind the question of trust, and once more after the restart that follows.
@@ -58,17 +66,22 @@ impl Driver for Gemini {
             launch.last_args.clear();
             launch.typed_prompt = run.prompt.map(String::from);
         }
+        let is_sandboxed = settings.is_sandboxed(run.env.get("GEMINI_SANDBOX"));
+        launch.warning = settings.warning();
+        launch.without_hooks = is_sandboxed.then(|| "it runs in its sandbox".into()).or(settings.why_hooks_are_off());
+        let kept = Sources { without_hooks: launch.without_hooks.clone(), ..sources.clone() };
+        kept.save(&run.places.folder).context("cannot note where Gemini CLI keeps its settings")?;
         // Neither the mirror's links nor sayso's hook can be reached from inside its sandbox.
-        if settings.is_sandboxed(run.env.get("GEMINI_SANDBOX")) {
-            launch.warning = Some(settings::without_hooks("runs in its sandbox"));
+        if is_sandboxed {
             return Ok(());
         }
-        launch.warning = settings.warning();
-        if settings.picks_extensions() {
+        // It starts each hook in this folder, and runs the call of a hook that cannot start.
+        launch.needs_folder = launch.without_hooks.is_none().then(|| run.places.cwd.clone());
+        if !sources.picked_extensions.is_empty() {
             launch.args.push(format!("--extensions={}", mirror::EXTENSION));
         }
         let mirror = mirror::Mirror::of(&run.places.folder);
-        mirror.build(&home).with_context(|| format!("cannot mirror Gemini CLI's home, {}", home.display()))?;
+        mirror.build(home).with_context(|| format!("cannot mirror Gemini CLI's home, {}", home.display()))?;
         hooks::install(&mirror.extension(), run.places).context("cannot write the hooks for Gemini CLI")?;
         for (name, path) in [(HOME_VARIABLE, mirror.home()), (TRUST_VARIABLE, trust)] {
             launch.env.insert(name.into(), path.to_string_lossy().into());

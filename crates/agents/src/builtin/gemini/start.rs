@@ -8,7 +8,7 @@ use super::input;
 
 /// A resumed conversation is drawn after the `SessionStart` hook, so the screen must then stand still for this long.
 const LOADED_AFTER: Duration = Duration::from_millis(700);
-/// For a run with no hooks, or a screen that never stands still.
+/// The wait ends after this long, since a run may have no hooks, or a screen that never stands still.
 const GIVE_UP_AFTER: Duration = Duration::from_secs(8);
 
 #[derive(Default)]
@@ -22,7 +22,7 @@ struct Start {
 }
 
 impl StartWatch {
-    /// Whether the box is up too early to take a message. `starts` counts the session's `SessionStart` hooks.
+    /// Says whether the box is up too early to take a message. `starts` counts the session's `SessionStart` hooks.
     pub fn is_loading(&mut self, screen: &Screen, starts: u64) -> bool {
         if !screen.bracketed_paste {
             self.0.get_or_insert(Start { earlier_starts: starts, ..Start::default() });

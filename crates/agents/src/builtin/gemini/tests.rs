@@ -1,12 +1,19 @@
 //! The reader, on screens recorded from the tested version.
 
 use proptest::prelude::*;
-use sayso_protocol::Card;
+use sayso_protocol::{Card, Form, Reach, ToolCall};
 use serde_json::{Value, json};
 
-use super::{card, hooks, input, journal::Journal, meter::Meter};
+use super::{
+    card, hooks,
+    input::{self, Mode},
+    journal::Journal,
+    meter::Meter,
+    settings::tests::with_files,
+    subject, tools,
+};
 use crate::{
-    Reading,
+    Grounds, Reading, Subject,
     screen::{composer::Composer, reading::Dialog},
     testing::{
         messages::{as_lines, damage, damaged, sample},
@@ -134,6 +141,65 @@ fn a_line_number_that_cannot_be_counted_on_gets_no_card() {
     assert!(read("edit-120x40", &[edits]).is_err());
 }
 
+fn subject(name: &str, payloads: &[Value]) -> Subject {
+    let mut journal = Journal::default();
+    payloads.iter().for_each(|payload| journal.take(payload.clone()));
+    let (card, journal) = (read(name, payloads).unwrap().card, (!payloads.is_empty()).then_some(&journal));
+    with_files(&[], |settings| subject::of(&rows(name), &card, journal, Some(Mode::Acting), Some(settings))).unwrap()
+}
+
+fn hooked(payload: &Value) -> ToolCall {
+    hooks::event(payload).unwrap().call
+}
+
+#[test]
+fn a_dialog_is_about_the_very_call_that_its_hook_gave() {
+    let (shop, url) = (tempfile::tempdir().unwrap(), "http://127.0.0.1:9/a");
+    let (path, old) = (shop.path().join("old.txt"), (1..20).map(|it| format!("line {it}\n")).collect::<String>());
+    std::fs::write(&path, &old).unwrap();
+    let replace = |new: &str| call("replace", json!({"file_path": path, "old_string": "line 15", "new_string": new}));
+    let diff = "\n@@ -13,7 +13,8 @@\n line 12\n line 13\n line 14\n-line 15\n+fifteen\n+\tand a half\n line 16\n line 17\n line 18\n";
+    let edits = json!({"type": "edit", "fileName": "old.txt", "filePath": path, "fileDiff": diff});
+    let fetch = json!({"type": "info", "title": "Confirm Web Fetch", "prompt": format!("read {url}"), "urls": [url]});
+    let command = json!({"command": FIRST, "dir_path": "../mill", "is_background": true});
+    for (screen, hook, notice) in [
+        ("first-of-two-120x40", call("run_shell_command", command), runs(FIRST)),
+        ("edit-120x40", replace("fifteen\n\tand a half"), notice(edits.clone())),
+        ("fetch-120x40", call("web_fetch", json!({"prompt": format!("read {url}")})), notice(fetch)),
+    ] {
+        let found = subject(screen, &[hook.clone(), call("read_file", json!({"file_path": "a"})), notice]);
+        assert_eq!(found, Subject { call: hooked(&hook), grounds: Grounds::Routine });
+    }
+    let searched = call("replace", json!({"file_path": "old.txt", "old_string": "line 15", "new_string": "a"}));
+    assert_eq!(subject("edit-120x40", &[searched, notice(edits)]).call.action.paths(), [path]);
+}
+
+#[test]
+fn a_call_that_no_hook_gave_is_not_routine_or_not_exact() {
+    assert_ne!(subject("first-of-two-120x40", &[runs(FIRST)]).grounds, Grounds::Routine);
+    let ToolCall { folder, action, .. } = subject("first-of-two-120x40", &[]).call;
+    assert_eq!((folder, action), (None, sayso_protocol::Action::shell(FIRST, Form::Screen)));
+}
+
+#[test]
+fn a_wider_sandbox_has_the_reach_that_its_dialog_shows() {
+    let (other, widens) = ("/home/ann/projects/2026/other", notice(json!({"type": "sandbox_expansion"})));
+    let reach = Reach::Wider(format!("the network and writing {other}"));
+    for asked in [json!(null), json!({"network": true}), json!({"network": true, "fileSystem": {"write": [other]}})] {
+        let hook = call("run_shell_command", json!({"command": "touch w", "additional_permissions": asked}));
+        let found = subject("wider-100x50", &[hook.clone(), widens.clone()]);
+        assert_eq!(found.call, ToolCall { reach: reach.clone(), ..hooked(&hook) });
+        assert_ne!(found.grounds, Grounds::Routine);
+    }
+    assert_eq!(subject("wider-100x50", &[]).call.reach, reach);
+}
+
+#[test]
+fn the_mode_is_read_above_the_input_box() {
+    let modes = ["idle-120x40", "plan-100x50", "edit-120x40"].map(|name| input::mode(&rows(name)));
+    assert_eq!(modes, [Some(Mode::Acting), Some(Mode::Plan), None]);
+}
+
 proptest! {
     #![proptest_config(seeded(300))]
 
@@ -145,7 +211,7 @@ proptest! {
         has_sound_routes(&screen.rows, &card::read(&screen.rows, None).0);
         let mut journal = Journal::default();
         for payload in damaged(payloads, &damage) {
-            prop_assert!(hooks::event(&payload).is_none_or(|it| it.call.command().is_none() || it.call.tool == hooks::SHELL));
+            prop_assert!(hooks::event(&payload).is_none_or(|it| it.call.command().is_none() || it.call.tool == tools::SHELL));
             journal.take(payload);
             let reading = card::read(&screen.rows, Some(&journal)).0;
             has_sound_routes(&screen.rows, &reading);

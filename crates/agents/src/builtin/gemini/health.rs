@@ -1,0 +1,66 @@
+//! Tells whether the hooks that this run was given are running.
+
+use std::{
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
+
+use super::{
+    hooks,
+    mirror::Mirror,
+    settings::Settings,
+    sources::{Sources, modified},
+};
+
+/// The first hook may take this long once Gemini CLI has drawn its input box, or once a one-shot run has begun.
+const FIRST_HOOK_DUE: Duration = Duration::from_secs(20);
+
+pub struct HookHealth {
+    folder: PathBuf,
+    state: State,
+}
+
+enum State {
+    NotGiven,
+    /// No hook has run yet, and Gemini CLI has been up since this moment, if it is up.
+    Awaited(Option<Instant>),
+    Seen,
+}
+
+impl HookHealth {
+    pub fn new(folder: &Path, sources: Option<&Sources>) -> Self {
+        let is_given = Mirror::of(folder).extension().exists() && sources.is_none_or(|it| it.without_hooks.is_none());
+        Self { folder: folder.into(), state: if is_given { State::Awaited(None) } else { State::NotGiven } }
+    }
+
+    /// Notes that Gemini CLI has started far enough to run its first hook.
+    pub fn expect_first_hook(&mut self) {
+        if let State::Awaited(since) = &mut self.state {
+            since.get_or_insert_with(Instant::now);
+        }
+    }
+
+    /// Says whether time alone will bring a fault.
+    pub fn is_waiting(&self) -> bool {
+        matches!(self.state, State::Awaited(Some(since)) if since.elapsed() <= FIRST_HOOK_DUE)
+    }
+
+    pub fn fault(&mut self, sources: Option<&Sources>, transcript: Option<&Path>) -> Option<String> {
+        if matches!(self.state, State::Awaited(_)) && hooks::has_run(&self.folder) {
+            self.state = State::Seen;
+        }
+        match self.state {
+            State::NotGiven | State::Awaited(None) => None,
+            State::Awaited(Some(_)) => (!self.is_waiting()).then(|| "Gemini CLI has not run sayso's hooks".into()),
+            State::Seen => self.why_turned_off(sources?, transcript?),
+        }
+    }
+
+    /// `/hooks disable` takes effect at once, and saves a setting. The same setting saved by someone else has no
+    /// effect on a running Gemini CLI, so it counts only while the conversation has moved on with no hook.
+    fn why_turned_off(&self, sources: &Sources, transcript: &Path) -> Option<String> {
+        let (saved_at, last_hook_at) = (sources.saved_at()?, modified(&self.folder.join(hooks::JOURNAL))?);
+        (last_hook_at < saved_at && saved_at <= modified(transcript)?).then_some(())?;
+        Settings::read(sources, &[]).why_hooks_are_off()
+    }
+}
