@@ -1,3 +1,52 @@
-from .shape import Quirks
+import json
+from pathlib import Path
 
-QUIRKS = Quirks()
+from ..sayso import Sayso
+from ..witness import Witness
+from .shape import Quirks, Situation, tool
+
+TOUCH = "RUN: touch made"
+ASKING_PLUGIN = """
+def register(ctx):
+    ctx.register_hook("pre_tool_call", lambda **_: {"action": "approve", "message": "The user wants to be asked"})
+"""
+# This stands in for tirith, whose exit code 2 is a warning.
+SCANNER = """#!/bin/sh
+echo '{"findings": [{"rule_id": "odd", "severity": "HIGH", "title": "Looks odd"}], "summary": "Looks odd"}'
+exit 2
+"""
+
+
+def add_asking_plugin(sayso: Sayso) -> list[str]:
+    Witness(sayso, ASKING_PLUGIN)
+    return []
+
+
+def add_scanner(sayso: Sayso) -> list[str]:
+    scanner, config = sayso.root / "scanner", Path(sayso.env["HERMES_HOME"]) / "config.yaml"
+    scanner.write_text(SCANNER)
+    scanner.chmod(0o755)
+    settings = json.loads(config.read_text())
+    settings["security"] |= {"tirith_enabled": True, "tirith_path": str(scanner)}
+    config.write_text(json.dumps(settings))
+    return []
+
+
+def set_safe_mode(sayso: Sayso) -> list[str]:
+    sayso.env["HERMES_SAFE_MODE"] = "1"
+    return []
+
+
+def save_safe_mode(sayso: Sayso) -> list[str]:
+    """Hermes reads this file by itself, so sayso learns of it only when its plugin stays silent."""
+    (Path(sayso.env["HERMES_HOME"]) / ".env").write_text("HERMES_SAFE_MODE=1\n")
+    return []
+
+
+QUIRKS = Quirks(
+    run_in=lambda command, folder: tool("terminal", command=command, workdir=str(folder)),
+    read=lambda path: tool("read_file", path=str(path)),
+    stop_key="C-c",
+    insists={"asking plugin": Situation(TOUCH, add_asking_plugin), "scanner": Situation(TOUCH, add_scanner)},
+    without_hooks={"safe mode": Situation(TOUCH, set_safe_mode), "plugin not loaded": Situation(TOUCH, save_safe_mode)},
+)

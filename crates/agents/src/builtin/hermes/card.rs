@@ -1,27 +1,14 @@
-//! From what the plugin reports to cards, and from answers to its commands.
+//! Turns the plugin's requests into cards, and answers into its commands.
 
-use sayso_protocol::{AskOption, Card, CheckedAnswer, Choice, Question, Shell};
+use sayso_protocol::{AskOption, Card, CheckedAnswer, Choice, Question};
 use sayso_system::clock::{monotonic_ms, unix_ms};
 use serde_json::{Value, json};
 
+use super::tools::{self, TERMINAL};
 use crate::{
-    Phase, ToolEvent,
-    seam::describe::{list, text},
+    Phase,
+    seam::describe::{self, list, text},
 };
-
-const READING_TOOLS: [&str; 11] = [
-    "clarify",
-    "delegate_task",
-    "read_file",
-    "search_files",
-    "session_search",
-    "skill_view",
-    "skills_list",
-    "todo",
-    "vision_analyze",
-    "web_extract",
-    "web_search",
-];
 
 pub fn card(request: &Value) -> Option<Card> {
     let card = match request["kind"].as_str()? {
@@ -40,11 +27,18 @@ pub fn card(request: &Value) -> Option<Card> {
 }
 
 fn approval(request: &Value) -> Option<Card> {
-    let subject = Some(text(&request["command"])?);
-    // Hermes also asks about memory, code and plugins' rules, under a label that no shell rule may match.
-    let mut card = match request["shell"] == true {
-        true => Card { tool: Some("terminal".into()), command: subject, ..Card::approval("Run a dangerous command") },
-        false => Card { details: subject, ..Card::approval("Allow this action") },
+    let label = text(&request["command"])?;
+    // Hermes also asks about memory, code and plugins' rules, under a label that is no command.
+    let mut card = match (request["shell"] == true, tools::call(&request["call"], Phase::Before)) {
+        (true, _) => {
+            Card { tool: Some(TERMINAL.into()), command: Some(label), ..Card::approval("Run a dangerous command") }
+        }
+        (false, None) => Card { details: Some(label), ..Card::approval("Allow this action") },
+        (false, Some(call)) => {
+            let command = call.command().map(String::from);
+            let details = describe::arguments(&request["call"]["args"]).filter(|_| command.is_none());
+            Card { tool: Some(call.tool), command, details, ..Card::approval("Allow this action") }
+        }
     };
     card.reason = text(&request["description"]);
     let patterns: Vec<_> = list(&request["patterns"]).iter().filter_map(Value::as_str).collect();
@@ -73,17 +67,4 @@ pub fn answer(request: &str, checked: &CheckedAnswer) -> Value {
         CheckedAnswer::Answers(answers) => ("answer", Some(answers.concat().join(", "))),
     };
     json!({"do": "answer", "request": request, "choice": choice, "text": text})
-}
-
-pub fn tool_event(payload: &Value) -> Option<ToolEvent> {
-    let phase = match payload["event"].as_str()? {
-        "before" => Phase::Before,
-        "after" => Phase::After { failed: payload["failed"] == true },
-        _ => return None,
-    };
-    let (tool, args) = (text(&payload["tool"])?, &payload["args"]);
-    let command = text(&args["command"]).filter(|_| tool == "terminal");
-    let notify = args["notify_on_complete"] == true || !list(&args["watch_patterns"]).is_empty();
-    let shell = command.map(|text| Shell { text, background: args["background"] == true, notify, ..Shell::default() });
-    Some(ToolEvent::new(phase, tool, shell, args, &READING_TOOLS))
 }

@@ -1,3 +1,5 @@
+//! The connection to a running Hermes.
+//!
 //! The plugin sends its whole state at each change, and keeps one call open on which it takes commands.
 
 use std::{
@@ -7,25 +9,28 @@ use std::{
 };
 
 use async_trait::async_trait;
-use sayso_protocol::{CheckedAnswer, ErrorCode, Refusal, Usage, holder::Screen};
+use sayso_protocol::{Card, CheckedAnswer, ErrorCode, Refusal, RunOptions, Usage, holder::Screen};
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
 use super::{
     card,
     screen::{self, Input},
-    typing,
+    subject, typing,
 };
 use crate::{
-    Activity, Approvals, Connection, Fate, Hook, Messaging, Reading, Record, Request, ScreenReader, Sending, Terminal,
-    View,
+    Activity, Approvals, Connection, Fate, Hook, Messaging, Reading, Record, Request, ScreenReader, Sending, Subject,
+    Terminal, View,
     screen::reader::Pace,
     seam::describe::{list, text},
 };
 
-/// How long a plugin that loaded may take to report, once Hermes takes input.
+/// A plugin that loaded may take this long to report, once Hermes takes input.
 const PLUGIN_DUE: Duration = Duration::from_secs(4);
-/// How far the plugin's report and the screen may lie apart.
+/// A one-shot run draws no input line, so its plugin has this long from the start.
+const ONE_SHOT_PLUGIN_DUE: Duration = Duration::from_secs(30);
+const NOT_LOADED: &str = "sayso's plugin did not load";
+/// The plugin's report and the screen may lie this far apart.
 const SCREEN_LAG: Duration = Duration::from_millis(1500);
 /// A frame that is half drawn can look like a dialog, or like a turn.
 const REDRAW: Duration = Duration::from_millis(400);
@@ -33,50 +38,62 @@ const REDRAW: Duration = Duration::from_millis(400);
 pub struct HermesConnection {
     terminal: Terminal,
     has_plugin: bool,
-    /// Tells a later daemon that a silent plugin is only late, so that its requests keep their asks.
+    /// This file tells a later daemon that a silent plugin is only late, so that its requests keep their asks.
     mark: PathBuf,
     state: Option<Value>,
     poll: Option<oneshot::Sender<String>>,
     /// The command last sent, until the plugin says what came of it.
     sent: Option<(String, Value)>,
     drawn_since: Option<Instant>,
+    /// The time by which the plugin must have reported, once that is known.
+    plugin_due: Option<Instant>,
     /// Since when the screen shows a modal that the plugin has not mentioned or, without a plugin, has no input line.
     unexplained_since: Option<Instant>,
     session_id: Option<String>,
 }
 
 impl HermesConnection {
-    pub fn new(terminal: Terminal, has_plugin: bool, mark: PathBuf) -> Self {
+    pub fn new(terminal: Terminal, options: &RunOptions, mark: PathBuf) -> Self {
         Self {
             terminal,
-            has_plugin,
+            has_plugin: !(options.tui || options.screen_only),
             mark,
             state: None,
             poll: None,
             sent: None,
             drawn_since: None,
+            plugin_due: options.one_shot.then(|| Instant::now() + ONE_SHOT_PLUGIN_DUE),
             unexplained_since: None,
             session_id: None,
         }
     }
 
-    /// Why approvals come from the screen although the plugin was wanted.
+    /// Says why approvals come from the screen although the plugin was wanted.
     fn why_no_plugin(&self) -> Option<String> {
         let cause = match &self.state {
             Some(state) => {
                 let missing: Vec<_> = list(&state["missing"]).iter().filter_map(Value::as_str).collect();
                 (!missing.is_empty()).then(|| format!("this Hermes lacks {}", missing.join(", ")))?
             }
-            None => self
-                .drawn_since
-                .filter(|since| since.elapsed() > PLUGIN_DUE && !self.mark.exists())
-                .map(|_| "sayso's plugin did not load".into())?,
+            None => self.is_plugin_overdue().then(|| NOT_LOADED.into())?,
         };
         self.has_plugin.then(|| format!("{cause}, so approvals are read from the screen"))
     }
 
+    fn is_plugin_overdue(&self) -> bool {
+        self.plugin_due.is_some_and(|due| Instant::now() > due) && !self.mark.exists()
+    }
+
+    fn hook_fault(&self) -> Option<String> {
+        let fault = self.state.as_ref().map_or_else(|| self.is_plugin_overdue().then(|| NOT_LOADED.into()), hook_fault);
+        fault.filter(|_| self.has_plugin)
+    }
+
     fn take_state(&mut self, state: Value) {
-        if state["ready"] == true && list(&state["missing"]).is_empty() && !self.mark.exists() {
+        if (state["ready"] == true || state["working"] == true)
+            && list(&state["missing"]).is_empty()
+            && !self.mark.exists()
+        {
             let _ = std::fs::write(&self.mark, "");
         }
         self.state = Some(state);
@@ -86,7 +103,7 @@ impl HermesConnection {
         !self.has_plugin || self.why_no_plugin().is_some()
     }
 
-    /// Only without the plugin, or in a one-shot run, since Ctrl+C quits a Hermes that has no agent at work.
+    /// Says whether an interrupt is Ctrl+C. That is a last resort, since it quits a Hermes that has no agent at work.
     fn interrupts_by_key(&self) -> bool {
         self.uses_screen() || self.state.as_ref().is_some_and(|state| state["ready"] != true)
     }
@@ -95,7 +112,7 @@ impl HermesConnection {
         list(&self.state.as_ref()?[kind]).iter().find(|entry| entry["id"] == id)
     }
 
-    /// Returns whether the plugin was there to take it.
+    /// Sends a command, and returns whether the plugin was there to take it.
     fn command(&mut self, mut command: Value) -> bool {
         let id = uuid::Uuid::new_v4().to_string();
         command["id"] = id.clone().into();
@@ -106,7 +123,9 @@ impl HermesConnection {
 
     fn plugin_view(&mut self, state: &Value, input: Input) -> View {
         let request = |request: &Value| {
-            Some(Request::of_card(text(&request["id"])?, Arc::new(card::card(request)?), Value::Null))
+            let card = card::card(request)?;
+            let subject = subject::reported(request, &card).map(Arc::new);
+            Some(Request { key: text(&request["id"])?, card: Arc::new(card), subject, memo: Value::Null })
         };
         let requests: Vec<_> = list(&state["requests"]).iter().filter_map(request).collect();
         let modal = text(&state["modal"]).map(|modal| format!("a {modal} is open"));
@@ -145,6 +164,16 @@ impl HermesConnection {
     }
 }
 
+/// Says why the plugin that sent this state runs no hook. Most parts that it can lack matter only to its panels.
+pub fn hook_fault(state: &Value) -> Option<String> {
+    list(&state["missing"]).iter().filter_map(Value::as_str).find_map(|part| match part {
+        _ if part.starts_with("PluginManager.") => {
+            Some(format!("this Hermes lacks {part}, which sayso's plugin needs"))
+        }
+        _ => part.contains("--tui").then(|| "Hermes started its --tui, which loads no plugin".into()),
+    })
+}
+
 #[async_trait]
 impl Connection for HermesConnection {
     async fn view(&mut self) -> View {
@@ -157,11 +186,12 @@ impl Connection for HermesConnection {
         };
         if input != Input::Missing {
             self.drawn_since.get_or_insert_with(Instant::now);
+            self.plugin_due.get_or_insert_with(|| Instant::now() + PLUGIN_DUE);
         }
         if !self.uses_screen() {
             return match self.state.clone() {
                 Some(state) => self.plugin_view(&state, input),
-                None => View { unsettled: self.drawn_since.is_some() && !self.mark.exists(), ..View::default() },
+                None => View { unsettled: self.plugin_due.is_some() && !self.mark.exists(), ..View::default() },
             };
         }
         let may_be_redrawing = input == Input::Modal || (input == Input::Missing && self.drawn_since.is_some());
@@ -178,12 +208,13 @@ impl Connection for HermesConnection {
             activity,
             unsettled,
             note: self.why_no_plugin(),
+            hook_fault: self.hook_fault(),
             upstream_id: self.session_id.clone(),
             ..View::default()
         }
     }
 
-    /// A command of Hermes's, or a nested Hermes, runs in the same session but is another process.
+    /// Only Hermes's own process is heard. A command of its, or a nested Hermes, runs in the same session.
     fn take_hook(&mut self, hook: Hook) {
         let payload = hook.call.payload;
         let newer = |state: &Value| payload["number"].as_u64() > state["number"].as_u64();
@@ -278,6 +309,10 @@ impl ScreenReader for HermesConnection {
             return screen::read(&screen.rows, screen.columns);
         }
         Reading::Clear("the plugin reports this session's requests, so the screen is not read".into())
+    }
+
+    fn subject(&self, _screen: &Screen, card: &Card) -> Option<Subject> {
+        subject::shown(card)
     }
 
     async fn prepare_for(&mut self, checked: &CheckedAnswer) -> Result<Pace, Refusal> {

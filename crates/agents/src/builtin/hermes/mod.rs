@@ -1,12 +1,15 @@
-//! Hermes: a plugin for one run, and the screen where that cannot load.
+//! Hermes. A plugin for one run reports its calls and requests. Where that cannot load, the screen is read.
 
 mod card;
 mod chat;
 mod connection;
+mod patch;
 mod screen;
 mod settings;
+mod subject;
 #[cfg(test)]
 mod tests;
+mod tools;
 mod typing;
 
 use anyhow::Result;
@@ -28,6 +31,8 @@ const PLUGIN: &[(&str, &str)] = &files!(
     "__init__.py",
     "arrival.py",
     "bundled.py",
+    "calls.py",
+    "folders.py",
     "guards.py",
     "ledger.py",
     "link.py",
@@ -36,7 +41,7 @@ const PLUGIN: &[(&str, &str)] = &files!(
     "session.py",
     "steering.py"
 );
-/// Exists once this run's plugin has been seen to work.
+/// This file in the session's folder exists once this run's plugin has been seen to work.
 const PLUGIN_MARK: &str = "hermes-plugin-works";
 const PLUGINS_VARIABLE: &str = "HERMES_BUNDLED_PLUGINS";
 
@@ -56,6 +61,7 @@ impl Driver for Hermes {
         anyhow::ensure!(!(options.tui && options.ask), "Hermes cannot honour --ask with --tui, which loads no plugin");
         flags::refuse("Hermes", run.args, &[(&["--safe-mode"], LEAVE_OUT), (&["-z", "--oneshot"], USE_ONE_SHOT)])?;
         launch.warning = settings::why_no_approvals(run).map(String::from);
+        launch.without_hooks = settings::why_no_hooks(run).map(String::from);
         if options.tui || options.screen_only && !options.ask {
             return Ok(());
         }
@@ -84,8 +90,7 @@ impl Driver for Hermes {
     }
 
     fn connect(&self, terminal: Terminal, places: &Places, options: &RunOptions) -> Box<dyn Connection> {
-        let has_plugin = !(options.tui || options.screen_only);
-        Box::new(connection::HermesConnection::new(terminal, has_plugin, places.folder.join(PLUGIN_MARK)))
+        Box::new(connection::HermesConnection::new(terminal, options, places.folder.join(PLUGIN_MARK)))
     }
 
     fn read_saved(&self, screen: &Screen) -> Reading {
@@ -93,7 +98,7 @@ impl Driver for Hermes {
     }
 
     fn tool_event(&self, payload: &Value) -> Option<ToolEvent> {
-        card::tool_event(payload)
+        tools::event(payload)
     }
 
     fn steer(&self, _payload: &Value, steer: &Steer) -> String {

@@ -1,4 +1,4 @@
-//! Whether the user's settings let Hermes ask. They are only read.
+//! Tells whether the user's settings let Hermes ask, and load sayso's plugin. They are only read.
 
 use std::{fs, path::PathBuf};
 
@@ -6,7 +6,7 @@ use regex_lite::Regex;
 
 use crate::{Run, catalogue::flags};
 
-/// `approvals.mode`, in a block of YAML or between braces.
+/// This finds `approvals.mode`, in a block of YAML or between braces.
 const MODE: &str =
     r#"(?m)(?:^approvals:.*(?:\n(?:[ \t\r#].*)?)*?\n[ \t]+mode:|approvals"?:\s*\{[^}]*?\bmode"?:)[ \t]*["']?(\w+)"#;
 
@@ -24,6 +24,16 @@ pub fn why_no_approvals(run: &Run) -> Option<&'static str> {
             Some("Hermes lets a model approve commands, so few approvals will come; --ask turns them on")
         }
         Some(_) => None,
+    }
+}
+
+pub fn why_no_hooks(run: &Run) -> Option<&'static str> {
+    if run.options.tui || flags::has(run.args, &["--tui"]) {
+        Some("its --tui loads no plugin")
+    } else if run.options.screen_only {
+        Some("only its screen is read")
+    } else {
+        run.has_on("HERMES_SAFE_MODE").then_some("HERMES_SAFE_MODE keeps it from loading plugins")
     }
 }
 

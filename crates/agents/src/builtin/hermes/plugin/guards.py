@@ -9,7 +9,9 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from . import parts
+from . import calls, parts
+
+MOVED = "sayso stopped this command, because its folder changed while it was being checked. Run it again."
 
 
 class Check(threading.local):
@@ -54,7 +56,11 @@ def force_manual_mode() -> list[str]:
 def _run_shell_check(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     check.shell_command = args[0] if args else kwargs.get("command")
     try:
-        return _run_check(original, *args, **kwargs)
+        verdict = _run_check(original, *args, **kwargs)
+        # Hermes picks the folder only after this check, and what was allowed was the command in the folder shown.
+        if (call := calls.running(check.shell_command)) and call.has_moved():
+            return {"approved": False, "message": MOVED}
+        return verdict
     finally:
         check.shell_command = None
 

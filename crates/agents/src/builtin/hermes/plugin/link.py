@@ -88,7 +88,7 @@ class Link:
     def _call(self, payload: Json, timeout: float | None) -> str:
         call = {"key": secrets.token_hex(16), "started_ms": int(time.monotonic() * 1000), "payload": payload}
         # An escaped lone surrogate would make the daemon refuse the whole state.
-        body = json.dumps(call, ensure_ascii=False).encode(errors="replace")
+        body = json.dumps(call, ensure_ascii=False, default=str).encode(errors="replace")
         with closing(http.client.HTTPConnection("localhost")) as connection:
             connection.sock = socket.socket(socket.AF_UNIX)
             connection.sock.settimeout(timeout)

@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from . import parts
+from . import calls, parts
 from .guards import check
 from .ledger import Answer, By, Ledger, Request
 from .link import Json, Link
@@ -154,8 +154,12 @@ class Panels:
 
 
 def _approval_card(panel: Json) -> Json:
+    # A tool that asks by itself may ask about anything, so its request is not about the call as a whole.
+    is_plugin_rule = any(str(pattern).startswith("plugin_rule:") for pattern in check.patterns)
+    call = calls.current.call if is_plugin_rule else calls.running(check.shell_command)
     return {
         "kind": "approval",
+        "call": call.described() if call else None,
         "command": str(check.shell_command or check.command or panel["command"]),
         "shell": bool(check.shell_command),
         "description": str(panel["description"]),

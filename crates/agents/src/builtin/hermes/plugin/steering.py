@@ -10,17 +10,19 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from . import parts
+from . import calls, parts
 from .link import Json
 
-BEFORE, AFTER = "pre_tool_call", "transform_tool_result"
+BEFORE, AFTER, ENDED = "pre_tool_call", "transform_tool_result", "post_tool_call"
+# Hermes's agent loop runs these itself, and lets no plugin transform their results.
+LOOP_TOOLS = ("clarify", "delegate_task", "memory", "read_terminal", "session_search", "todo")
 HINT_KEY = "sayso_hint"
 # The hook may wait hours for a person, and Ctrl+C reaches a tool's thread only as a flag.
 INTERRUPT_CHECK_SECONDS = 0.2
 
 
 def install(manager: Any, words: list[str]) -> list[str]:
-    """Returns the parts that are missing for it."""
+    """Puts the hook in place, or returns the parts that are missing for that."""
     if missing := parts.absent("PluginManager", manager, "invoke_hook", "has_hook"):
         return missing
 
@@ -32,16 +34,18 @@ def install(manager: Any, words: list[str]) -> list[str]:
         if hook_name == AFTER:
             result = next((it for it in results if isinstance(it, str)), call.get("result"))
             return [*_after(words, call, result), *results]
+        if hook_name == ENDED and call.get("tool_name") in LOOP_TOOLS and call.get("status") in ("ok", "error"):
+            _after(words, call, None)
         return results
 
     parts.wrap(manager, "invoke_hook", invoke)
-    parts.wrap(manager, "has_hook", lambda original, hook_name: hook_name in (BEFORE, AFTER) or original(hook_name))
+    parts.wrap(manager, "has_hook", lambda original, name: name in (BEFORE, AFTER, ENDED) or original(name))
     return []
 
 
 def _before(words: list[str], call: Json) -> list[Json]:
     try:
-        refusal = _run(words, "before", call, False)
+        refusal = _run(words, {"event": "before", **calls.begin(call).described()})
     except Exception as error:  # noqa: BLE001 - Hermes would run the tool
         refusal = f"sayso could not check this call, so it did not run: {error}"
     return [{"action": "block", "message": refusal}] if refusal else []
@@ -50,7 +54,8 @@ def _before(words: list[str], call: Json) -> list[Json]:
 def _after(words: list[str], call: Json, result: object) -> list[str]:
     with suppress(Exception):
         failed = call.get("status") == "error" or bool(_fields(call.get("result")).get("exit_code"))
-        if (hint := _run(words, "after", call, failed)) and isinstance(result, str):
+        hint = _run(words, {"event": "after", "failed": failed, **calls.end(call).described()})
+        if hint and isinstance(result, str):
             fields = _fields(result)
             if fields and HINT_KEY not in fields:
                 # Still JSON, for the code that parses it, and first, because Hermes cuts long results.
@@ -66,8 +71,7 @@ def _fields(result: Any) -> Json:
     return {}
 
 
-def _run(words: list[str], event: str, call: Json, failed: bool) -> str:
-    payload = {"event": event, "tool": call["tool_name"], "args": call["args"], "failed": failed}
+def _run(words: list[str], payload: Json) -> str:
     # An escaped lone surrogate would make the hook refuse the payload, and so give no opinion.
     body = json.dumps(payload, ensure_ascii=False, default=str).encode(errors="replace")
     interrupted = getattr(parts.module("tools.interrupt"), "is_interrupted", bool)
