@@ -50,3 +50,14 @@ def test_a_one_shot_run_takes_a_denial_and_then_the_next_question(sayso, install
     until((sayso.work / "second").exists, session.report)
     session.reaches("exited")
     assert not (sayso.work / "first").exists()
+
+
+def test_a_command_is_shown_in_the_repositorys_root_where_it_runs(sayso, install):
+    install("aider")
+    root, sayso.work = sayso.work, sayso.work / "src"
+    sayso.work.mkdir()
+    session = sayso.start("aider", "--one-shot", "RUN: touch made")
+    ask = session.next_ask()
+    assert ask["cwd"] == str(root)
+    sayso("answer", ask["id"], "once")
+    until((root / "made").exists, session.report)

@@ -1,3 +1,4 @@
 from .shape import Quirks
 
-QUIRKS = Quirks()
+# Aider has no tools, hooks, sandbox or rules of its own.
+QUIRKS = Quirks(stop_key="C-c")

@@ -1,14 +1,17 @@
-use std::path::{Path, PathBuf};
+//! The connection to a running Aider, which joins its screen, its history and its log of events.
+
+use std::path::PathBuf;
 
 use async_trait::async_trait;
-use sayso_protocol::{Action, Card, Form, Refusal, Usage, holder::Screen};
+use sayso_protocol::{Card, Refusal, Usage, holder::Screen};
 
 use super::{
-    ANALYTICS, HISTORY,
+    ANALYTICS, HISTORY, root,
     screen::{self, Input},
+    subject,
 };
 use crate::{
-    Activity, Connection, Messaging, Reading, ScreenReader, Sending, Subject, Terminal, View,
+    Activity, Connection, Messaging, Places, Reading, ScreenReader, Sending, Subject, Terminal, View,
     seam::describe::text,
     terminal::typing::type_at_cursor,
     transcript::{
@@ -17,11 +20,12 @@ use crate::{
     },
 };
 
-/// Far more than the longest subject that fits a screen.
+/// So much of the history's end is read, which is far more than the longest subject that fits a screen.
 const HISTORY_TAIL_BYTES: u64 = 256 << 10;
 
 pub struct AiderConnection {
     terminal: Terminal,
+    places: Places,
     history: PathBuf,
     events: JsonLines,
     usage: Usage,
@@ -31,9 +35,19 @@ pub struct AiderConnection {
 }
 
 impl AiderConnection {
-    pub fn new(terminal: Terminal, folder: &Path, one_shot: bool) -> Self {
+    pub fn new(terminal: Terminal, places: &Places, one_shot: bool) -> Self {
+        let (folder, places) = (&places.folder, places.clone());
         let (history, events) = (folder.join(HISTORY), JsonLines::new(folder.join(ANALYTICS)));
-        Self { terminal, history, events, usage: Usage::default(), model: None, one_shot, has_started: one_shot }
+        Self {
+            terminal,
+            places,
+            history,
+            events,
+            usage: Usage::default(),
+            model: None,
+            one_shot,
+            has_started: one_shot,
+        }
     }
 }
 
@@ -64,7 +78,7 @@ impl Connection for AiderConnection {
 
 #[async_trait]
 impl Messaging for AiderConnection {
-    /// Only at its empty prompt, because what is typed ahead answers later questions.
+    /// Sends only at its empty prompt, because what is typed ahead answers later questions.
     async fn send(&mut self, text: &str) -> Result<Sending, Refusal> {
         let screen = self.terminal.screen().await?;
         match screen::input(&screen.rows, Some(screen.cursor_row)) {
@@ -96,15 +110,8 @@ impl ScreenReader for AiderConnection {
         }
     }
 
-    /// Aider runs each line of a block as a command of its own.
     fn subject(&self, _screen: &Screen, card: &Card) -> Option<Subject> {
-        let mut subject = Subject::shown_on(card)?;
-        if let Action::Shell(shell) = &mut subject.call.action
-            && shell.form == Form::Script
-        {
-            shell.form = Form::Lines;
-        }
-        Some(subject)
+        subject::of(card, root::find(&self.places.folder, &self.places.cwd))
     }
 
     /// Each answer is appended to the history.

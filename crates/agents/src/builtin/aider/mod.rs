@@ -2,10 +2,12 @@
 
 mod chat;
 mod connection;
+mod root;
 mod screen;
 mod settings;
+mod subject;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use sayso_protocol::{RunOptions, holder::Screen};
 
 use crate::{Abilities, Connection, Launch, Places, Reading, Run, Terminal, seam::driver::Driver};
@@ -28,6 +30,7 @@ impl Driver for Aider {
         let files =
             [("chat-history-file", HISTORY), ("input-history-file", "aider-input"), ("analytics-log", ANALYTICS)];
         launch.args.extend(files.map(|(flag, name)| format!("--{flag}={}", run.places.folder.join(name).display())));
+        root::note_launch(&run.places.folder).context("cannot note where Aider's history ends")?;
         // It has no id for a conversation, which is that history file.
         launch.upstream_id = Some(run.places.folder.join(HISTORY).to_string_lossy().into());
         if let Some(place) = settings::where_yes_always(run) {
@@ -46,7 +49,7 @@ impl Driver for Aider {
     }
 
     fn connect(&self, terminal: Terminal, places: &Places, options: &RunOptions) -> Box<dyn Connection> {
-        Box::new(connection::AiderConnection::new(terminal, &places.folder, options.one_shot))
+        Box::new(connection::AiderConnection::new(terminal, places, options.one_shot))
     }
 
     fn read_saved(&self, screen: &Screen) -> Reading {

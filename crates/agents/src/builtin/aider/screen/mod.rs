@@ -7,7 +7,7 @@ mod question;
 mod subject;
 #[cfg(test)]
 mod tests;
-mod wording;
+pub mod wording;
 
 pub use history::pending_subject;
 pub use piped::read_piped;

@@ -18,15 +18,21 @@ impl Subject {
     }
 }
 
+pub const RUN_COMMAND: &str = "Run shell command?";
+pub const RUN_COMMANDS: &str = "Run shell commands?";
+pub const ADD_FILE: &str = "Add file to the chat?";
+pub const CREATE_FILE: &str = "Create new file?";
+pub const EDIT_FILE: &str = "Allow edits to file that has not been added to the chat?";
+
 /// Every question of Aider's. A `*` stands for a name or a number.
 pub const QUESTIONS: &[(&str, Subject)] = &[
-    ("Run shell command?", Subject::Command),
-    ("Run shell commands?", Subject::Commands),
+    (RUN_COMMAND, Subject::Command),
+    (RUN_COMMANDS, Subject::Commands),
     ("Run pip install?", Subject::Name),
-    ("Add file to the chat?", Subject::Name),
+    (ADD_FILE, Subject::Name),
     ("Add URL to the chat?", Subject::Name),
-    ("Create new file?", Subject::Name),
-    ("Allow edits to file that has not been added to the chat?", Subject::Name),
+    (CREATE_FILE, Subject::Name),
+    (EDIT_FILE, Subject::Name),
     ("Open URL for more info?", Subject::Name),
     ("Open documentation url for more info?", Subject::Name),
     ("Open documentation URL for more info?", Subject::Name),

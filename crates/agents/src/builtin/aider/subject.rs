@@ -1,0 +1,38 @@
+//! Gives the call that one of Aider's questions is about. Aider has no tools, so their names are sayso's.
+
+use std::path::PathBuf;
+
+use sayso_protocol::{Action, Card, Form, ToolCall};
+
+use super::screen::wording::{ADD_FILE, CREATE_FILE, EDIT_FILE, RUN_COMMAND, RUN_COMMANDS};
+use crate::{Grounds, Subject};
+
+/// A question about anything but the model's commands and files has no subject.
+pub fn of(card: &Card, root: Option<PathBuf>) -> Option<Subject> {
+    let named = card.command.as_deref()?;
+    let paths = vec![root.as_ref().map_or(named.into(), |root| root.join(named))];
+    let (tool, action, grounds) = match card.title.as_str() {
+        // Aider gives each line of a block to a shell of its own.
+        RUN_COMMAND | RUN_COMMANDS => {
+            ("shell", Action::shell(named, if card.exact { Form::Lines } else { Form::Screen }), Grounds::Routine)
+        }
+        CREATE_FILE | EDIT_FILE => ("edit", Action::Edit { paths, diff: None }, Grounds::Routine),
+        ADD_FILE => ("add", Action::Read { paths }, Grounds::Insists("it edits a file in its chat unasked".into())),
+        _ => return None,
+    };
+    Some(Subject { call: ToolCall { folder: root, ..ToolCall::new(tool, action) }, grounds })
+}
+
+#[test]
+fn only_a_question_about_a_command_has_a_shell_call() {
+    let subject = |title: &str, exact| {
+        let card = Card { title: title.into(), command: Some("ls".into()), exact, ..Card::default() };
+        of(&card, Some("/shop".into())).map(|it| (it.call.action, it.grounds == Grounds::Routine))
+    };
+    let paths = || vec!["/shop/ls".into()];
+    assert_eq!(subject(RUN_COMMAND, true), Some((Action::shell("ls", Form::Lines), true)));
+    assert_eq!(subject(RUN_COMMANDS, false), Some((Action::shell("ls", Form::Screen), true)));
+    assert_eq!(subject(CREATE_FILE, false), Some((Action::Edit { paths: paths(), diff: None }, true)));
+    assert_eq!(subject(ADD_FILE, false), Some((Action::Read { paths: paths() }, false)));
+    assert_eq!(subject("Open URL for more info?", false), None);
+}
