@@ -7,7 +7,7 @@ pub const USE_ONE_SHOT: &str = "give --one-shot to sayso, before \"--\"";
 pub const USE_YOLO: &str = "give --yolo to sayso, before \"--\"";
 pub const USE_DETACH: &str = "use \"sayso run -d\"";
 
-/// The value of the last flag with one of these names, which is empty if none follows.
+/// Gives the value of the last flag with one of these names, which is empty if none follows.
 pub fn value<'a>(args: &'a [String], names: &[&str]) -> Option<&'a str> {
     args.iter().enumerate().rev().find_map(|(at, arg)| match arg.split_once('=') {
         Some((flag, value)) => names.contains(&flag).then_some(value),
@@ -19,7 +19,8 @@ pub fn has(args: &[String], names: &[&str]) -> bool {
     value(args, names).is_some()
 }
 
-/// `unsupported` pairs the names of flags with what to do instead.
+/// Fails if the arguments hold a flag that sayso cannot work with. `unsupported` pairs the names of such flags with
+/// what to do instead.
 pub fn refuse(label: &str, args: &[String], unsupported: &[(&[&str], &str)]) -> Result<()> {
     for (names, fix) in unsupported {
         if let Some(flag) = names.iter().find(|name| has(args, &[name])) {

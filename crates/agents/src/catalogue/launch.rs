@@ -1,4 +1,4 @@
-//! From sayso's words to an agent's command line. No shell is involved.
+//! Turns what the user asked to run into an agent's command line. No shell is involved.
 
 use std::{collections::BTreeMap, path::PathBuf};
 
@@ -27,30 +27,31 @@ pub struct Run<'a> {
 #[derive(Clone)]
 pub struct Places {
     pub cwd: PathBuf,
-    /// For files of sayso's own. The user's agent settings are never written.
+    /// This folder holds sayso's own files for the session. The user's agent settings are never written.
     pub folder: PathBuf,
     pub server_socket: PathBuf,
     pub daemon_socket: PathBuf,
     pub config_file: PathBuf,
     pub sayso: PathBuf,
-    /// What a hook must know of the session while no daemon can tell it.
+    /// These flags tell a hook what it must know of the session while no daemon runs.
     pub hook_flags: Vec<String>,
 }
 
 #[derive(Debug, Default)]
 pub struct Launch {
-    /// The mode's arguments, then those of the flags, then the user's.
+    /// The mode's arguments come first, then those of the flags, then the user's.
     pub args: Vec<String>,
-    /// What must stay last, such as `--` and the prompt.
+    /// These arguments must stay last, as `--` and the prompt do.
     pub last_args: Vec<String>,
-    /// Laid over the caller's environment, for the server too.
+    /// These variables are laid over the caller's environment, for the server too.
     pub env: BTreeMap<String, String>,
-    /// Runs the same executable first, as a private server, until it has made this file.
+    /// The arguments of a private server, which the same executable runs first, and the file that it makes once it is
+    /// ready.
     pub server: Option<(Vec<String>, PathBuf)>,
-    /// For the server alone.
+    /// These variables are set for the server alone.
     pub server_env: BTreeMap<String, String>,
     pub stdin: Option<String>,
-    /// Sent as a message once the agent is ready.
+    /// This prompt is sent as a message once the agent is ready.
     pub typed_prompt: Option<String>,
     /// The id that sayso chose for the conversation.
     pub upstream_id: Option<String>,
@@ -63,7 +64,7 @@ pub struct Launch {
 }
 
 impl Run<'_> {
-    /// A folder that a variable names, or else one in the user's home.
+    /// Gives the folder that a variable names, or else one in the user's home.
     pub(crate) fn home_folder(&self, variable: &str, default: &str) -> PathBuf {
         let home = || PathBuf::from(self.env.get("HOME").map_or("/", String::as_str)).join(default);
         self.env
@@ -72,14 +73,14 @@ impl Run<'_> {
             .map_or_else(home, |folder| self.places.cwd.join(folder))
     }
 
-    /// Whether the caller has this switch on.
+    /// Says whether this variable is switched on in the caller's environment.
     pub(crate) fn has_on(&self, variable: &str) -> bool {
         self.env.get(variable).is_some_and(|it| matches!(&*it.trim().to_lowercase(), "1" | "true" | "yes" | "on"))
     }
 }
 
 impl Places {
-    /// The words of the command that gives a hook's standard input to the daemon, and prints the reply.
+    /// Gives the words of the command that passes a hook's standard input to the daemon, and prints the reply.
     pub(crate) fn hook_words(&self, agent: &str) -> Vec<String> {
         let [sayso, socket, config] =
             [&self.sayso, &self.daemon_socket, &self.config_file].map(|it| it.to_string_lossy());
@@ -87,7 +88,7 @@ impl Places {
         [&words[..], &self.hook_flags].concat()
     }
 
-    /// The same for a shell.
+    /// Gives [`Self::hook_words`] quoted for a shell.
     pub(crate) fn hook_command(&self, agent: &str) -> Result<String> {
         Ok(shlex::try_join(self.hook_words(agent).iter().map(String::as_str))?)
     }
@@ -151,7 +152,7 @@ pub fn from_manifest(manifest: &Manifest, run: &Run) -> Result<Launch> {
     })
 }
 
-/// In one pass, so a prompt that holds `{model}` arrives as it is.
+/// Fills in the placeholders. It makes one pass, so a prompt that holds `{model}` arrives as it is.
 fn substitute(template: &str, values: &[(&str, Option<&str>)]) -> String {
     let Some(((name, value), rest)) = values.split_first() else { return template.into() };
     let parts: Vec<_> = template.split(name).map(|part| substitute(part, rest)).collect();

@@ -44,15 +44,15 @@ pub struct Modes {
 #[serde(default, deny_unknown_fields)]
 pub struct Mode {
     pub args: Vec<String>,
-    /// Last on the command line, and only if there is a prompt.
+    /// These arguments go last on the command line, and only if there is a prompt.
     pub prompt: Vec<String>,
     /// The prompt goes to standard input.
     pub stdin: bool,
-    /// In place of the manifest's own.
+    /// These flags replace the manifest's own in this mode.
     pub flags: Option<Flags>,
 }
 
-/// The arguments for each of sayso's flags. One that is missing is an error to use.
+/// The agent's arguments for each of sayso's flags. Using a flag that has none is an error.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Flags {
@@ -66,9 +66,9 @@ pub struct Flags {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct State {
-    /// Sought in the cursor's row.
+    /// The agent is idle if the cursor's row matches this.
     pub idle: Option<Pattern>,
-    /// Sought anywhere on the screen, like `blocked`.
+    /// The agent is working if this matches anywhere on the screen. `blocked` is sought in the same way.
     pub working: Option<Pattern>,
     pub blocked: Option<Pattern>,
 }
@@ -76,7 +76,7 @@ pub struct State {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct DialogPattern {
-    /// Must end at the cursor. The groups `command` and `reason` go on the card.
+    /// This matches the dialog's text, which must end at the cursor. The groups `command` and `reason` go on the card.
     pub pattern: Pattern,
     pub title: Option<String>,
     pub keys: Keys,
@@ -100,7 +100,7 @@ pub struct Keystrokes(pub String);
 pub struct Pattern(pub Regex);
 
 impl Flags {
-    /// Those that it honours.
+    /// Gives the names of the flags that the agent honours.
     pub fn names(&self) -> Vec<String> {
         let Self { model, provider, tui, yolo, ask } = self;
         let flags = [("model", model), ("provider", provider), ("tui", tui), ("yolo", yolo), ("ask", ask)];

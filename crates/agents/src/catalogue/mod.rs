@@ -19,7 +19,7 @@ use crate::{
     seam::driver::Driver,
 };
 
-/// Everything about one agent.
+/// An adapter is all that sayso knows of one agent: its manifest and, if it is built in, its driver.
 #[derive(Clone)]
 pub struct Adapter {
     pub manifest: Manifest,
@@ -29,7 +29,7 @@ pub struct Adapter {
 #[derive(Default)]
 pub struct Catalogue {
     pub adapters: Vec<Adapter>,
-    /// The manifests that could not be used, and why.
+    /// These manifests could not be used. Each comes with the reason.
     pub broken: Vec<(PathBuf, String)>,
 }
 
@@ -45,7 +45,8 @@ impl Catalogue {
         Self { adapters: DRIVERS.iter().filter_map(adapter).collect(), broken: Vec::new() }
     }
 
-    /// `folder` is in the user's config. A repository's own files never define an adapter.
+    /// Loads the built-in agents and the manifests in `folder`, which is in the user's config. A repository's own files
+    /// never define an adapter.
     pub fn load(folder: &Path) -> Self {
         let mut catalogue = Self::built_in();
         let mut files: Vec<_> = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path()).collect();
@@ -135,7 +136,7 @@ impl Adapter {
         }
     }
 
-    /// Relative entries of PATH count from `cwd`, as they would in a shell there.
+    /// Finds the agent's executable. Relative entries of PATH count from `cwd`, as they would in a shell there.
     pub fn executable(&self, path: Option<&str>, cwd: &Path) -> Result<PathBuf, Refusal> {
         let name = &self.manifest.executable;
         let in_home = name.strip_prefix("~/").zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));

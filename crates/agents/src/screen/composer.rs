@@ -6,7 +6,7 @@ use sayso_protocol::holder::Screen;
 
 use crate::Activity;
 
-/// Longer than a redraw, during which the box may be missing for no reason.
+/// A box that is missing for this long means a dialog. A redraw can hide it for a shorter time.
 const DIALOG_AFTER: Duration = Duration::from_millis(600);
 const DIALOG_AT_START_AFTER: Duration = Duration::from_secs(2);
 
@@ -38,7 +38,8 @@ pub struct DialogWatch {
 }
 
 impl DialogWatch {
-    /// `None` until the screen has had time to agree with `reported`.
+    /// Gives the reported activity, or `Blocked` if a dialog hides the box. It is `None` until the screen has had time
+    /// to agree with `reported`.
     pub fn correct(&mut self, reported: Activity, screen: &Screen, composer: Composer) -> Option<Activity> {
         let blank = screen.rows.iter().all(String::is_empty);
         let patience = match reported {

@@ -9,9 +9,9 @@ const BORDER: char = '│';
 
 pub struct CursorList {
     pub entries: Vec<Entry>,
-    /// From 0.
+    /// The index of the entry that the cursor is on.
     pub selected: usize,
-    /// The screen row after its last.
+    /// The screen row just below the list.
     pub end: usize,
     cursor: char,
     column: usize,
@@ -19,11 +19,11 @@ pub struct CursorList {
 
 pub struct Entry {
     pub row: usize,
-    /// Without its number, and with its wrapped rows joined.
+    /// The entry's text, without its number and with its wrapped rows joined.
     pub label: String,
 }
 
-/// A row with its box's sides blanked, so that columns keep their places.
+/// Blanks the sides of a row's box, so that columns keep their places.
 pub fn inside(row: &str) -> String {
     let row = row.strip_suffix(BORDER).unwrap_or(row);
     let row = if row.trim_start().starts_with(BORDER) { row.replacen(BORDER, " ", 1) } else { row.into() };
@@ -39,7 +39,7 @@ fn numbered(text: &str) -> Option<(usize, &str)> {
 }
 
 impl CursorList {
-    /// The lowest one on the screen.
+    /// Finds the lowest list on the screen.
     pub fn find(drawn: &[String]) -> Option<Self> {
         let rows: Vec<_> = drawn.iter().map(|row| inside(row)).collect();
         let at = rows.iter().rposition(|row| row.trim_start().starts_with(CURSORS))?;
@@ -70,7 +70,7 @@ impl CursorList {
         (entries.len() > 1 && entries.iter().all(has_room)).then_some(Self { entries, selected, end, cursor, column })
     }
 
-    /// The screen from `top` to the list's end, with the cursor on that entry.
+    /// Gives the screen from `top` to the list's end, as it would look with the cursor on that entry.
     pub fn region(&self, rows: &[String], top: usize, cursor_on: Option<usize>) -> Vec<String> {
         let redrawn = |(at, row): (usize, &String)| match self.entries.iter().position(|entry| entry.row == at) {
             Some(entry) => {
@@ -90,7 +90,7 @@ impl CursorList {
         }
     }
 
-    /// One move at a time, each seen before the next, and then Enter.
+    /// Gives the keys that choose an entry: one move at a time, each seen before the next, and then Enter.
     pub fn route(&self, rows: &[String], top: usize, target: usize) -> Vec<Stroke> {
         let downwards = (self.selected..target).map(|at| (at, "\x1b[B"));
         let upwards = (target + 1..=self.selected).rev().map(|at| (at, "\x1b[A"));

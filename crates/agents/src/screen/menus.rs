@@ -27,13 +27,13 @@ pub fn trust(rows: &[String]) -> Option<Reading> {
     let prose = text.split_whitespace().collect::<Vec<_>>().join(" ");
     let offers_trust = list.entries.iter().any(|entry| entry.label.to_lowercase().contains("trust"));
     (offers_trust && TRUST_QUESTIONS.iter().any(|question| prose.contains(question))).then(|| {
-        // No detour: it comes before anything else has the input.
+        // The cursor need not step away and back, because this dialog comes before anything else has the input.
         let routes = (0..list.entries.len()).map(|target| list.route(rows, top, target)).collect();
         Reading::Dialog(Dialog { routes, ..list_dialog("Trust this folder?", text, &list, rows, top) }.into())
     })
 }
 
-/// Whatever holds the input, as its own text and the keys that make sense on it.
+/// Makes a card of an unknown dialog, from its own text and the keys that make sense on it.
 pub fn generic(rows: &[String]) -> Reading {
     const TITLE: &str = "A dialog is open in the terminal";
     let Some(last) = rows.iter().rposition(|row| !row.is_empty()) else {
@@ -52,7 +52,7 @@ pub fn generic(rows: &[String]) -> Reading {
     if names_a_secret(&text) {
         return Reading::Refused("it may ask for a secret, which belongs only in the terminal".into());
     }
-    // What spins or counts would make a new card each time.
+    // A dialog with a spinner or a counter would make a new card at each redraw.
     if text.chars().any(|c| ('\u{2801}'..='\u{28ff}').contains(&c)) {
         return Reading::Refused("the dialog is still changing".into());
     }
@@ -84,8 +84,8 @@ fn list_dialog(title: &str, text: String, list: &CursorList, rows: &[String], to
     }
 }
 
-/// A cursor that is already there steps away and back. An old list that is still in view cannot do that, and Enter
-/// would go to whatever has the input now.
+/// Gives the keys that choose an entry. A cursor that is already there steps away and back, to show that the list is
+/// live. An old list that is still in view cannot do that, and Enter would go to whatever has the input now.
 fn route(list: &CursorList, rows: &[String], top: usize, target: usize) -> Vec<Stroke> {
     let (up, down) = ("\x1b[A", "\x1b[B");
     let detour = match target {
@@ -111,7 +111,7 @@ fn option(id: &str, label: &str, detail: Option<String>) -> AskOption {
     AskOption { id: id.into(), label: label.into(), detail, message: MessageUse::None }
 }
 
-/// The row below the dialog's upper edge.
+/// Finds the row below the dialog's upper edge.
 fn top_of(rows: &[String], first_entry: usize) -> usize {
     let furthest = first_entry.saturating_sub(MAX_ROWS_ABOVE);
     let is_edge = |row: &usize| rows[*row].trim_start().starts_with(['─', '╭', '▔']);

@@ -4,16 +4,16 @@ use sayso_protocol::{AskKind, Card, Explanation, ReadCard};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reading {
-    /// Nothing that this reader knows holds the input. Says what it looked for.
+    /// Nothing that this reader knows holds the input. The text says what it looked for.
     Clear(String),
-    /// A dialog holds the input and gets no card, not even a generic one. Says exactly why.
+    /// A dialog holds the input and gets no card, not even a generic one. The text says exactly why.
     Refused(String),
     Dialog(Box<Dialog>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Dialog {
-    /// The same while a countdown ticks or the cursor moves.
+    /// The card stays the same while a countdown ticks or the cursor moves.
     pub card: Card,
     /// The dialog's own row that Enter would confirm, from 1.
     pub selected: usize,
@@ -28,7 +28,7 @@ pub struct Stroke {
     /// The screen row, from 0, at which `rows` begin.
     pub top: usize,
     pub rows: Vec<sayso_protocol::holder::Row>,
-    /// `{message}` stands for the answer's own text, as a paste.
+    /// The keys to press. `{message}` in them stands for the answer's own text, as a paste.
     pub keys: String,
 }
 
@@ -53,7 +53,7 @@ impl From<Reading> for Explanation {
     }
 }
 
-/// Text without its white space, which is the same however it was wrapped.
+/// Joins lines without their white space, which gives the same text however it was wrapped.
 pub fn squeezed<T: AsRef<str>>(lines: impl IntoIterator<Item = T>) -> String {
     lines.into_iter().map(|line| line.as_ref().split_whitespace().collect::<String>()).collect()
 }

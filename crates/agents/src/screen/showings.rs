@@ -26,7 +26,7 @@ const REDRAW_MS: u64 = 300;
 const OUTLASTED_MS: u64 = 3000;
 /// A countdown shows whole seconds, and is drawn late.
 const COUNTDOWN_JITTER_MS: u64 = 2500;
-/// How long keys may take to show their effect.
+/// Keys may take this long to show their effect.
 const STROKE_PATIENCE_MS: u64 = 1500;
 const KEPT_FATES: usize = 16;
 
@@ -57,9 +57,9 @@ struct Memo {
     expires_ms: Option<u64>,
 }
 
-/// What the screen holds now.
+/// What a reader sees on the screen now.
 pub enum Sight<'a> {
-    /// With anything else that the reader knows to differ between two showings.
+    /// A dialog, and the reader's number that differs between two showings of it.
     Dialog(&'a Dialog, u64),
     /// A dialog that gets no card.
     Unreadable,
@@ -164,7 +164,7 @@ fn memo(screen: &Screen, dialog: &Dialog, occurrence: u64, now: u64) -> Memo {
     }
 }
 
-/// The guarded write that chooses an option of the dialog on this screen.
+/// Gives the guarded write that chooses an option of the dialog on this screen.
 pub fn stages(screen: &Screen, dialog: &Dialog, chosen: &str, checked: &CheckedAnswer) -> Option<Vec<GuardedKeys>> {
     let route = dialog.routes.get(dialog.card.options.iter().position(|it| it.id.eq_ignore_ascii_case(chosen))?)?;
     let message = match checked {
@@ -183,7 +183,7 @@ pub fn stages(screen: &Screen, dialog: &Dialog, chosen: &str, checked: &CheckedA
     Some(route.iter().enumerate().map(stage).collect())
 }
 
-/// Each stage is first seen, and its keys follow that much later.
+/// Slows stages to the agent's pace: the screen of each is first seen, and its keys follow after a pause.
 pub fn paced(stages: Vec<GuardedKeys>, pace: Pace) -> Vec<GuardedKeys> {
     let Pace::AfterMs(ms) = pace else { return stages };
     let in_two = |mut stage: GuardedKeys| {
@@ -202,7 +202,7 @@ mod tests {
     /// A time, a dialog's command and countdown, and the last desk key.
     type Moment<'a> = (u64, Option<(&'a str, u32)>, Option<u64>);
 
-    /// The ask's key at each moment.
+    /// Gives the ask's key at each moment.
     fn keys(moments: &[Moment]) -> Vec<Option<String>> {
         let mut asks = ScreenAsks::default();
         let observe = |&(now, shown, last_answer_key_ms): &(u64, Option<(&str, u32)>, _)| {

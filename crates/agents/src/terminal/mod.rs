@@ -24,7 +24,7 @@ use tokio::{
 use crate::{Activity, Replied, Sending, terminal::status::Status};
 
 const KEPT_STATUSES: usize = 256;
-/// How long an agent gets to act on a desk key before anything else is decided.
+/// An agent gets this long to act on a desk key before anything else is decided.
 const SETTLE_MS: u64 = 150;
 const WRITE_TIMEOUT_MS: u64 = 3000;
 const LEASE_TIMEOUT_MS: u64 = 6000;
@@ -40,7 +40,7 @@ pub struct Terminal {
 #[derive(Default)]
 pub struct Seen {
     pub screen: Screen,
-    /// Oldest first.
+    /// The statuses that the program has reported, oldest first.
     pub statuses: VecDeque<Status>,
     pub last_status_number: Option<u64>,
     pub title: String,
@@ -82,7 +82,7 @@ impl Terminal {
         Ok(terminal)
     }
 
-    /// Waits until the holder's log has been read, which a stopped holder puts off.
+    /// Waits until the holder's log has been read. That does not happen while the holder is stopped.
     pub async fn catch_up(&mut self) -> Option<Pids> {
         self.seen.wait_for(|seen| seen.caught_up || seen.end.is_some()).await.ok()?.pids
     }
@@ -124,7 +124,7 @@ impl Terminal {
             .await
     }
 
-    /// The first screen that is `wanted`, if one comes in time.
+    /// Gives the first screen that is `wanted`, if one comes in time.
     pub(crate) async fn shows(
         &self,
         within: Duration,
@@ -140,7 +140,7 @@ impl Terminal {
         self.type_in_stages(vec![stage]).await
     }
 
-    /// The first stage types the message, and the last submits it.
+    /// Types a message in stages, of which the first enters it and the last submits it.
     pub(crate) async fn type_in_stages(&self, stages: Vec<GuardedKeys>) -> Result<Sending, Refusal> {
         let written = self.write(&new_id(), stages, false).await?;
         match written.failure {
@@ -173,18 +173,20 @@ impl Terminal {
         }
     }
 
-    /// The holder remembers each write, and an id that it has not seen is spent by this question.
+    /// Says whether the write with this id confirmed its answer. The holder remembers each write. An id that it has not
+    /// seen is used up by this question, so that write can no longer happen.
     pub(crate) async fn was_confirmed(&self, id: &str) -> bool {
         let written = self.write(id, Vec::new(), false).await;
         written.ok().is_none_or(|written| written.failure.is_none() && written.stages_done > 0)
     }
 
-    /// For a key that is safe whatever the screen shows, such as one that interrupts.
+    /// Presses a key that is safe whatever the screen shows, such as one that interrupts.
     pub(crate) async fn press(&self, keys: &str) -> Result<(), Refusal> {
         self.press_if(vec![holder::Expect::AgentInForeground], keys).await
     }
 
-    /// For a program that goes into line mode whenever it prints, where Ctrl+C would be a signal and not its key.
+    /// Presses a key unless the terminal is in line mode. Some programs enter that mode whenever they print, and Ctrl+C
+    /// would then be a signal and not a key.
     pub(crate) async fn press_outside_line_mode(&self, keys: &str) -> Result<(), Refusal> {
         self.press_if(vec![holder::Expect::AgentInForeground, holder::Expect::NoLineMode], keys).await
     }

@@ -13,7 +13,7 @@ pub struct Status {
 }
 
 impl Status {
-    /// `None` for a report that is about a side task, or that names no state.
+    /// Reads a report. It gives `None` for one that is about a side task, or that names no state.
     pub fn parse(report: &Report) -> Option<Self> {
         let field = |name: &str| report.text.split(':').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
         let message = || {

@@ -26,14 +26,15 @@ pub async fn type_at_cursor(
     terminal.type_message(GuardedKeys { expect, patience_ms: 0, keys: submit_keys(text, screen.bracketed_paste) }).await
 }
 
-/// The keys that enter a message and submit it.
+/// Gives the keys that enter a message and submit it.
 pub fn submit_keys(text: &str, as_paste: bool) -> String {
     let text = text.replace("\r\n", "\n");
     let text = text.trim_end_matches('\n');
     if as_paste { format!("\x1b[200~{text}\x1b[201~\r") } else { format!("{}\r", text.replace('\n', "\r")) }
 }
 
-/// A paste with no Enter. Its last space keeps a later Enter from completing a last word such as `@file`.
+/// Gives the keys that paste a message without submitting it. A space at its end keeps a later Enter from completing a
+/// last word such as `@file`.
 pub fn paste_keys(text: &str) -> String {
     submit_keys(&format!("{} ", text.trim_end()), true).trim_end_matches('\r').into()
 }

@@ -8,12 +8,12 @@ use serde_json::Value;
 use crate::seam::describe;
 
 const MAX_TEXT_BYTES: usize = 64 << 10;
-/// For each of a tool's command, details and result.
+/// A tool's command, details and result may each have this many bytes.
 const MAX_TOOL_BYTES: usize = 8 << 10;
 const MAX_NAME_BYTES: usize = 256;
 const HINT: &str = "[sayso hint: ";
 
-/// An entry that comes again under its key keeps its place.
+/// The entries in order. One that comes again under its key keeps its place.
 #[derive(Default)]
 pub struct Entries {
     all: Vec<ChatEntry>,
@@ -41,7 +41,7 @@ impl Entries {
         }
     }
 
-    /// A call that is known already keeps its result.
+    /// Adds or updates a tool call. One that is known already keeps its result.
     pub fn call(&mut self, key: &str, tool: ChatTool, at: Option<i64>) {
         let (result, failed) = self.tool(key).map(|known| (known.result.clone(), known.failed)).unwrap_or_default();
         let tool = Some(ChatTool { result, failed, ..tool });
@@ -71,7 +71,7 @@ impl Entries {
     }
 }
 
-/// A call of a shell tool shows its command, and any other its arguments.
+/// Describes a tool call. A call of a shell tool shows its command, and any other its arguments.
 pub fn tool(name: &str, command: Option<&str>, arguments: &Value) -> ChatTool {
     let details = || describe::text(arguments).or_else(|| describe::arguments(arguments));
     ChatTool {
@@ -82,12 +82,12 @@ pub fn tool(name: &str, command: Option<&str>, arguments: &Value) -> ChatTool {
     }
 }
 
-/// From RFC 3339 to milliseconds since the Unix epoch.
+/// Converts a time from RFC 3339 to milliseconds since the Unix epoch.
 pub fn time(value: &Value) -> Option<i64> {
     humantime::parse_rfc3339(value.as_str()?).ok()?.duration_since(UNIX_EPOCH).ok()?.as_millis().try_into().ok()
 }
 
-/// Cut in the middle, since a command's answer stands at its end.
+/// Shortens a text by cutting out its middle, since a command's answer stands at its end.
 fn bounded(text: &str, max_bytes: usize) -> String {
     if text.len() <= max_bytes {
         return text.into();

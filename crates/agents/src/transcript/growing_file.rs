@@ -10,15 +10,15 @@ use serde_json::Value;
 
 use crate::parse_json;
 
-/// Room for a message with several images. A longer line is passed over.
+/// A longer line is passed over. This leaves room for a message with several images.
 const MAX_LINE_BYTES: u64 = 64 << 20;
 
-/// A named pipe in its place would never open.
+/// Opens only a regular file, because opening a named pipe would wait for ever.
 fn open(path: &Path) -> Option<File> {
     path.is_file().then(|| File::open(path).ok())?
 }
 
-/// The file's end, or nothing if it cannot be read.
+/// Gives the file's end, or nothing if it cannot be read.
 pub fn tail(path: &Path, bytes: u64) -> String {
     let mut tail = Vec::new();
     if let Some(mut file) = open(path) {
@@ -38,14 +38,14 @@ impl JsonLines {
         Self { path, read: 0 }
     }
 
-    /// The whole lines that have come since the last call, without those that are no JSON.
+    /// Gives the whole lines that have come since the last call, without those that are no JSON.
     pub fn read_new(&mut self) -> impl Iterator<Item = Value> + '_ {
         let mut file = open(&self.path)
             .and_then(|mut file| file.seek(SeekFrom::Start(self.read)).ok().map(|_| BufReader::new(file)));
         let lines = std::iter::from_fn(move || {
             let mut line = Vec::new();
             let length = file.as_mut()?.take(MAX_LINE_BYTES).read_until(b'\n', &mut line).ok()? as u64;
-            // The parts of a line that is too long are no JSON.
+            // A line that is too long is read in parts, which are dropped because they are no JSON.
             (line.ends_with(b"\n") || length == MAX_LINE_BYTES).then_some(())?;
             self.read += length;
             Some(line)

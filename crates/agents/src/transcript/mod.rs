@@ -18,17 +18,18 @@ use sayso_protocol::ChatEntry;
 
 use crate::{Adapter, Run};
 
-/// In the session's folder. The path in it comes from the session's environment, which no later daemon has.
+/// This file in the session's folder holds the path of the agent's transcripts. That path comes from the session's
+/// environment, which no later daemon has.
 const HOME_NOTE: &str = "transcripts-path";
 
-/// Takes in what is new since its last call.
+/// A reader adds to the entries whatever is new since its last call.
 pub type Reader = Box<dyn FnMut(&mut Entries) + Send>;
 
 #[derive(Clone, Copy)]
 pub struct Transcripts {
-    /// Where this run will keep them.
+    /// Gives the place where this run will keep its transcripts.
     pub home: fn(&Run) -> PathBuf,
-    /// The one there with this id, once it exists.
+    /// Opens the transcript with this id in that place, once it exists.
     pub open: fn(&Path, &str) -> Option<Reader>,
 }
 
@@ -44,14 +45,14 @@ impl Transcripts {
 #[derive(Default)]
 pub struct Conversation {
     id: Option<String>,
-    /// A resumed session may write somewhere else.
+    /// The time of the launch that the reader belongs to, since a resumed session may write somewhere else.
     launched: Option<SystemTime>,
     reader: Option<Reader>,
     entries: Entries,
 }
 
 impl Conversation {
-    /// `id` is the agent's own. It blocks.
+    /// Reads what is new in the conversation that the agent knows by this id. It blocks on the disk.
     pub fn catch_up(&mut self, adapter: &Adapter, session_folder: &Path, id: &str) {
         let note = session_folder.join(HOME_NOTE);
         let launched = note.metadata().and_then(|note| note.modified()).ok();
@@ -74,7 +75,7 @@ impl Conversation {
         self.entries.all()
     }
 
-    /// Grows with each change.
+    /// Gives a number that grows with each change.
     pub fn revision(&self) -> u64 {
         self.entries.revision()
     }

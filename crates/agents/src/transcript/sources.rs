@@ -11,10 +11,11 @@ use serde_json::Value;
 use super::{Entries, Reader};
 use crate::{seam::describe::list, transcript::growing_file::JsonLines};
 
-/// A file this fresh can change again under the same time, and a database's commit shows a moment after its write.
+/// A file younger than this is read again. It can change without getting a new time, and a database's commit shows a
+/// moment after its write.
 const SETTLED_AFTER: Duration = Duration::from_secs(2);
 
-/// What a folder holds, the last name first.
+/// Lists what a folder holds, in reverse order of names.
 pub fn within(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
     let mut paths: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
     paths.sort();
@@ -42,7 +43,7 @@ pub fn on_change(files: Vec<PathBuf>, mut read: impl FnMut(&mut Entries) -> Opti
     })
 }
 
-/// The database is open only while it is read.
+/// Makes a reader for a transcript in SQLite. The database is open only while it is read.
 pub fn database(
     path: PathBuf,
     mut read: impl FnMut(&Connection, &mut Entries) -> rusqlite::Result<()> + Send + 'static,
@@ -54,7 +55,7 @@ pub fn database(
     })
 }
 
-/// Whether this query, which takes the id, finds a row.
+/// Says whether this query, which takes the id, finds a row.
 pub fn has_row(path: &Path, query: &str, id: &str) -> bool {
     open_database(path).is_some_and(|database| database.query_row(query, [id], |_| Ok(())).is_ok())
 }
@@ -63,7 +64,7 @@ fn open_database(path: &Path) -> Option<Connection> {
     path.is_file().then(|| Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY).ok())?
 }
 
-/// A message's content, which is a string or a list of blocks.
+/// Gives the texts in a message's content, which is a string or a list of blocks.
 pub fn texts(content: &Value) -> impl Iterator<Item = &str> {
     content.as_str().into_iter().chain(list(content).iter().filter_map(|block| block["text"].as_str()))
 }
@@ -72,7 +73,7 @@ pub fn joined(content: &Value) -> String {
     texts(content).collect::<Vec<_>>().join("\n")
 }
 
-/// What stands between `<tag …>` and `</tag>`.
+/// Gives the text between `<tag …>` and `</tag>`.
 pub fn tagged<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
     Some(text.split_once(&format!("<{tag}"))?.1.split_once('>')?.1.rsplit_once(&format!("</{tag}>"))?.0)
 }

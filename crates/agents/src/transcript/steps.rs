@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use sayso_protocol::Usage;
 use serde_json::Value;
 
-/// Far above any context window, so that no sum can overflow.
+/// A step counts at most this many tokens, so that no sum can overflow. It is far above any context window.
 const MAX_STEP_TOKENS: u64 = u32::MAX as u64;
 
 #[derive(Clone, Copy, Default)]
 pub struct Step {
-    /// With the cached ones.
+    /// The input tokens, which include the cached ones.
     pub input: Option<u64>,
     pub cached: Option<u64>,
     pub output: Option<u64>,
@@ -25,13 +25,13 @@ impl Step {
     }
 }
 
-/// The sum of the counts at these places, or `None` if none is there.
+/// Adds up the counts at these places, or gives `None` if none is there.
 pub fn tokens(counts: &Value, pointers: &[&str]) -> Option<u64> {
     let found = pointers.iter().filter_map(|pointer| counts.pointer(pointer)?.as_u64());
     found.filter(|count| *count <= MAX_STEP_TOKENS).reduce(u64::saturating_add)
 }
 
-/// For a transcript that repeats a message's counts, where the last ones stand.
+/// Adds up one step for each message. It suits a transcript that repeats a message's counts, of which the last stand.
 pub fn total(by_message: &HashMap<String, Step>) -> Usage {
     let mut usage = Usage::default();
     by_message.values().for_each(|step| step.add_to(&mut usage));
