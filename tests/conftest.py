@@ -14,7 +14,7 @@ from kit.sayso import Sayso
 from playwright.sync_api import sync_playwright
 
 # What only `scripts/test` installs. A test that uses one of these fixtures is left out of `scripts/check`.
-INSTALLED_FIXTURES = {"install", "browser"}
+INSTALLED_FIXTURES = {"install", "browser", "serve", "released"}
 
 
 def pytest_collection_modifyitems(items):

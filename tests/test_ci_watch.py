@@ -10,6 +10,9 @@ from kit import github_openapi
 from kit.github import ACTIONS, BOT, HANG_UP, HEAD, MERGE, OTHER, STALL, TOKEN, GitHub, Reply, refusal
 from kit.waiting import TIMEOUT, until
 
+# Each exchange is checked against GitHub's description of its API, which scripts/test fetches.
+pytestmark = pytest.mark.installed
+
 EXIT_CODES = {"green": 0, "red": 1, "blocked": 3, "no-checks": 3, "superseded": 3, "unreadable": 4, "pending": 8}
 PULL = ("7", "--repo", "acme/shop")
 LONG = "1m"  # a grace period that no story outlasts

@@ -47,6 +47,7 @@ def test_health_and_the_log_say_what_runs(sayso):
     assert re.search(f"listening on .*{url}", (sayso.home / "data/daemon.log").read_text())
 
 
+@pytest.mark.installed
 def test_the_service_files_are_valid_and_spare_the_holders(sayso):
     sayso.env["HOME"] = str(sayso.root / 'my "100%" & home')
     unit = sayso.json("daemon", "install", "--for", "systemd")["path"]

@@ -41,20 +41,10 @@ def ends_as(session, state, decided_by):
     until(lambda: last_call(session, "state", "decided_by") == (state, decided_by), lambda: calls(session))
 
 
-def without_a_card(session, message=None):
-    """Plays out a turn in which nobody may be asked about a call."""
-    if message:
-        session.send(message)
-    while session.sayso("wait", session.id, "--for", "idle,asking", "--timeout", f"{TIMEOUT}s") == "asking\n":
-        ask = session.sayso.next_ask()
-        assert "Add command output" in ask["title"], (ask, calls(session))
-        session.sayso("answer", ask["id"], "deny")
-
-
 def answer(session, ask, option):
     """Answers the call's one card, and plays out the turn."""
     assert session.sayso.json("answer", ask["id"], option)["delivery"] == "confirmed"
-    without_a_card(session)
+    session.plays_out()
 
 
 def begin(sayso, install, agent, situation):
@@ -72,10 +62,10 @@ def test_every_call_is_recorded_as_it_happened(sayso, start, model, agent):
     session, ran = start(agent), "ran" if agent in HOOKED else "released"
     assert session["gate"]["state"] == ("on" if agent in HOOKED else "asks-only")
 
-    without_a_card(session, quirks.run("touch made"))
+    session.plays_out(quirks.run("touch made"))
     ends_as(session, ran, "rule: touch")
     assert made.exists() and last_call(session, "command", "folder") == ("touch made", str(sayso.work))
-    without_a_card(session, quirks.run("mv made moved"))
+    session.plays_out(quirks.run("mv made moved"))
     ends_as(session, "refused", "rule: mv")
     assert made.exists()
 
@@ -100,12 +90,12 @@ def test_every_call_is_recorded_as_it_happened(sayso, start, model, agent):
     assert (sayso.work / "notes").exists()
     if quirks.read:
         made.write_text("kumquat")
-        without_a_card(session, quirks.read(made))
+        session.plays_out(quirks.read(made))
         ends_as(session, "ran", "policy: read")
         assert model.heard("kumquat") and last_call(session, "paths", "class") == ([str(made)], "read")
     if quirks.fetch:
         sayso.configure(WEB + '[gate]\nread = "deny"\n')
-        without_a_card(session, quirks.fetch(url := f"{model.url}/page"))
+        session.plays_out(quirks.fetch(url := f"{model.url}/page"))
         assert last_call(session, "urls", "state", "decided_by") == ([url], "refused", "policy: read")
 
 
@@ -129,7 +119,7 @@ def test_a_call_in_another_project_is_shown_and_ruled_as_there(sayso, install, a
     install(agent)
     session = sayso.start(agent, *QUIRKS[agent].admit(sayso, other))
     session.reaches("idle")
-    without_a_card(session, remove)
+    session.plays_out(remove)
     assert last_call(session, "state", "decided_by", "folder") == ("refused", "rule: rm", str(other))
 
     sayso.configure(CAREFUL + project(sayso.work, 'allow = ["rm"]'))
@@ -172,7 +162,7 @@ def test_a_waiting_call_is_cancelled_by_the_desk_and_asked_once_across_a_crash(s
     until(lambda: has_ended(pid))
     answering.communicate()
     until(lambda: not data.exists() or sayso.json("asks"), session.report)
-    without_a_card(session)
+    session.plays_out()
     ends_as(session, "ran", "cli")
     assert not data.exists() and len(calls(session)) == 2
 

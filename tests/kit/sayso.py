@@ -18,6 +18,7 @@ Json = dict[str, Any]
 class Sayso:
     def __init__(self, root: Path) -> None:
         self.root, self.home, self.work = root, root / "sayso", root / "shop"
+        self.binary = BINARY
         self.home.mkdir()
         self.work.mkdir()
         self.configure('[web]\nlisten = "127.0.0.1:0"\n')
@@ -33,7 +34,7 @@ class Sayso:
         (self.home / "config.toml").write_text(text)
 
     def spawn(self, *args: object) -> subprocess.Popen[str]:
-        command, pipe = [str(BINARY), *map(str, args)], subprocess.PIPE
+        command, pipe = [str(self.binary), *map(str, args)], subprocess.PIPE
         return subprocess.Popen(
             command, env=self.env, cwd=self.work, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, text=True
         )
@@ -127,6 +128,15 @@ class Session:
     def asks_after(self, text: str) -> Json:
         self.send(text)
         return self.next_ask()
+
+    def plays_out(self, message: str | None = None) -> None:
+        """Waits for the end of a turn in which nobody may be asked about a call. Aider asks about its output."""
+        if message:
+            self.send(message)
+        while self.sayso("wait", self.id, "--for", "idle,asking", "--timeout", f"{TIMEOUT}s") == "asking\n":
+            ask = self.sayso.next_ask()
+            assert "Add command output" in ask["title"], (ask, self.sayso("timeline", self.id))
+            self.sayso("answer", ask["id"], "deny")
 
     def processes(self) -> list[int]:
         return self.sayso.processes(f"SAYSO_SESSION={self.id}")

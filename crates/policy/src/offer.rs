@@ -21,7 +21,7 @@ impl Policy<'_> {
         let rules = self.rules.holding(&scope, sparing_lists(call)).narrow_rules(&script)?;
         Some(ProposedRules {
             allow: rules.iter().map(ToString::to_string).collect(),
-            project: scope.project(around.disk).map(|project| project.to_string_lossy().into()),
+            project: scope.project(around.disk).unwrap_or_default().to_string_lossy().into(),
             unsandboxed: call.leaves_sandbox(),
         })
     }

@@ -166,11 +166,10 @@ fn a_projects_allow_rule_holds_only_for_a_call_that_stays_in_it() {
 #[test]
 fn an_offered_rule_is_one_that_would_allow_the_call() {
     let offer = |config, call| decide_in("/shop", config, &call).1.map(|it| (it.allow, it.project, it.unsandboxed));
-    let offered =
-        |project: Option<&str>, unsandboxed| Some((vec!["touch".into()], project.map(Into::into), unsandboxed));
-    assert_eq!(offer("", run_in(Some("/tree/a"), "touch a")), offered(Some("/bank"), false));
-    assert_eq!(offer("", run_in(None, "touch a")), offered(None, false));
-    assert_eq!(offer("rules.allow = ['touch']", unsandboxed("touch a")), offered(Some("/shop"), true));
+    let offered = |project: &str, unsandboxed| Some((vec!["touch".into()], project.into(), unsandboxed));
+    assert_eq!(offer("", run_in(Some("/tree/a"), "touch a")), offered("/bank", false));
+    assert_eq!(offer("", run_in(None, "touch a")), offered("", false));
+    assert_eq!(offer("rules.allow = ['touch']", unsandboxed("touch a")), offered("/shop", true));
     assert_eq!(offer("rules.ask = ['touch']", run("touch a")), None);
     assert_eq!(offer("", written("touch a", Form::Screen)), None);
 }

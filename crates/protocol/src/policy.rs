@@ -53,8 +53,8 @@ pub enum BriefState {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ProposedRules {
     pub allow: Vec<String>,
-    /// The project for `rule-project`. Null if the call is not known to stay in one, and then that is not offered.
-    pub project: Option<String>,
+    /// The project for `rule-project`. Empty if the call is not known to stay in one, and then that is not offered.
+    pub project: String,
     /// The rules go in the list `unsandboxed`, because the call leaves the agent's sandbox.
     #[serde(default)]
     pub unsandboxed: bool,
@@ -100,8 +100,8 @@ pub enum FeedKind {
 }
 
 impl AskOption {
-    pub fn rule_for_project(rules: &ProposedRules, project: &str) -> Self {
-        let detail = format!("Saves {} for every agent in {project}", rules.spelled_out());
+    pub fn rule_for_project(rules: &ProposedRules) -> Self {
+        let detail = format!("Saves {} for every agent in {}", rules.spelled_out(), rules.project);
         Self::new(option::RULE_PROJECT, "Always allow in this project", detail, MessageUse::None)
     }
 

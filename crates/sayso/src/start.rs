@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, io::Write, process::ExitCode};
 
 use anyhow::{Context, Result};
 use rustix::fs::Mode;
-use sayso_protocol::{ErrorCode, NewSession, Refusal, Session, Text, text::visible};
+use sayso_protocol::{ErrorCode, GateState, NewSession, Refusal, Session, Text, text::visible};
 use signal_hook::{consts::SIGINT, iterator::Signals};
 
 use crate::{
@@ -59,6 +59,9 @@ fn finish(mut session: Session, out: Output) -> Result<ExitCode> {
         let to_terminal = std::io::IsTerminal::is_terminal(&std::io::stdout());
         write!(std::io::stdout(), "{}", if to_terminal { visible(&output.replace("\r\n", "\n")) } else { output })?;
     }
+    let fault = session.gate.filter(|gate| gate.state == GateState::Broken).and_then(|gate| gate.why);
+    fault.iter().for_each(|fault| note(visible(&format!("the gate was broken: {fault}"))));
+    session.note.iter().filter(|_| session.exit_code.is_some()).for_each(|why| note(visible(why)));
     let code = session
         .exit_code
         .context(Refusal::new(ErrorCode::NotRunning, "the session was lost, so it has no exit code"))?;

@@ -1305,8 +1305,8 @@ export interface components {
         };
         ProposedRules: {
             allow: string[];
-            /** @description The project for `rule-project`. Null if the call is not known to stay in one, and then that is not offered. */
-            project?: string | null;
+            /** @description The project for `rule-project`. Empty if the call is not known to stay in one, and then that is not offered. */
+            project: string;
             /** @description The rules go in the list `unsandboxed`, because the call leaves the agent's sandbox. */
             unsandboxed?: boolean;
         };

@@ -29,7 +29,7 @@ fn need(method: &Method, route: &str) -> Need {
         (&Method::POST, "/hosts") | (_, "/hosts/{name}") => Need::Administer,
         (_, "/tokens" | "/tokens/{name}" | "/sign-ins" | "/pairings" | "/daemon/stop") => Need::Administer,
         (&Method::GET | &Method::HEAD, _) => Need::Read,
-        (&Method::POST, "/asks" | "/hooks" | "/ci-watches") => Need::Ask,
+        (&Method::POST, "/asks" | "/check" | "/hooks" | "/ci-watches") => Need::Ask,
         (&Method::POST, "/attention") | (&Method::DELETE, "/devices/{id}") => Need::Own,
         _ => Need::Decide,
     }

@@ -64,7 +64,7 @@ impl Promises {
 fn rules_of(ask: &Ask, answer: &Answer) -> Vec<RuleEntry> {
     let Some(proposed) = &ask.assessment.proposed_rules else { return Vec::new() };
     let project = match answer.option.to_lowercase().as_str() {
-        option::RULE_PROJECT if proposed.project.is_some() => proposed.project.clone(),
+        option::RULE_PROJECT if !proposed.project.is_empty() => Some(proposed.project.clone()),
         option::RULE_GLOBAL => None,
         _ => return Vec::new(),
     };

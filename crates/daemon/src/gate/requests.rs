@@ -89,7 +89,9 @@ impl Gate {
         if !matches!(grounds, Grounds::Insists(_))
             && let Some(rules) = config.policy().offer(call, decision, self.around(session))
         {
-            rules.project.iter().for_each(|project| card.offer(AskOption::rule_for_project(&rules, project)));
+            if !rules.project.is_empty() {
+                card.offer(AskOption::rule_for_project(&rules));
+            }
             card.offer(AskOption::rule_everywhere(&rules));
             assessment.proposed_rules = Some(rules);
         }

@@ -1,0 +1,41 @@
+"""The latest release, built from the repository's history, for the tests of an upgrade."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from .agents import TOOLS
+
+COMMIT = "a2ab711"
+FOLDER = TOOLS / f"released-{COMMIT}"
+PROGRAMS = ["sayso", "sayso-holder"]
+REPOSITORY = Path(__file__).resolve().parents[2]
+
+
+def is_in_history() -> bool:
+    return subprocess.run(["git", "cat-file", "-e", COMMIT], cwd=REPOSITORY, capture_output=True).returncode == 0
+
+
+def build() -> None:
+    target = REPOSITORY / "target"
+    with tempfile.TemporaryDirectory() as source:
+        archive = subprocess.check_output(["git", "archive", COMMIT], cwd=REPOSITORY)
+        subprocess.run(["tar", "-x"], input=archive, cwd=source, check=True)
+        # Only sayso's own crates get another profile. So they overwrite nothing, and no dependency is built again.
+        crates = ["sayso", *(f"sayso-{it.name}" for it in Path(source, "crates").iterdir() if it.name != "sayso")]
+        profile = [f"--config=profile.dev.package.{crate}.debug=0" for crate in crates]
+        subprocess.run(["cargo", "build", "-q", "--locked", f"--target-dir={target}", *profile], cwd=source, check=True)
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    for program in PROGRAMS:
+        shutil.copy(target / "debug" / program, FOLDER)
+    # This puts today's programs back in their place.
+    subprocess.run(["cargo", "build", "-q", "--locked"], cwd=REPOSITORY, check=True)
+
+
+if __name__ == "__main__":
+    if not is_in_history():
+        print(f"This copy's history lacks the release {COMMIT}, so the upgrade is not tested.", file=sys.stderr)
+    elif not all((FOLDER / program).exists() for program in PROGRAMS):
+        build()
