@@ -136,6 +136,16 @@ impl Ledger {
         Ok(())
     }
 
+    /// Gives an open ask that format 1 stored the call and the note that it lacks, when its asker comes back.
+    pub fn complete(&mut self, id: &AskId, Draft { call, note, .. }: Draft) {
+        let Some(open) = self.open.iter_mut().map(|entry| &mut entry.open).find(|open| open.ask.id == *id) else {
+            return;
+        };
+        if open.note.is_null() && self.store.link_ask(id, call.as_ref(), &note).is_ok() {
+            (open.call, open.note) = (call, note);
+        }
+    }
+
     /// Shows the ask to people, and says whether it is still open.
     pub fn reveal(&mut self, id: &AskId) -> bool {
         let Ok(index) = self.position(id) else { return false };

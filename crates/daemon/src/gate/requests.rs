@@ -117,6 +117,10 @@ impl Gate {
         draft.note = note.to_value();
         let mut ledger = self.asks.ledger();
         if let Some(existing) = ledger.bound_ask(draft.session.as_ref(), draft.channel, &draft.key)? {
+            // An answer to a card that names the wrong folder must serve no further request.
+            if draft.card.cwd.is_none() || draft.card.cwd == existing.card.cwd {
+                ledger.complete(&existing.id, draft);
+            }
             return Ok(existing);
         }
         let showing = if matches!(first, First::Show(_)) { Showing::Now } else { Showing::Later };

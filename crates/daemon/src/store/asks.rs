@@ -100,6 +100,11 @@ impl Store {
             .map(drop)
     }
 
+    pub fn link_ask(&self, id: &AskId, call: Option<&CallId>, note: &Value) -> Result<()> {
+        let sql = "UPDATE asks SET call = ?, note = ? WHERE id = ?";
+        self.execute(sql, params![call.map(|call| &call.0), note.to_string(), id.0]).map(drop)
+    }
+
     pub fn set_claim(&self, id: &AskId, claim: Option<&Claim>) -> Result<()> {
         let claim = claim.map(serde_json::to_string).transpose()?;
         self.execute("UPDATE asks SET claim = ? WHERE id = ? AND open", params![claim, id.0]).map(drop)
