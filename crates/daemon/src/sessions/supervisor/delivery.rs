@@ -2,12 +2,15 @@
 
 use std::time::Duration;
 
-use sayso_agents::{Fate, Replied};
-use sayso_protocol::{Ask, AskId, Channel, ErrorCode, Refusal};
+use sayso_agents::Replied;
+use sayso_protocol::{Ask, AskId, Channel, Delivery, ErrorCode, Refusal};
 use sayso_system::{chaos::point, clock::monotonic_ms};
 use tokio::time::Instant;
 
-use super::Supervisor;
+use super::{
+    Supervisor,
+    choices::{Resuming, Trace, resuming},
+};
 use crate::asks::{Claim, OpenAsk, Settlement};
 
 /// Longer than a connection takes to give up on a request after a restart.
@@ -102,27 +105,30 @@ impl Supervisor<'_> {
         }
     }
 
-    /// Finishes what an earlier daemon committed. A request that is still pending never got that answer, and a native
-    /// channel is bound to the request, so sending it now cannot double it. Keys are never sent again.
+    /// Finishes the answers that an earlier daemon committed.
     pub(super) async fn finish_interrupted_deliveries(&mut self) {
         for open in self.own_asks() {
             let Some(claim) = &open.claim else { continue };
             point("resuming");
-            let settled = if open.ask.channel == Channel::Screen {
-                match self.agent.was_sent(&open.key, &claim.attempt).await {
-                    true => {
-                        self.settle(&open, Settlement::of_claim(claim, sayso_protocol::Delivery::Unconfirmed)).is_ok()
-                    }
-                    false => self.sessions.asks.ledger().set_claim(&open.ask.id, None).is_err(),
+            let settled = match resuming(self.trace(&open, claim).await) {
+                Resuming::Send => self.deliver(&open, claim).await.is_ok(),
+                Resuming::SettleUnconfirmed => {
+                    self.settle(&open, Settlement::of_claim(claim, Delivery::Unconfirmed)).is_ok()
                 }
-            } else if self.is_pending(&open.key) {
-                self.deliver(&open, claim).await.is_ok()
-            } else if self.agent.fate(&open.key, &open.memo).await == Fate::Unknown {
-                false
-            } else {
-                self.confirm(&open, claim, || true).await.is_ok()
+                Resuming::Reopen => self.sessions.asks.ledger().set_claim(&open.ask.id, None).is_err(),
+                Resuming::Confirm => self.confirm(&open, claim, || true).await.is_ok(),
+                Resuming::Wait => false,
             };
             self.unsettled |= !settled;
+        }
+    }
+
+    async fn trace(&mut self, open: &OpenAsk, claim: &Claim) -> Trace {
+        match open.ask.channel {
+            Channel::Screen if self.agent.was_sent(&open.key, &claim.attempt).await => Trace::KeysWritten,
+            Channel::Screen => Trace::KeysNotWritten,
+            _ if self.is_pending(&open.key) => Trace::RequestOpen,
+            _ => Trace::RequestGone(self.agent.fate(&open.key, &open.memo).await),
         }
     }
 }

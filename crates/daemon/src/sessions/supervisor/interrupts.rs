@@ -2,10 +2,13 @@
 
 use std::time::Duration;
 
-use sayso_protocol::{ErrorCode, Refusal, SessionState};
+use sayso_protocol::{ErrorCode, Refusal};
 use tokio::time::Instant;
 
-use super::{Reply, Supervisor, TurnDue};
+use super::{
+    Reply, Supervisor, TurnDue,
+    choices::{Interrupting, Readiness, interrupting},
+};
 
 const TURN_START_LIMIT: Duration = Duration::from_secs(20);
 /// Aider and Hermes quit at a second Ctrl+C within two seconds, even in another turn.
@@ -27,17 +30,17 @@ impl Supervisor<'_> {
     pub(super) async fn interrupt(&mut self) -> bool {
         self.interrupts.retain(|interrupt| !interrupt.reply.is_closed());
         let Some(deadline) = self.interrupts.first().map(|oldest| oldest.deadline) else { return false };
-        // The same key could answer a dialog, or leave an agent that is in no turn.
-        let result = match self.dialog_in_the_way() {
-            Some(refusal) => Err(refusal),
-            None if !matches!(self.state(), SessionState::Working | SessionState::Asking) => Ok(()),
-            None if self.may_interrupt() => {
+        let result = match (self.dialog_in_the_way(), interrupting(self.state(), self.readiness(deadline))) {
+            // The same key could answer the dialog.
+            (Some(refusal), _) => Err(refusal),
+            (None, Interrupting::Needless) => Ok(()),
+            (None, Interrupting::Press) => {
                 let result = self.agent.interrupt().await;
                 self.interrupted_at = Instant::now();
                 result
             }
-            None if Instant::now() < deadline => return false,
-            None => Err(Refusal::new(
+            (None, Interrupting::Wait) => return false,
+            (None, Interrupting::GiveUp) => Err(Refusal::new(
                 ErrorCode::Timeout,
                 "the agent is not ready for an interrupt, so none was sent; try again, or attach to it",
             )),
@@ -46,8 +49,14 @@ impl Supervisor<'_> {
         true
     }
 
-    fn may_interrupt(&self) -> bool {
+    fn readiness(&self, deadline: Instant) -> Readiness {
         let is_too_soon = self.interrupted_at.elapsed() < INTERRUPT_GAP;
-        self.turn_due == TurnDue::No && !is_too_soon && self.agent.takes_interrupt()
+        if self.turn_due == TurnDue::No && !is_too_soon && self.agent.takes_interrupt() {
+            Readiness::Ready
+        } else if Instant::now() < deadline {
+            Readiness::NotYet
+        } else {
+            Readiness::NotInTime
+        }
     }
 }

@@ -6,10 +6,11 @@ use sayso_agents::Sending;
 use sayso_protocol::{ErrorCode, Refusal, SessionState};
 use tokio::time::Instant;
 
-use super::{Reply, Supervisor, TurnDue};
+use super::{
+    Reply, Supervisor, TurnDue,
+    choices::{Tries, after_sending},
+};
 
-/// An input box needs a moment to empty after a message, which until then looks like a draft.
-const DRAFT_PATIENCE: Duration = Duration::from_millis(700);
 const RECEIPT_WAIT: Duration = Duration::from_secs(5);
 
 pub struct Message {
@@ -33,34 +34,21 @@ impl Supervisor<'_> {
         }
         self.messages.retain(|message| !message.reply.is_closed());
         let Some(mut message) = self.messages.pop_front() else { return false };
-        let (now, overdue) = (Instant::now(), message.first_tried.is_some() && Instant::now() >= message.deadline);
-        let tried_for = now - *message.first_tried.get_or_insert(now);
+        let (now, is_overdue) = (Instant::now(), message.first_tried.is_some() && Instant::now() >= message.deadline);
+        let tries = Tries { since_first: now - *message.first_tried.get_or_insert(now), is_overdue };
         let sending = match self.dialog_in_the_way() {
             Some(refusal) => Err(refusal),
             None if self.turn_due == TurnDue::OnceReady => Ok(Sending::NotYet("its first prompt comes first")),
             None => self.hand_over(&message.text).await,
         };
-        let result = match sending {
-            Ok(Sending::Sent) => {
-                self.expect_turn();
-                Ok(())
-            }
-            Ok(Sending::Draft) if overdue || tried_for > DRAFT_PATIENCE => Err(Refusal::agent_blocked(
-                "a draft is typed at the desk, so nothing was sent; submit or clear it there, then send again",
-            )),
-            Ok(Sending::NotYet(why)) if overdue => {
-                Err(Refusal::agent_blocked(format!("the agent could not take the message in time, because {why}")))
-            }
-            Ok(Sending::Underway) => {
-                Err(Refusal::new(ErrorCode::Timeout, "the agent did not say whether it took the message"))
-            }
-            Ok(Sending::Draft | Sending::NotYet(_)) => {
-                self.messages.push_front(message);
-                tokio::time::sleep(super::RECHECK).await;
-                return false;
-            }
-            Err(refusal) => Err(refusal),
+        let Some(result) = sending.map_or_else(|refusal| Some(Err(refusal)), |it| after_sending(it, tries)) else {
+            self.messages.push_front(message);
+            tokio::time::sleep(super::RECHECK).await;
+            return false;
         };
+        if result.is_ok() {
+            self.expect_turn();
+        }
         let _ = message.reply.send(result);
         true
     }

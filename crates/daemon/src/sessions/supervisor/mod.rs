@@ -1,6 +1,7 @@
 //! One task for each running session. It alone answers the session's asks, so answers cannot overtake each other.
 
 mod activity;
+mod choices;
 mod delivery;
 mod ending;
 mod handles;
