@@ -28,3 +28,28 @@ def test_messages_follow_the_desk_back_to_a_conversation_and_a_side_one_gets_no_
     enter("RUN: touch side", lambda: "› RUN: touch side" in session.screen() and session["state"] != "idle")
     session.reaches("blocked")
     assert sayso.json("asks", "--all") == [] and session["upstream_id"] == first
+
+
+def test_a_card_outlasts_a_failed_connection_to_the_server(sayso, start):
+    session = start("codex")
+    ask = session.asks_after("RUN: touch made")
+    (socket,) = [path for path in (sayso.home / "run").rglob(f"*{session.id}*") if path.is_symlink()]
+    hidden = socket.rename(sayso.root / "hidden")
+    sayso.kill_daemon()
+    until(lambda: "cannot be reached" in session.report(), session.report)
+    assert sayso.json("asks") == [ask]
+    hidden.rename(socket)
+    until(lambda: "cannot be reached" not in session.report(), session.report)
+    assert sayso.json("answer", ask["id"], "once")["delivery"] == "confirmed"
+    until((sayso.work / "made").exists, session.report)
+    assert len(sayso.json("asks", "--all")) == 1
+
+
+def test_the_session_ends_and_says_why_when_the_folder_that_codex_works_in_is_renamed(sayso, install):
+    install("codex")
+    folder, sayso.work = sayso.work, sayso.root
+    session = sayso.start("codex", "--", "--cd", folder.name)
+    session.reaches("idle")
+    folder.rename(sayso.work / "moved")
+    session.reaches("exited")
+    assert f"the folder {folder} was moved" in " ".join(session.report().split())

@@ -1,3 +1,46 @@
-from .shape import Quirks
+from collections.abc import Callable
 
-QUIRKS = Quirks()
+from ..sayso import Sayso
+from .shape import Quirks, Situation, tool
+
+
+def run(command: str, **more: object) -> str:
+    """Unlike the directive RUN, this does not ask to leave the sandbox."""
+    return tool("exec_command", cmd=command, **more)
+
+
+def with_args(*args: str) -> Callable[[Sayso], list[str]]:
+    return lambda sayso: ["--", *args]
+
+
+def with_prompt_rule(sayso: Sayso) -> list[str]:
+    (rules := sayso.root / "home/.codex/rules").mkdir()
+    (rules / "own.rules").write_text('prefix_rule(pattern=["touch"], decision="prompt")\n')
+    return []
+
+
+def with_hooks_off(sayso: Sayso) -> list[str]:
+    file = sayso.root / "home/.codex/config.toml"
+    file.write_text(file.read_text().replace("[features]\n", "[features]\nhooks = false\n"))
+    return []
+
+
+NETWORK = {"sandbox_permissions": "with_additional_permissions", "additional_permissions": {"network": {"enabled": True}}}
+
+QUIRKS = Quirks(
+    run=run,
+    run_in=lambda command, folder: run(command, workdir=str(folder)),
+    read=lambda path: tool("view_image", path=str(path)),
+    insists={
+        "a prompt rule": Situation(run("touch made"), with_prompt_rule),
+        "read-only mode": Situation("EDIT: made", with_args("--sandbox", "read-only")),
+    },
+    leaves_sandbox={
+        "an escalation": Situation("RUN: touch made"),
+        "additional permissions": Situation(
+            run("touch made", **NETWORK), with_args("--enable", "exec_permission_approvals")
+        ),
+        "an edit outside": Situation("EDIT: ../made", made="../made"),
+    },
+    without_hooks={"hooks = false": Situation(run("touch made"), with_hooks_off)},
+)

@@ -5,15 +5,16 @@
 use sayso_protocol::{AskOption, Card, CheckedAnswer, MessageUse, option};
 use serde_json::{Value, json};
 
+use super::tools;
 use crate::seam::describe::{self, list, text};
 
-const COMMAND: &str = "item/commandExecution/requestApproval";
+pub const COMMAND: &str = "item/commandExecution/requestApproval";
 pub const FILE_CHANGE: &str = "item/fileChange/requestApproval";
 const PERMISSIONS: &str = "item/permissions/requestApproval";
 const QUESTIONS: &str = "item/tool/requestUserInput";
 pub const ELICITATION: &str = "mcpServer/elicitation/request";
 
-/// `item` is the one that the request belongs to, which alone has an edit's diff.
+/// Makes the card for a request. `item` is the one that the request belongs to, which alone has an edit's diff.
 pub fn card(request: &Value, item: Option<&Value>) -> Option<Card> {
     let params = &request["params"];
     let mut card = match request["method"].as_str()? {
@@ -52,11 +53,11 @@ fn command_card(params: &Value) -> Option<Card> {
         None => return None,
     };
     let mut card = if asks_for_a_host(params) {
-        // It counts as no command, so that a rule or an answer that allowed the command does not open the host too.
+        // The command is only background here. It is the host that is asked about.
         Card { details: command, ..Card::approval(title) }
     } else {
         let details = describe::arguments(&params["additionalPermissions"]);
-        Card { tool: Some("exec_command".into()), command, details, ..Card::approval(title) }
+        Card { tool: Some(tools::SHELL.into()), command, details, ..Card::approval(title) }
     };
     card.offer(AskOption::session(grants));
     if let Some(decision) = amendment(params) {
@@ -69,7 +70,7 @@ fn command_card(params: &Value) -> Option<Card> {
     Some(card)
 }
 
-fn asks_for_a_host(params: &Value) -> bool {
+pub fn asks_for_a_host(params: &Value) -> bool {
     !params["networkApprovalContext"].is_null()
 }
 
@@ -112,7 +113,7 @@ fn edit_card(params: &Value, item: &Value) -> Option<Card> {
         several => format!("Edit {} files", several.len()),
     };
     let diff = Some(changes.iter().map(diff).collect::<Option<String>>()?);
-    let mut card = Card { tool: Some("apply_patch".into()), diff, ..Card::approval(title) };
+    let mut card = Card { tool: Some(tools::EDIT.into()), diff, ..Card::approval(title) };
     let scope = text(&params["grantRoot"]).map_or("these files".into(), |root| format!("everything under {root}"));
     card.offer(AskOption::session(format!("Allows edits to {scope} until the session ends")));
     Some(card)

@@ -1,11 +1,7 @@
-use std::{
-    collections::HashMap,
-    path::PathBuf,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+//! The daemon's connection to an interactive Codex, made of its server and its screen.
 
-use anyhow::Result;
+use std::{collections::HashMap, path::PathBuf, sync::Arc};
+
 use async_trait::async_trait;
 use sayso_protocol::{CheckedAnswer, ErrorCode, Refusal, holder::Screen};
 use serde_json::{Value, json};
@@ -13,29 +9,22 @@ use serde_json::{Value, json};
 use super::{
     card::{self, FILE_CHANGE},
     meter::Meter,
-    rpc::Rpc,
+    server::{Items, Server},
+    subject::{self, Evidence},
     threads::{Thread, Threads},
+    transcript::Transcript,
 };
 use crate::{
     Activity, Approvals, Connection, Fate, Messaging, Record, Request, Sending, Terminal, View,
     screen::composer::{Composer, DialogWatch},
-    seam::describe::{list, text},
+    seam::describe,
 };
-
-const RECONNECT_EVERY: Duration = Duration::from_secs(2);
-/// How far a thread's status and the request that explains it may lie apart.
-const REQUEST_LAG: Duration = Duration::from_millis(700);
 
 pub struct CodexConnection {
     terminal: Terminal,
-    socket: PathBuf,
-    rpc: Option<Rpc>,
-    connect_at: Instant,
-    state: Threads,
-    /// `None` for a request that gets no card.
+    server: Server,
+    /// Each open request of the server's by its key, or `None` for one that gets no card.
     cards: HashMap<String, Option<Request>>,
-    /// Since when a thread waits for something that is not among the requests.
-    unexplained_since: Option<Instant>,
     dialog_watch: DialogWatch,
     meter: Meter,
 }
@@ -44,95 +33,47 @@ impl CodexConnection {
     pub fn new(terminal: Terminal, socket: PathBuf) -> Self {
         Self {
             terminal,
-            socket,
-            rpc: None,
-            connect_at: Instant::now(),
-            state: Threads::default(),
+            server: Server::new(socket),
             cards: HashMap::new(),
-            unexplained_since: None,
             dialog_watch: DialogWatch::default(),
             meter: Meter::default(),
         }
     }
 
-    async fn call(&mut self, method: &str, params: Value) -> Result<Value> {
-        let Some(rpc) = &mut self.rpc else { anyhow::bail!("Codex's server is not connected") };
-        let result = rpc.call(method, params).await;
-        // What came before the response is older than it, and must not overwrite it later.
-        rpc.inbox.drain(..).for_each(|message| self.state.take(message));
-        result
-    }
-
-    async fn connect(&mut self) -> Result<()> {
-        self.connect_at = Instant::now() + RECONNECT_EVERY;
-        self.rpc = Some(Rpc::connect(&self.socket).await?);
-        self.state = Threads::default();
-        let mut threads = Vec::new();
-        for id in list(&self.call("thread/loaded/list", json!({})).await?["data"]) {
-            threads.extend(self.read_thread(id).await);
-        }
-        // The conversation that was used last is the current one. The ids begin with their time.
-        let newest = threads.iter().filter(|thread| self.state.is_conversation(&thread["id"]));
-        let newest = newest.max_by_key(|thread| (thread["recencyAt"].as_i64(), thread["id"].as_str()));
-        self.state.current = newest.and_then(|thread| text(&thread["id"])).or(self.state.current.take());
-        Ok(())
-    }
-
-    async fn read_thread(&mut self, id: &Value) -> Option<Value> {
-        let thread = self.call("thread/read", json!({"threadId": id})).await.ok()?.get_mut("thread")?.take();
-        self.state.add(&thread);
-        Some(thread)
-    }
-
-    /// Subscribes, which replays the thread's pending requests. It fails until the first turn is on disk.
-    async fn resume(&mut self, id: &str, with_items: bool) {
-        if let Ok(resumed) = self.call("thread/resume", json!({"threadId": id, "excludeTurns": !with_items})).await {
-            self.state.add(&resumed["thread"]);
-            self.state.threads.entry(id.into()).and_modify(|thread| thread.subscribed = true);
-        }
-    }
-
-    async fn catch_up(&mut self) {
-        self.rpc.take_if(|rpc| rpc.broken);
-        if self.rpc.is_none() && Instant::now() >= self.connect_at && self.connect().await.is_err() {
-            self.rpc = None;
-        }
-        while let Some(message) = self.rpc.as_mut().and_then(Rpc::next_arrival) {
-            self.state.take(message);
-        }
-        for id in std::mem::take(&mut self.state.strangers) {
-            self.read_thread(&id.into()).await;
-        }
-        let unheard = self.state.threads.iter().filter(|(_, thread)| thread.is_unheard());
-        for id in unheard.map(|(id, _)| id.clone()).collect::<Vec<_>>() {
-            self.resume(&id, false).await;
-        }
-        self.cards.retain(|key, _| self.state.request(key).is_some());
+    async fn make_cards(&mut self) {
+        self.cards.retain(|key, _| self.server.state.request(key).is_some());
         while let Some((key, request)) =
-            self.state.requests.iter().find(|(key, _)| !self.cards.contains_key(key)).cloned()
+            self.server.state.requests.iter().find(|(key, _)| !self.cards.contains_key(key)).cloned()
         {
-            let thread = &request["params"]["threadId"];
-            if request["method"] == FILE_CHANGE && self.state.item_of(&request).is_none() {
-                self.resume(thread.as_str().unwrap_or_default(), true).await;
+            if request["method"] == FILE_CHANGE && self.server.state.item_of(&request).is_none() {
+                self.server.resume(request["params"]["threadId"].as_str().unwrap_or_default(), Items::Included).await;
             }
-            let item = self.state.item_of(&request);
-            let memo = json!({"thread": thread, "item": card::recorded_item(&request, item)});
-            let card = card::card(&request, item).map(|card| Request::of_card(key.clone(), Arc::new(card), memo));
-            self.cards.insert(key, card);
+            // An edit whose item was lost with the link must not be remembered as one that gets no card.
+            if !self.server.is_connected() {
+                return;
+            }
+            self.cards.insert(key.clone(), for_daemon(key, &request, &self.server.state));
         }
-    }
-
-    fn just_unexplained(&mut self) -> bool {
-        let asks = |id: &String| self.state.requests.iter().any(|(_, request)| request["params"]["threadId"] == *id);
-        if !self.state.threads.iter().any(|(id, thread)| thread.is_waiting() && !asks(id)) {
-            self.unexplained_since = None;
-            return false;
-        }
-        self.unexplained_since.get_or_insert_with(Instant::now).elapsed() < REQUEST_LAG
     }
 }
 
-/// Its box has rules or a tint, by the terminal, so it is known by the cursor: dialogs and menus hide that.
+/// Turns a request of the server's into one that the daemon can bind an ask to.
+pub fn for_daemon(key: String, request: &Value, state: &Threads) -> Option<Request> {
+    let (params, item) = (&request["params"], state.item_of(request));
+    let mut card = card::card(request, item)?;
+    let thread = params["threadId"].as_str().and_then(|id| state.threads.get(id));
+    let transcript = Transcript { path: thread.and_then(|thread| thread.transcript.as_deref()) };
+    let call = item.map_or(&params["itemId"], |item| &item["id"]);
+    let evidence = Evidence::read(request, transcript, state.hooks.why_they_insist(&params["turnId"], call));
+    // The server leaves these out of the request, though allowing the command grants them.
+    let granted = evidence.arguments.as_ref().and_then(|it| describe::arguments(&it["additional_permissions"]));
+    card.details = card.details.or(granted);
+    let subject = subject::subject(request, item, &card, &evidence).map(Arc::new);
+    let memo = json!({"thread": params["threadId"], "item": card::recorded_item(request, item)});
+    Some(Request { key, card: Arc::new(card), subject, memo })
+}
+
+/// Finds the input box by the cursor, which dialogs and menus hide. How the box is drawn depends on the terminal.
 fn composer(screen: &Screen) -> Composer {
     let prompt = screen.rows.iter().rposition(|row| row.starts_with(['›', '!']));
     let in_side_pane = screen.rows.iter().take(screen.cursor_row + 1).any(|row| row.contains("│›"));
@@ -150,33 +91,34 @@ fn input(text: &str) -> Value {
 #[async_trait]
 impl Connection for CodexConnection {
     async fn changed(&mut self) {
-        match &mut self.rpc {
-            Some(rpc) => rpc.arrived().await,
-            None => tokio::time::sleep_until(self.connect_at.into()).await,
-        }
+        self.server.changed().await;
     }
 
     async fn view(&mut self) -> View {
-        self.catch_up().await;
-        if self.rpc.is_none() {
+        self.server.catch_up().await;
+        self.make_cards().await;
+        if !self.server.is_connected() {
             let why = "its private server cannot be reached, so its approvals get no cards";
-            return View { activity: Some(Activity::Blocked(why.into())), ..View::default() };
+            return View { activity: Some(Activity::Blocked(why.into())), note: Some(why.into()), ..View::default() };
         }
-        let unexplained = self.just_unexplained();
+        let unexplained = self.server.expects_a_request();
         let seen = self.terminal.seen();
         let composer = composer(&seen.screen);
         let activity =
-            self.dialog_watch.correct(self.state.activity(), &seen.screen, composer).filter(|_| !unexplained);
-        let current = self.state.current.as_ref();
-        let idle = matches!(self.state.activity(), Activity::Idle | Activity::Starting);
+            self.dialog_watch.correct(self.server.state.activity(), &seen.screen, composer).filter(|_| !unexplained);
+        let current = self.server.state.current.as_ref();
+        let idle = matches!(self.server.state.activity(), Activity::Idle | Activity::Starting);
         View {
             unknown_dialog: idle && matches!(activity, Some(Activity::Blocked(_))),
-            usage: self.meter.usage(self.state.threads.values().filter_map(|thread| thread.transcript.as_deref())),
-            unsettled: activity.is_none() || self.state.threads.values().any(Thread::is_unheard),
+            usage: self
+                .meter
+                .usage(self.server.state.threads.values().filter_map(|thread| thread.transcript.as_deref())),
+            unsettled: activity.is_none() || self.server.state.threads.values().any(Thread::is_unheard),
             activity,
+            hook_fault: self.server.state.hooks.fault(),
             upstream_id: current.cloned(),
-            model: current.and_then(|id| self.state.threads.get(id)?.model.clone()),
-            requests: self.state.requests.iter().filter_map(|(key, _)| self.cards.get(key)?.clone()).collect(),
+            model: current.and_then(|id| self.server.state.threads.get(id)?.model.clone()),
+            requests: self.server.state.requests.iter().filter_map(|(key, _)| self.cards.get(key)?.clone()).collect(),
             ..View::default()
         }
     }
@@ -197,13 +139,15 @@ impl Messaging for CodexConnection {
     }
 
     async fn send(&mut self, text: &str) -> Result<Sending, Refusal> {
-        let Some(thread) = self.state.current.clone() else { return Ok(Sending::NotYet("it is still starting")) };
+        let Some(thread) = self.server.state.current.clone() else {
+            return Ok(Sending::NotYet("it is still starting"));
+        };
         let menu_open = composer(&self.terminal.screen().await?) == Composer::Missing;
-        if menu_open || matches!(self.state.activity(), Activity::Blocked(_)) {
+        if menu_open || matches!(self.server.state.activity(), Activity::Blocked(_)) {
             return Ok(Sending::NotYet("a dialog is open"));
         }
         // In mid-turn the server adds the input to the running turn.
-        match self.call("turn/start", json!({"threadId": thread, "input": input(text)})).await {
+        match self.server.call("turn/start", json!({"threadId": thread, "input": input(text)})).await {
             Ok(_) => Ok(Sending::Sent),
             Err(error) => Err(Refusal::new(ErrorCode::AgentBlocked, format!("{error:#}"))),
         }
@@ -213,39 +157,38 @@ impl Messaging for CodexConnection {
 #[async_trait]
 impl Approvals for CodexConnection {
     async fn fate(&mut self, key: &str, memo: &Value) -> Fate {
-        if self.rpc.is_none() {
-            return Fate::Withdrawn;
-        }
-        if self.state.request(key).is_some() || self.just_unexplained() {
+        // The server keeps a request open while sayso cannot hear it, and tells of it again afterwards.
+        let thread = memo["thread"].as_str().unwrap_or_default();
+        let is_heard =
+            self.server.is_connected() && !self.server.state.threads.get(thread).is_some_and(Thread::is_unheard);
+        if !is_heard || self.server.state.request(key).is_some() || self.server.expects_a_request() {
             return Fate::Unknown;
         }
         if memo["item"].is_null() {
             return Fate::Closed(Record::NotKept);
         }
-        if self.state.item(&memo["item"]).is_none() {
-            self.resume(memo["thread"].as_str().unwrap_or_default(), true).await;
+        if self.server.state.item(&memo["item"]).is_none() {
+            self.server.resume(thread, Items::Included).await;
         }
-        Fate::Closed(self.state.record(&memo["item"]))
+        Fate::Closed(self.server.state.record(&memo["item"]))
     }
 
     async fn reply(&mut self, key: &str, checked: &CheckedAnswer) -> bool {
         // Any round trip brings in the news of an answer from the desk.
-        if self.call("thread/loaded/list", json!({})).await.is_err() {
+        if self.server.call("thread/loaded/list", json!({})).await.is_err() {
             return false;
         }
-        let Some(request) = self.state.request(key).cloned() else { return false };
+        let Some(request) = self.server.state.request(key).cloned() else { return false };
         let Some(result) = card::response(&request, checked) else { return false };
         if let CheckedAnswer::Deny { message: Some(message) } = checked {
             let params = &request["params"];
             let steer =
                 json!({"threadId": params["threadId"], "expectedTurnId": params["turnId"], "input": input(message)});
-            if let Err(error) = self.call("turn/steer", steer).await {
+            if let Err(error) = self.server.call("turn/steer", steer).await {
                 tracing::warn!("a denial goes without its message: {error:#}");
             }
         }
-        let Some(rpc) = &mut self.rpc else { return false };
-        rpc.write(json!({"id": request["id"], "result": result})).await;
-        true
+        self.server.respond(&request, result).await
     }
 
     fn forget(&mut self, key: &str) {

@@ -7,18 +7,26 @@ mod connection;
 mod hooks;
 mod meter;
 mod one_shot;
+mod patch;
 mod rpc;
+mod server;
+mod settings;
+mod subject;
 #[cfg(test)]
 mod tests;
 mod threads;
+mod tools;
+mod transcript;
+mod turn;
+
+use std::path::PathBuf;
 
 use anyhow::Result;
 use sayso_protocol::RunOptions;
 use serde_json::Value;
 
 use crate::{
-    Abilities, Connection, Launch, Places, Run, Steer, Terminal, ToolEvent, builtin::claude::tools, catalogue::flags,
-    seam::driver::Driver,
+    Abilities, Connection, Launch, Places, Run, Steer, Terminal, ToolEvent, catalogue::flags, seam::driver::Driver,
 };
 
 pub struct Codex;
@@ -33,13 +41,23 @@ impl Driver for Codex {
     }
 
     fn prepare(&self, run: &Run, launch: &mut Launch) -> Result<()> {
-        let hooks = hooks::flags(run.places)?;
+        let args = arguments::spelled_out(&launch.args);
+        let folder = run
+            .places
+            .cwd
+            .join(flags::value(&args, &["-C", "--cd"]).unwrap_or_default())
+            .components()
+            .collect::<PathBuf>();
+        launch.without_hooks = settings::why_no_hooks(run, &args, &folder);
+        let hooks = if launch.without_hooks.is_none() { hooks::flags(run)? } else { Vec::new() };
+        // Codex starts each hook in this folder, and runs the call unchecked if it cannot.
+        launch.needs_folder = (launch.without_hooks.is_none() && !run.options.observe).then_some(folder);
         if run.options.one_shot {
             launch.warning = Some("Codex asks nothing in one-shot mode: it refuses what needs approval".into());
             launch.args.extend(hooks);
             return Ok(());
         }
-        launch.args = arguments::spelled_out(&launch.args);
+        launch.args = args;
         arguments::check(&launch.args)?;
         launch.warning = arguments::why_no_approvals(run, &launch.args)?;
         let address = format!("unix://{}", run.places.server_socket.display());

@@ -41,6 +41,8 @@ impl Rpc {
             None
         };
         let response = timeout(CALL_TIMEOUT, response).await.ok().flatten();
+        // What a server does with a call that it has not answered is unknown, so the connection starts afresh.
+        self.broken |= response.is_none();
         let mut response = response.with_context(|| format!("Codex's server did not answer {method}"))?;
         if let Some(error) = response.get("error") {
             bail!("Codex's server refused {method}: {}", error["message"].as_str().unwrap_or_default());

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use serde_json::Value;
 
-use super::card::ELICITATION;
+use super::{card::ELICITATION, hooks::Hooks};
 use crate::{
     Activity, Record,
     seam::describe::{list, text},
@@ -17,10 +17,11 @@ pub struct Threads {
     pub threads: BTreeMap<String, Thread>,
     /// The conversation that the interface shows.
     pub current: Option<String>,
-    /// By key, oldest first.
+    /// The open requests and their keys, oldest first.
     pub requests: Vec<(String, Value)>,
     /// Threads heard of but not yet read, as when the interface resumes an old conversation.
     pub strangers: Vec<String>,
+    pub hooks: Hooks,
     items: VecDeque<Value>,
 }
 
@@ -36,9 +37,9 @@ pub struct Thread {
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Kind {
     Conversation,
-    /// From `/side`. It is never on disk, so nobody can subscribe to it, and only its status is heard.
+    /// A side conversation, which `/side` opens. It is never on disk, so nobody can subscribe to it, and only its status is heard.
     Side,
-    /// It belongs to another, as a subagent's does.
+    /// A thread that belongs to another, as a subagent's does.
     #[default]
     Background,
 }
@@ -48,7 +49,7 @@ impl Thread {
         self.status["type"] == "active"
     }
 
-    /// Whether its requests could be heard, and are not yet.
+    /// Says whether it may have requests that sayso has yet to subscribe to.
     pub fn is_unheard(&self) -> bool {
         self.is_active() && !self.subscribed && self.kind != Kind::Side
     }
@@ -76,8 +77,8 @@ impl Threads {
                 self.threads.remove(thread);
                 self.requests.retain(|(_, open)| open["params"]["threadId"] != thread);
             }
-            // The only sign that the interface has gone back to a conversation that is still loaded. It follows every
-            // resume, and sayso's own are of active threads.
+            // These are the only sign that the interface has gone back to a conversation that is still loaded. One
+            // follows every resume, and sayso's own are of active threads.
             ("thread/goal/cleared" | "thread/goal/updated", _) => self.show_if_idle(thread),
             ("thread/status/changed", _) => {
                 if params["status"]["type"] == "active" {
@@ -92,6 +93,7 @@ impl Threads {
                         .retain(|(_, open)| open["params"]["threadId"] != thread || open["params"]["turnId"].is_null());
                 }
             }
+            ("hook/completed", _) => self.hooks.take_run(params),
             ("item/started" | "item/completed", _) => self.note_item(&params["item"]),
             ("item/fileChange/patchUpdated", _) => {
                 let edits = self.items.iter_mut().filter(|item| item["id"] == params["itemId"]);
@@ -116,7 +118,7 @@ impl Threads {
         let has_parent = !thread["parentThreadId"].is_null() || !thread["attachedToThreadId"].is_null();
         let kind = match thread["ephemeral"] == true {
             true if thread["threadSource"] == "user" => Kind::Side,
-            // As the one that names a conversation.
+            // Codex uses such a thread for itself, as to think of a conversation's title.
             true => return,
             false if has_parent => Kind::Background,
             false => Kind::Conversation,
