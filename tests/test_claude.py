@@ -5,6 +5,7 @@ import re
 import shlex
 from pathlib import Path
 
+from kit.desk import press_until
 from kit.waiting import until
 
 
@@ -62,3 +63,19 @@ def test_a_call_that_the_users_hook_rewrites_is_shown_and_settled_as_it_would_ru
     ask = session.asks_after("RUN: touch made")
     assert ask["command"] == "touch other"
     assert sayso.json("answer", ask["id"], "deny")["delivery"] == "confirmed"
+
+
+def test_neither_left_nor_bg_takes_the_conversation_out_of_the_session(sayso, start, new_desk, model):
+    session = start("claude")
+    desk = new_desk().attach(session)
+    session.send("SAY: Plums")
+    session.shows("● Plums")
+    session.reaches("idle")
+    conversation = session["upstream_id"]
+    desk.press("Left", "Left")
+    desk.type("/bg")
+    session.shows("/bg")
+    press_until(desk, "Enter", lambda: re.search("Unknown command|isn't available", session.screen()))
+    sayso("answer", session.asks_after("RUN: touch made")["id"], "once")
+    until((sayso.work / "made").exists, session.report)
+    assert session["upstream_id"] == conversation and "Plums" in str(model.requests[-1])

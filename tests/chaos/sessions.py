@@ -111,6 +111,9 @@ class Lane:
         requests, event = self.world.history.requests, entry["event"]
         if event == "finished":
             self.finished = True
+        elif event == "decided unasked":
+            # No rule of the run is about the stand-in's commands, and only a person may decide them.
+            self.world.fault(f"the hook before a call said {entry['decision']}: {entry['request']}")
         elif event == "asked":
             self.last = requests[entry["request"]] = Request(CHANNELS[self.agent], entry["command"])
             if self.luck.random() < DESK_COMPETES:

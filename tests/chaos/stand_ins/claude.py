@@ -1,6 +1,7 @@
 """Runs hooks, reports its status and keeps a transcript as Claude Code does. It also kills and stops its hooks."""
 
 import base64
+import contextlib
 import json
 import os
 import select
@@ -18,6 +19,7 @@ Hook = subprocess.Popen[bytes]
 SUBAGENT, SLOW_TOOL, ANNOUNCEMENT_KILLED, HOOK_KILLED, HOOK_STOPPED = 0.15, 0.05, 0.03, 0.04, 0.01
 # Seconds.
 SLOW_TOOL_TIME, HARM_WITHIN, LONGEST_STOP, TICK = 0.7, 0.15, 7.0, 0.02
+REFUSING_EXIT = 2
 RULE = "─" * 40
 
 
@@ -56,10 +58,10 @@ class Claude(Agent):
         call |= {"agent_id": "helper"} if subagent else {}
         call_id, is_slow = f"toolu_{request}_", self.luck.random() < SLOW_TOOL
         self.record(subagent, "assistant", {"type": "tool_use", "id": call_id, "name": "Bash", "input": given})
-        announcement = self.start_hook("PreToolUse", tool_use_id=call_id, **call)
-        if self.luck.random() < ANNOUNCEMENT_KILLED:
-            announcement.kill()
-        announcement.communicate()
+        if (decided := self.announce(tool_use_id=call_id, **call)) in ("allow", "deny"):
+            self.note(request, "decided unasked", decision=decided)
+            self.record(subagent, "user", {"type": "tool_result", "tool_use_id": call_id})
+            return
         while select.select([0], [], [], 0)[0] and os.read(0, 1):
             pass  # With no dialog up, keys answer nothing.
         self.note(request, "asked", command=command)
@@ -72,6 +74,17 @@ class Claude(Agent):
         self.record(subagent, "user", {"type": "tool_result", "tool_use_id": call_id}, permissionDecision=decision)
         if option == "once":
             self.start_hook("PostToolUse", tool_use_id=call_id, **call).communicate()
+
+    def announce(self, **call: object) -> str | None:
+        """Runs the hook before a call, and gives its decision. One that is killed with its shell has none."""
+        hook = self.start_hook("PreToolUse", **call)
+        if self.luck.random() < ANNOUNCEMENT_KILLED:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(hook.pid, signal.SIGKILL)
+        output = hook.communicate()[0]
+        if hook.returncode == REFUSING_EXIT:
+            return "deny"
+        return str(json.loads(output)["hookSpecificOutput"]["permissionDecision"]) if output else None
 
     def await_decision(self, request: str, hook: Hook, dialog: str, subagent: bool) -> tuple[str, str]:
         """A subagent's dialog opens only once its hook has ended with no decision."""

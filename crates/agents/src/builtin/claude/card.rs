@@ -2,47 +2,29 @@
 
 use std::path::Path;
 
-use sayso_protocol::{AskOption, Card, CheckedAnswer};
+use sayso_protocol::{AskOption, Card, CheckedAnswer, ToolCall};
 use serde_json::{Value, json};
 
-use super::{grants, tools};
-use crate::seam::describe::{self, list, text};
+use super::{edits::OldFile, grants, tools};
+use crate::{
+    Grounds, Subject,
+    seam::describe::{self, list, text},
+};
 
-const MAX_DIFFED_FILE_BYTES: u64 = 4 << 20;
-
-pub enum OldFile {
-    Missing,
-    Text(String),
-    Unreadable,
-}
-
-impl OldFile {
-    pub fn read(path: &Path) -> Self {
-        match std::fs::metadata(path) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Self::Missing,
-            Ok(found) if found.is_file() && found.len() <= MAX_DIFFED_FILE_BYTES => {
-                std::fs::read_to_string(path).map_or(Self::Unreadable, Self::Text)
-            }
-            _ => Self::Unreadable,
-        }
-    }
-}
-
-/// `None` for a request that only the desk can be trusted to show.
+/// Gives no card for a request that only the desk can be trusted to show.
 pub fn card(request: &Value, read: impl Fn(&Path) -> OldFile) -> Option<Card> {
     let (tool, input) = (text(&request["tool_name"])?, &request["tool_input"]);
-    let cwd = text(&request["cwd"]);
     let mut card = match tool.as_str() {
         "AskUserQuestion" => Card::asking(describe::questions(&input["questions"])?),
         _ if let Some(command) = tools::command(&tool, input) => {
-            let unsandboxed = input["dangerouslyDisableSandbox"] == true;
-            let title = if unsandboxed { "Run a command outside the sandbox" } else { "Run a command" };
+            let title = if tool == "PowerShell" { "Run a PowerShell command" } else { "Run a command" };
             Card { command: Some(command.into()), reason: text(&input["description"]), ..Card::approval(title) }
         }
-        "Bash" => return None,
+        "Bash" | "PowerShell" => return None,
         "Write" | "Edit" => {
-            let path = text(&input["file_path"])?;
-            edit_card(&path, input, read(&Path::new(cwd.as_deref().unwrap_or("/")).join(&path)))?
+            let change = tools::change(request, read)?;
+            let title = format!("{} {}", change.verb, input["file_path"].as_str()?);
+            Card { diff: Some(change.diff), ..Card::approval(title) }
         }
         "ExitPlanMode" => Card { details: text(&input["plan"]), ..Card::approval("Start on this plan") },
         _ => Card { details: describe::arguments(input), ..Card::approval(format!("Use {tool}")) },
@@ -56,29 +38,14 @@ pub fn card(request: &Value, read: impl Fn(&Path) -> OldFile) -> Option<Card> {
     if let Some(name) = &subagent {
         card.title = format!("{} (subagent {name})", card.title);
     }
-    // A plan is for a person to approve, so it counts as no tool call that a policy could allow.
-    Some(Card { tool: Some(tool).filter(|tool| tool != "ExitPlanMode"), cwd, desk_dialog: subagent.is_none(), ..card })
+    let tool = Some(tool).filter(|tool| tool != "ExitPlanMode");
+    Some(Card { tool, cwd: text(&request["cwd"]), desk_dialog: subagent.is_none(), ..card })
 }
 
-fn edit_card(path: &str, input: &Value, old: OldFile) -> Option<Card> {
-    let (verb, diff) = match (input["content"].as_str(), &old) {
-        (Some(new), OldFile::Missing) => ("Create", describe::diff(path, None, Some(new))),
-        (Some(new), OldFile::Text(old)) => ("Overwrite", describe::diff(path, Some(old), Some(new))),
-        (Some(new), OldFile::Unreadable) => ("Overwrite all of", describe::diff(path, Some(""), Some(new))),
-        (None, _) => {
-            let (from, to) = (input["old_string"].as_str()?, input["new_string"].as_str()?);
-            let count = if input["replace_all"] == true { usize::MAX } else { 1 };
-            let growth = |old: &str| old.matches(from).take(count).count().saturating_mul(to.len()) as u64;
-            match &old {
-                OldFile::Text(old) if old.contains(from) && growth(old) <= MAX_DIFFED_FILE_BYTES => {
-                    ("Edit", describe::diff(path, Some(old), Some(&old.replacen(from, to, count))))
-                }
-                _ if count > 1 => ("Edit every match in", describe::diff(path, Some(from), Some(to))),
-                _ => ("Edit", describe::diff(path, Some(from), Some(to))),
-            }
-        }
-    };
-    Some(Card { diff: Some(diff), ..Card::approval(format!("{verb} {path}")) })
+/// Gives the call behind a request. `id` comes from the call's `PreToolUse`, since the request has none.
+pub fn subject(request: &Value, card: &Card, id: Option<String>) -> Option<Subject> {
+    let call = tools::call(request, card.diff.clone()).filter(|call| !tools::FOR_A_PERSON.contains(&&*call.tool))?;
+    Some(Subject { call: ToolCall { id, ..call }, grounds: Grounds::AfterHook })
 }
 
 pub fn hook_output(request: &Value, checked: &CheckedAnswer) -> Option<String> {

@@ -1,16 +1,21 @@
+//! The daemon's connection to a running Claude Code, made of its hooks, its status reports and its input box.
+
+use std::time::Instant;
+
 use async_trait::async_trait;
-use sayso_protocol::{CheckedAnswer, Refusal};
+use sayso_protocol::{CheckedAnswer, Refusal, RunOptions};
 use serde_json::Value;
 
 use super::{
     calls::Calls,
+    hooks::HookWatch,
     input::{Input, PROMPT},
     meter::Meter,
     requests::{REPORT_LAG, Requests},
     transcript,
 };
 use crate::{
-    Activity, Approvals, Connection, Fate, Hook, Messaging, Sending, Terminal, View,
+    Activity, Approvals, Connection, Fate, Hook, Messaging, Places, Sending, Terminal, View,
     screen::{
         composer::{self, DialogWatch},
         menus,
@@ -25,20 +30,22 @@ pub struct ClaudeConnection {
     calls: Calls,
     requests: Requests,
     input: Input,
+    hook_watch: HookWatch,
     dialog_watch: DialogWatch,
     upstream_id: Option<String>,
     model: Option<String>,
 }
 
 impl ClaudeConnection {
-    pub fn new(terminal: Terminal, one_shot: bool) -> Self {
+    pub fn new(terminal: Terminal, places: &Places, options: &RunOptions) -> Self {
         Self {
             input: Input::new(terminal.clone()),
             terminal,
-            one_shot,
+            one_shot: options.one_shot,
+            hook_watch: HookWatch::new(&places.folder, options),
             meter: Meter::default(),
             calls: Calls::default(),
-            requests: Requests::new(),
+            requests: Requests::new(options),
             dialog_watch: DialogWatch::default(),
             upstream_id: None,
             model: None,
@@ -70,12 +77,14 @@ impl Connection for ClaudeConnection {
         };
         let may_be_approval =
             if reported_dialog { !is_trust() } else { seen.statuses.is_empty() && self.upstream_id.is_some() };
+        let now = Instant::now();
         View {
+            hook_fault: self.hook_watch.fault(activity.as_ref(), now),
             unknown_dialog: matches!(activity, Some(Activity::Blocked(_)))
                 && self.requests.is_empty()
                 && !may_be_approval,
             usage: self.meter.usage(),
-            unsettled: activity.is_none() || self.requests.are_unsettled(),
+            unsettled: activity.is_none() || self.requests.are_unsettled() || self.hook_watch.is_unsettled(now),
             activity,
             upstream_id: self.upstream_id.clone(),
             model: self.model.clone(),
@@ -96,7 +105,7 @@ impl Connection for ClaudeConnection {
             self.model = text(&payload["model"]).or(self.model.take());
         }
         match payload["hook_event_name"].as_str() {
-            Some("PermissionRequest") => self.requests.hold(hook, &mut self.calls, !self.one_shot),
+            Some("PermissionRequest") => self.requests.hold(hook, &mut self.calls),
             Some("PreToolUse") => self.calls.begin(hook.call.payload),
             Some("PostToolUse" | "PostToolUseFailure") => self.calls.end(payload),
             _ => {}

@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use crate::terminal::status::Status;
 
-/// The tool and the short texts of a request, by which a status message names it.
-pub fn subjects(request: &Value) -> Vec<String> {
+/// Gives the status messages that may name a request: its tool, with any one of its short texts.
+pub fn messages(request: &Value) -> Vec<String> {
     let tool = request["tool_name"].as_str().unwrap_or_default();
     let texts = request["tool_input"].as_object().into_iter().flatten().filter_map(|(_, value)| value.as_str());
     texts.filter(|text| text.len() < 1024).map(|text| format!("approve {tool}: {text}")).collect()
@@ -18,9 +18,9 @@ pub fn subjects(request: &Value) -> Vec<String> {
 pub fn answered_at_desk<'a>(
     statuses: impl Iterator<Item = &'a Status> + Clone,
     since_ms: u64,
-    subjects: &[String],
+    messages: &[String],
 ) -> bool {
-    let ours = |message: &str| subjects.iter().any(|subject| subject == message);
+    let ours = |message: &str| messages.iter().any(|it| it == message);
     statuses.clone().zip(statuses.skip(1)).any(|(before, after)| {
         let key_between = after.last_key_ms.is_some_and(|key| key >= since_ms.max(before.at_ms));
         match (before.dialog(), after.dialog()) {
@@ -43,7 +43,7 @@ mod tests {
             last_key_ms: Some(key),
         };
         let request = serde_json::json!({"tool_name": "Read", "tool_input": {"file_path": path}});
-        answered_at_desk(log.iter().map(status).collect::<Vec<_>>().iter(), since_ms, &subjects(&request))
+        answered_at_desk(log.iter().map(status).collect::<Vec<_>>().iter(), since_ms, &messages(&request))
     }
 
     #[test]

@@ -5,14 +5,16 @@ mod card;
 mod chat;
 mod connection;
 mod dialog;
+mod edits;
 mod grants;
+mod hooks;
 mod input;
 mod meter;
 mod requests;
 mod settings;
 #[cfg(test)]
 mod tests;
-pub mod tools;
+mod tools;
 mod transcript;
 
 use anyhow::Result;
@@ -34,10 +36,17 @@ impl Driver for Claude {
 
     fn prepare(&self, run: &Run, launch: &mut Launch) -> Result<()> {
         settings::check(run)?;
-        let (users, rest) = settings::take_from_args(&launch.args, &run.places.cwd)?;
-        launch.warning = settings::why_no_approvals(run, &users, &rest);
-        let file = run.places.folder.join("claude-settings.json");
-        std::fs::write(&file, settings::with_hooks(users, run.places)?.to_string())?;
+        let (mut given, rest) = settings::take_from_args(&launch.args, &run.places.cwd)?;
+        let layers = settings::Layers::read(run, &given, &rest);
+        launch.warning = layers.why_no_approvals(&rest);
+        launch.without_hooks = layers.why_no_hooks();
+        hooks::add(&mut given, run)?;
+        // The switch is fixed for the run, so that an edit to a settings file cannot turn the gate off unseen.
+        given["disableAllHooks"] = layers.disable_all_hooks().into();
+        // The agent view hands the conversation to a process of Claude Code's own, outside this session.
+        given["disableAgentView"] = true.into();
+        let file = run.places.folder.join(settings::FILE);
+        std::fs::write(&file, given.to_string())?;
         launch.args = ["--settings".into(), file.to_string_lossy().into()].into_iter().chain(rest).collect();
         Ok(())
     }
@@ -46,8 +55,8 @@ impl Driver for Claude {
         Some(chat::TRANSCRIPTS)
     }
 
-    fn connect(&self, terminal: Terminal, _places: &Places, options: &RunOptions) -> Box<dyn Connection> {
-        Box::new(connection::ClaudeConnection::new(terminal, options.one_shot))
+    fn connect(&self, terminal: Terminal, places: &Places, options: &RunOptions) -> Box<dyn Connection> {
+        Box::new(connection::ClaudeConnection::new(terminal, places, options))
     }
 
     fn tool_event(&self, payload: &Value) -> Option<ToolEvent> {

@@ -7,27 +7,29 @@ use std::{
     time::{Duration, Instant},
 };
 
-use sayso_protocol::{Card, CheckedAnswer, limits::MAX_OPEN_ASKS_PER_ASKER};
+use sayso_protocol::{Card, CheckedAnswer, RunOptions, limits::MAX_OPEN_ASKS_PER_ASKER};
 use sayso_system::process;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
     calls::Calls,
-    card::{self, OldFile},
-    dialog,
+    card, dialog,
+    edits::OldFile,
     transcript::{self, Transcript},
 };
 use crate::{Fate, Hook, Record, Request, terminal::Seen};
 
 /// How long the hooks of open asks get to find a new daemon.
 const RECONNECT_GRACE: Duration = Duration::from_secs(4);
-/// The same for a hook whose process is still there. It has a limit because a pid can be used again.
+/// How long a hook gets whose process is still there. This has a limit because a pid can be used again.
 const LIVING_HOOK_GRACE: Duration = Duration::from_secs(60);
 /// How far a hook's start or end and the status report of the same dialog may lie apart.
 pub const REPORT_LAG: Duration = Duration::from_millis(500);
 
 pub struct Requests {
+    /// A one-shot run has no dialogs.
+    has_dialogs: bool,
     held: Vec<Held>,
     /// Until then, a request that is not held may yet come back or be explained.
     unsure_until: Instant,
@@ -64,21 +66,23 @@ impl Answered {
         // The hook may have died, and its dialog opened, just before the answer.
         let from_ms = self.status_ms.max(memo.started_ms);
         let mut since = seen.statuses.iter().filter(|status| status.at_ms >= from_ms);
-        match memo.subjects {
+        match memo.messages {
             Some(_) => self.status != seen.last_status_number,
             None => ended.elapsed() > REPORT_LAG && since.all(|status| status.dialog().is_none()),
         }
     }
 }
 
+/// What the daemon keeps with an ask, so that a later daemon can tell what became of the request.
 #[derive(Default, Serialize, Deserialize)]
 struct Memo {
     started_ms: u64,
     hook_pid: Option<u32>,
     call: Option<String>,
     transcript: Option<PathBuf>,
-    /// `None` for a request with no dialog at the desk.
-    subjects: Option<Vec<String>>,
+    /// The status messages that may name its dialog, or `None` if it has no dialog at the desk.
+    #[serde(rename = "subjects")]
+    messages: Option<Vec<String>>,
 }
 
 impl Memo {
@@ -87,8 +91,8 @@ impl Memo {
     }
 
     fn answered_at_desk(&self, seen: &Seen) -> bool {
-        let answered = |subjects: &Vec<_>| dialog::answered_at_desk(seen.statuses.iter(), self.started_ms, subjects);
-        self.subjects.as_ref().is_some_and(answered)
+        let answered = |messages: &Vec<_>| dialog::answered_at_desk(seen.statuses.iter(), self.started_ms, messages);
+        self.messages.as_ref().is_some_and(answered)
     }
 
     fn record(&self) -> Option<Record> {
@@ -97,24 +101,31 @@ impl Memo {
 }
 
 impl Requests {
-    pub fn new() -> Self {
+    pub fn new(options: &RunOptions) -> Self {
         let connected = Instant::now();
-        Self { held: Vec::new(), unsure_until: connected + RECONNECT_GRACE, connected, answered: None }
+        Self {
+            has_dialogs: !options.one_shot,
+            held: Vec::new(),
+            unsure_until: connected + RECONNECT_GRACE,
+            connected,
+            answered: None,
+        }
     }
 
-    pub fn hold(&mut self, hook: Hook, calls: &mut Calls, has_desk: bool) {
+    pub fn hold(&mut self, hook: Hook, calls: &mut Calls) {
         let payload = &hook.call.payload;
         let Some(card) = card::card(payload, OldFile::read).filter(|_| self.held.len() < MAX_OPEN_ASKS_PER_ASKER)
         else {
             return;
         };
-        let card = Card { desk_dialog: card.desk_dialog && has_desk, ..card };
+        let card = Card { desk_dialog: card.desk_dialog && self.has_dialogs, ..card };
         let transcript = transcript::path(payload);
         let call = calls.take_id(payload, || Transcript::read_tail(transcript.as_deref()));
-        let subjects = card.desk_dialog.then(|| dialog::subjects(payload));
-        let memo = Memo { started_ms: hook.call.started_ms, hook_pid: Some(hook.pid), call, transcript, subjects };
+        let subject = card::subject(payload, &card, call.clone()).map(Arc::new);
+        let messages = card.desk_dialog.then(|| dialog::messages(payload));
+        let memo = Memo { started_ms: hook.call.started_ms, hook_pid: Some(hook.pid), call, transcript, messages };
         let shown = !card.desk_dialog;
-        let request = Request::of_card(hook.call.key.clone(), Arc::new(card), json!(memo));
+        let request = Request { key: hook.call.key.clone(), card: Arc::new(card), subject, memo: json!(memo) };
         self.forget(&request.key);
         self.held.push(Held { hook, request, memo, shown, dialog_missing_since: None });
     }
@@ -125,7 +136,7 @@ impl Requests {
         let dialog_up = seen.statuses.back().is_none_or(|status| status.dialog().is_some());
         let before = self.held.len();
         self.held.retain_mut(|held| {
-            if dialog_up || held.memo.subjects.is_none() {
+            if dialog_up || held.memo.messages.is_none() {
                 (held.shown, held.dialog_missing_since) = (true, None);
             } else if held.dialog_missing_since.get_or_insert_with(Instant::now).elapsed() > REPORT_LAG {
                 // One that was never shown may be waiting its turn, as while someone types.

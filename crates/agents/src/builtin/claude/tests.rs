@@ -1,13 +1,8 @@
 use proptest::prelude::*;
 
-use super::{
-    card::{self, OldFile},
-    meter::Meter,
-    tools,
-    transcript::Transcript,
-};
+use super::{card, edits::OldFile, meter::Meter, tools, transcript::Transcript};
 use crate::{
-    Record,
+    Grounds, Record,
     testing::{
         messages::{as_lines, checked_answers, damage, damaged, sample},
         seeded,
@@ -19,6 +14,20 @@ fn the_transcript_says_who_decided() {
     let call = sample("claude/chat")[1]["message"]["content"].as_array().unwrap().last().unwrap()["id"].clone();
     let record = Transcript(as_lines(&sample("claude/chat"))).record(call.as_str().unwrap());
     assert_eq!(record, Some(Record::DecidedByHook { accepted: true }));
+}
+
+#[test]
+fn a_request_is_about_the_call_that_its_hook_announced_unless_it_is_a_question() {
+    for payloads in sample("claude/hooks").chunks(3) {
+        let (mut announced, mut request) = (payloads[0].clone(), payloads[1].clone());
+        for payload in [&mut announced, &mut request] {
+            payload["tool_input"]["dangerouslyDisableSandbox"] = true.into();
+        }
+        let call = tools::event(&announced).unwrap().call;
+        let subject = card::subject(&request, &card::card(&request, OldFile::read).unwrap(), call.id.clone());
+        let expected = (call.tool != "AskUserQuestion").then_some((call, Grounds::AfterHook));
+        assert_eq!(subject.map(|subject| (subject.call, subject.grounds)), expected);
+    }
 }
 
 proptest! {
