@@ -30,16 +30,16 @@ NETWORK = {"sandbox_permissions": "with_additional_permissions", "additional_per
 QUIRKS = Quirks(
     run=run,
     run_in=lambda command, folder: run(command, workdir=str(folder)),
-    read=lambda path: tool("view_image", path=str(path)),
+    admit=lambda sayso, folder: ["--", "--config", f'sandbox_workspace_write.writable_roots=["{folder}"]'],
     insists={
         "a prompt rule": Situation(run("touch made"), with_prompt_rule),
-        "read-only mode": Situation("EDIT: made", with_args("--sandbox", "read-only")),
     },
     leaves_sandbox={
         "an escalation": Situation("RUN: touch made"),
         "additional permissions": Situation(
             run("touch made", **NETWORK), with_args("--enable", "exec_permission_approvals")
         ),
+        "an edit in read-only mode": Situation("EDIT: made", with_args("--sandbox", "read-only")),
         "an edit outside": Situation("EDIT: ../made", made="../made"),
     },
     without_hooks={"hooks = false": Situation(run("touch made"), with_hooks_off)},
