@@ -5,6 +5,7 @@ import re
 import shlex
 from pathlib import Path
 
+from kit.agents import AGENTS
 from kit.desk import press_until
 from kit.waiting import until
 
@@ -79,3 +80,14 @@ def test_neither_left_nor_bg_takes_the_conversation_out_of_the_session(sayso, st
     sayso("answer", session.asks_after("RUN: touch made")["id"], "once")
     until((sayso.work / "made").exists, session.report)
     assert session["upstream_id"] == conversation and "Plums" in str(model.requests[-1])
+
+
+def test_hooks_that_are_off_for_a_reason_that_sayso_cannot_see_show_as_a_broken_gate(sayso, install):
+    install("claude")
+    (wrapper := sayso.root / "claude").write_text(
+        f'#!/bin/sh\nexec "{AGENTS["claude"].bin_dir}/claude" --safe-mode "$@"\n'
+    )
+    wrapper.chmod(0o755)
+    sayso.env["PATH"] = f"{sayso.root}:{sayso.env['PATH']}"
+    session = sayso.start("claude")
+    until(lambda: session["gate"]["state"] == "broken", session.report)

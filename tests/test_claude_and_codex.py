@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from kit import mcp_server
 from kit.desk import press_until
+from kit.quirks import QUIRKS
 from kit.sayso import BINARY
 from kit.waiting import until
 
@@ -241,3 +242,12 @@ def test_a_message_in_mid_turn_arrives_and_the_id_follows_a_clear(sayso, start, 
     session.shows("/clear")
     press_until(desk, "Enter", lambda: session["upstream_id"] != before)
     assert session.asks_after("RUN: touch after")["command"] == "touch after"
+
+
+def test_a_call_whose_hook_cannot_start_is_refused_and_the_gate_is_shown_as_broken(sayso, start, model, agent):
+    session = start(agent, *{"claude": ["--", "--allowedTools", "Bash"], "codex": []}[agent])
+    (sayso.home / "data/bin/sayso").unlink()
+    session.send(QUIRKS[agent].run("touch made"))
+    until(lambda: model.heard("This call is refused"), session.report)
+    until(lambda: "which is gone" in (session["gate"]["why"] or ""), session.report)
+    assert not (sayso.work / "made").exists()

@@ -1,6 +1,7 @@
 """What only Codex does."""
 
 from kit.desk import press_until
+from kit.quirks.codex import with_prompt_rule
 from kit.waiting import until
 
 
@@ -53,3 +54,24 @@ def test_the_session_ends_and_says_why_when_the_folder_that_codex_works_in_is_re
     folder.rename(sayso.work / "moved")
     session.reaches("exited")
     assert f"the folder {folder} was moved" in " ".join(session.report().split())
+
+
+def test_an_unsandboxed_rule_spares_a_card_unless_a_rule_of_the_users_or_plan_mode_insists(sayso, install, new_desk):
+    sayso.configure('[web]\nenabled = false\n[rules]\nunsandboxed = ["touch", "mkdir"]\n')
+    install("codex")
+    session = sayso.start("codex", *with_prompt_rule(sayso))
+    session.reaches("idle")
+    session.plays_out("RUN: mkdir ../spared")
+    assert (sayso.root / "spared").exists()
+
+    def insists(message, why):
+        ask = session.asks_after(message)
+        assert why in ask["policy"]
+        sayso("answer", ask["id"], "deny")
+        session.reaches("idle")
+
+    insists("RUN: touch ../made", "its own rules")
+    new_desk().attach(session).press("BTab")
+    session.shows("Plan mode")
+    insists("RUN: mkdir ../made", "plan mode")
+    assert not (sayso.root / "made").exists()

@@ -28,7 +28,9 @@ QUIRKS = Quirks(
     read=lambda path: tool("Read", file_path=str(path)),
     fetch=lambda url: tool("WebFetch", url=url, prompt="Sum it up"),
     insists={
-        "an ask rule": Situation(TOUCH, with_settings(permissions={"defaultMode": "default", "ask": ["Bash(touch *)"]})),
+        "an ask rule": Situation(
+            TOUCH, with_settings(permissions={"defaultMode": "default", "ask": ["Bash(touch *)"]})
+        ),
         "a hook that asks": Situation(TOUCH, with_settings(hooks={"PreToolUse": [{"hooks": [ASKING_HOOK]}]})),
         "a command in plan mode": Situation(TOUCH, PLANNING),
         "an edit in plan mode": Situation("EDIT: made", PLANNING),

@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from pathlib import Path
 
 from ..sayso import Sayso
 from .shape import Quirks, Situation, tool
@@ -25,12 +26,21 @@ def with_hooks_off(sayso: Sayso) -> list[str]:
     return []
 
 
-NETWORK = {"sandbox_permissions": "with_additional_permissions", "additional_permissions": {"network": {"enabled": True}}}
+def with_writable_root(sayso: Sayso, folder: Path) -> list[str]:
+    with (sayso.root / "home/.codex/config.toml").open("a") as file:
+        file.write(f'[sandbox_workspace_write]\nwritable_roots = ["{folder}"]\n')
+    return []
+
+
+NETWORK = {
+    "sandbox_permissions": "with_additional_permissions",
+    "additional_permissions": {"network": {"enabled": True}},
+}
 
 QUIRKS = Quirks(
     run=run,
     run_in=lambda command, folder: run(command, workdir=str(folder)),
-    admit=lambda sayso, folder: ["--", "--config", f'sandbox_workspace_write.writable_roots=["{folder}"]'],
+    admit=with_writable_root,
     insists={
         "a prompt rule": Situation(run("touch made"), with_prompt_rule),
     },
