@@ -33,13 +33,6 @@ pub struct Request {
     pub memo: Value,
 }
 
-impl Request {
-    /// Makes the request for a card that is all that is known of its call.
-    pub(crate) fn of_card(key: String, card: Arc<Card>, memo: Value) -> Self {
-        Self { key, subject: Subject::shown_on(&card).map(Arc::new), card, memo }
-    }
-}
-
 /// What became of a request that is no longer in the view.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {

@@ -1,7 +1,6 @@
 //! Tool calls as an adapter reports them, and what its hook can say back.
 
-use sayso_protocol::{Action, Card, Shell, ToolCall};
-use serde_json::Value;
+use sayso_protocol::{Card, ToolCall};
 
 /// A hook's news of one tool call.
 #[derive(Clone, Debug, PartialEq)]
@@ -59,19 +58,6 @@ pub enum Grounds {
     /// The agent would ask despite an allow rule of its own, or sayso cannot tell. The text completes "it asks
     /// because", as in "it is in plan mode".
     Insists(String),
-}
-
-impl ToolEvent {
-    /// Makes the event for a shell command, or for a tool of which only the name is known.
-    pub(crate) fn new(phase: Phase, tool: String, shell: Option<Shell>, input: &Value, reading: &[&str]) -> Self {
-        let arguments = || super::describe::arguments(input).unwrap_or_default();
-        let action = match shell {
-            Some(shell) => Action::Shell(shell),
-            None if reading.contains(&tool.as_str()) => Action::Converse { arguments: arguments() },
-            None => Action::Other { arguments: arguments() },
-        };
-        Self { phase, call: ToolCall::new(tool, action) }
-    }
 }
 
 impl Subject {
