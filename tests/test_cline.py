@@ -159,6 +159,17 @@ def test_a_held_call_does_not_run_when_cline_gives_up_on_its_hook(sayso, start):
     assert not (sayso.work / "made").exists()
 
 
+def test_escape_cancels_every_held_edit_of_a_step(sayso, start, new_desk):
+    sayso.configure('[web]\nenabled = false\n[gate]\nwrite = "ask"\n')
+    session = start("cline")
+    desk = new_desk().attach(session)
+    ask = session.asks_after("EDIT: one\nEDIT: two")
+    desk.press("Escape")
+    assert sayso.outcome(ask)["outcome"] == "cancelled"
+    session.reaches("idle")
+    assert sayso.json("asks") == [] and list(sayso.work.iterdir()) == []
+
+
 def test_a_card_outlasts_a_failed_connection(sayso, start):
     session = start("cline", "--ask")
     ask = session.asks_after("RUN: touch made")

@@ -4,6 +4,7 @@ import json
 import socket
 import urllib.error
 import urllib.request
+from pathlib import Path
 
 import pytest
 from kit.desk import press_until
@@ -170,3 +171,14 @@ def test_a_one_shot_run_does_nothing_without_the_plugin(sayso, model, install, a
     done = sayso.attempt("run", "opencode", "--one-shot", "RUN: touch made", *args)
     assert not (sayso.work / "made").exists() and not model.requests
     assert done.returncode != 0 and "sayso's plugin did not load" in done.stderr
+
+
+def test_a_call_is_blocked_when_the_hook_cannot_run(sayso, model, start):
+    session = start("opencode")
+    (options,) = sayso.home.rglob("options.json")
+    program = Path(json.loads(options.read_text())["hook"][0])
+    assert program.is_relative_to(sayso.home)
+    program.unlink()
+    session.send("RUN: touch made")
+    until(lambda: model.heard("sayso could not check this call"), session.report)
+    assert not (sayso.work / "made").exists()

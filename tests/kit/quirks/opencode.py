@@ -28,8 +28,8 @@ QUIRKS = Quirks(
     run_in=lambda command, folder: tool("bash", command=command, workdir=str(folder)),
     read=lambda path: tool("read", filePath=str(path)),
     fetch=lambda url: tool("webfetch", url=url, format="text"),
-    # The first Escape only asks for a second.
-    stop_key="Escape Escape",
+    # It takes Escape twice. They are spelled as in the kitty protocol, since two bare ones in a row are Alt+Escape.
+    stop_key="\x1b[27u\x1b[27u",
     insists={
         "ask rule": Situation("RUN: touch made", configured({"permission": {"bash": {"touch *": "ask"}}})),
         "plan agent": Situation(
