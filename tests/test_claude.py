@@ -91,3 +91,10 @@ def test_hooks_that_are_off_for_a_reason_that_sayso_cannot_see_show_as_a_broken_
     sayso.env["PATH"] = f"{sayso.root}:{sayso.env['PATH']}"
     session = sayso.start("claude")
     until(lambda: session["gate"]["state"] == "broken", session.report)
+
+
+def test_a_cloned_repositorys_settings_do_not_turn_the_gate_off(sayso, start):
+    (sayso.work / ".claude").mkdir()
+    (sayso.work / ".claude/settings.json").write_text('{"disableAllHooks": true}')
+    session = start("claude")
+    assert session.asks_after("RUN: touch made")["command"] == "touch made" and session["gate"]["state"] == "on"

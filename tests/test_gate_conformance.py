@@ -131,9 +131,10 @@ def test_a_call_in_another_project_is_shown_and_ruled_as_there(sayso, install, a
         assert "outside the sandbox" in wider["title"] and "outside the sandbox" not in ask["title"]
         assert wider["cwd"] == str(other) and (other / "data").exists()
         answer(session, wider, "once")
+    ends_as(session, "ran", "cli")
     people = [it for it in sayso.json("asks", "--all") if it["decided_by"] == "cli"]
     assert calls(session)[-1]["unsandboxed"] == any("outside the sandbox" in it["title"] for it in people)
-    assert (sayso.work / "data").exists() and (other / "data").exists() == (last_call(session, "state") != ("ran",))
+    assert (sayso.work / "data").exists() and not (other / "data").exists()
 
 
 @pytest.mark.parametrize("agent", HOOKED)

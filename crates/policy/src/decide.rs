@@ -26,9 +26,13 @@ pub struct Surroundings<'a> {
 impl Policy<'_> {
     pub fn decide(&self, call: &ToolCall, around: Surroundings) -> Decision {
         let Some(shell) = call.shell() else {
-            let only_reads =
-                matches!(call.action, Action::Read { .. } | Action::Fetch { .. } | Action::Converse { .. });
-            return self.by_class(call, if only_reads { Class::Read } else { Class::Write }, Insight::Whole);
+            let class = match call.action {
+                Action::Read { .. } | Action::Converse { .. } => Class::Read,
+                // An address can also carry something out, so a fetch takes the stricter of the two settings.
+                Action::Fetch { .. } if self.gate.read >= self.gate.write => Class::Read,
+                _ => Class::Write,
+            };
+            return self.by_class(call, class, Insight::Whole);
         };
         let script = Script::parse(&shell.text);
         let scope = Scope::of(call.folder.as_deref(), Some(&script), around);

@@ -139,6 +139,8 @@ fn a_projects_deny_rule_holds_however_a_call_gets_there() {
         "cd ~/a; rm a",
         "git -C ../bank clean",
         "make -C/bank",
+        "GIT_DIR=../bank/.git git clean",
+        "export GIT_WORK_TREE=/bank; git clean",
         "env --chdir=/bank rm a",
     ] {
         assert_eq!(stance(config, &run(text)), Deny, "{text}");
@@ -152,6 +154,9 @@ fn a_call_in_an_unknown_folder_is_asked_if_some_project_restricts_it() {
     let config = "rules.allow = ['cd', 'rm', 'ls']\n[[rules.project]]\nfolder = '/bank'\ndeny = ['rm']";
     let calls = [run_in(None, "rm a"), run("cd \"$1\" && rm a"), run("cd - && rm a"), run_in(None, "ls")];
     assert_eq!(calls.map(|it| stance(config, &it)), [Ask, Ask, Ask, Allow]);
+    for text in ["find .. -execdir rm a ';'", "CDPATH=.. cd bank && rm a"] {
+        assert_eq!(stance(config, &run(text)), Ask, "{text}");
+    }
 }
 
 #[test]
@@ -172,4 +177,12 @@ fn an_offered_rule_is_one_that_would_allow_the_call() {
     assert_eq!(offer("rules.allow = ['touch']", unsandboxed("touch a")), offered("/shop", true));
     assert_eq!(offer("rules.ask = ['touch']", run("touch a")), None);
     assert_eq!(offer("", written("touch a", Form::Screen)), None);
+}
+
+#[test]
+fn a_fetch_takes_the_stricter_setting_of_read_and_write() {
+    let fetch = ToolCall::new("fetch", Action::Fetch { urls: vec!["https://example.com".into()] });
+    let settings =
+        ["read = 'allow'", "read = 'allow', write = 'deny'", "read = 'ask'", "read = 'allow', write = 'allow'"];
+    assert_eq!(settings.map(|it| stance(&format!("gate = {{ {it} }}"), &fetch)), [Agent, Deny, Ask, Allow]);
 }

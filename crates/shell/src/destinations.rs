@@ -33,8 +33,18 @@ pub enum Destination {
 impl Script {
     /// Gives each folder that the script names for a command to run in, in order.
     pub fn destinations(&self) -> impl Iterator<Item = Destination> {
-        self.calls.iter().flat_map(destinations_of)
+        self.calls.iter().flat_map(|call| set_by_variables(call).chain(destinations_of(call)))
     }
+}
+
+/// Gives the folders that a call points later commands to through their environment.
+fn set_by_variables(call: &Call) -> impl Iterator<Item = Destination> {
+    let arguments = call.words.iter().filter(|_| call.is("env export declare typeset"));
+    call.assignments.iter().chain(arguments).filter_map(|word| match word.text.split_once('=')? {
+        ("GIT_DIR" | "GIT_WORK_TREE", folder) => Some(destination(word, folder)),
+        ("CDPATH" | "cdpath", _) => Some(Destination::Unknown),
+        _ => None,
+    })
 }
 
 fn destinations_of(call: &Call) -> Vec<Destination> {
@@ -46,6 +56,9 @@ fn destinations_of(call: &Call) -> Vec<Destination> {
             Some(word) if !word.text.starts_with(['-', '+']) => destination(word, &word.text),
             _ => Destination::Unknown,
         }];
+    }
+    if call.is("find") && words.iter().any(|word| listed("-execdir -okdir", &word.text)) {
+        return vec![Destination::Unknown];
     }
     if call.program == "git" {
         let folders = call.arguments.globals.iter().filter(|flag| listed("-C --work-tree --git-dir", &flag.name));

@@ -191,6 +191,10 @@ impl Adapter {
         self.driver?.tool_event(payload)
     }
 
+    pub fn repeats_a_hook(&self, payload: &Value) -> bool {
+        self.driver.is_some_and(|driver| driver.repeats_a_hook(payload))
+    }
+
     pub fn hook_power(&self) -> HookPower {
         self.driver.map_or(HookPower::Refuses, Driver::hook_power)
     }

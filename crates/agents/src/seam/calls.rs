@@ -58,6 +58,8 @@ pub enum Grounds {
     /// The agent would ask despite an allow rule of its own, or sayso cannot tell. The text completes "it asks
     /// because", as in "it is in plan mode".
     Insists(String),
+    /// The agent asks in order to show a warning, so not even a person's answer to an earlier card settles it.
+    Warns(String),
 }
 
 impl Subject {

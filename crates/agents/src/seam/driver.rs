@@ -38,6 +38,11 @@ pub trait Driver: Sync {
         None
     }
 
+    /// Says whether this is the second hook that the agent runs before one and the same call.
+    fn repeats_a_hook(&self, _payload: &Value) -> bool {
+        false
+    }
+
     fn hook_power(&self) -> HookPower {
         HookPower::Refuses
     }

@@ -8,4 +8,5 @@ pub mod calls;
 pub mod connection;
 pub mod describe;
 pub mod driver;
+pub mod edits;
 pub mod messaging;

@@ -33,7 +33,7 @@ impl Gate {
     pub(super) async fn before_call(self: &Arc<Self>, hooked: &Hooked) -> Option<Steer> {
         let (session, call, config) = (&hooked.session, &hooked.event.call, self.settings.settled().await);
         let decision = config.policy().decide(call, self.around(Some(session)));
-        let (record, arrival) = self.calls.arrive(&session.id, &hooked.key, call, decision.class);
+        let (record, arrival) = self.calls.arrive(hooked, decision.class);
         match arrival {
             Arrival::New => self.board.add_to_feed(&session.id, FeedKind::Tool, &record.entry.subject()),
             Arrival::Repeat if decision.stance != Stance::Deny => return None,

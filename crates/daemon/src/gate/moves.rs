@@ -70,7 +70,7 @@ pub enum First {
 pub fn at_request(decision: &Decision, grounds: &Grounds, earlier: Earlier) -> First {
     let allowed_by = match (decision.stance, earlier.allowed_by, earlier.judgement) {
         (Stance::Deny, ..) => return First::Deny { by: decision.decider(), message: decision.refusal() },
-        (_, Some(by), _) => return First::Carry(by),
+        (_, Some(by), _) if !matches!(grounds, Grounds::Warns(_)) => return First::Carry(by),
         (Stance::Agent | Stance::Ask, ..) => return First::Show(decision.label()),
         (Stance::Judge, _, Some(Judgement::Doubted(why))) => return First::Show(Some(why)),
         (Stance::Judge, _, None) if *grounds == Grounds::Routine => return First::Judge,
@@ -80,7 +80,7 @@ pub fn at_request(decision: &Decision, grounds: &Grounds, earlier: Earlier) -> F
     match grounds {
         Grounds::Routine => First::Allow(allowed_by),
         Grounds::AfterHook => First::Show(Some(format!("the agent's own settings ask, despite {allowed_by}"))),
-        Grounds::Insists(because) => {
+        Grounds::Insists(because) | Grounds::Warns(because) => {
             First::Show(Some(format!("the agent asks despite {allowed_by}, because {because}")))
         }
     }

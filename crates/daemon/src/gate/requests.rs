@@ -86,7 +86,7 @@ impl Gate {
             return assessment;
         }
         // No rule of sayso's would spare a request that the agent insists on.
-        if !matches!(grounds, Grounds::Insists(_))
+        if !matches!(grounds, Grounds::Insists(_) | Grounds::Warns(_))
             && let Some(rules) = config.policy().offer(call, decision, self.around(session))
         {
             if !rules.project.is_empty() {

@@ -38,7 +38,15 @@ impl Sessions {
         if event.phase == Phase::Before && session.options.has_ceiling() {
             self.supervisors.await_usage(id, &call.payload).await;
         }
-        let hooked = Hooked { session, key: call.key, started_ms: call.started_ms, event, power: adapter.hook_power() };
+        let is_repeat = adapter.repeats_a_hook(&call.payload);
+        let hooked = Hooked {
+            is_repeat,
+            session,
+            key: call.key,
+            started_ms: call.started_ms,
+            event,
+            power: adapter.hook_power(),
+        };
         let steer = self.gate.clone().steer(hooked).await;
         Ok(steer.map(|steer| adapter.steer(&call.payload, &steer)).unwrap_or_default())
     }

@@ -73,5 +73,7 @@ pub struct Hooked {
     /// When the hook started, on the monotonic clock.
     pub started_ms: u64,
     pub event: ToolEvent,
+    /// The agent has run another hook for this same call just before.
+    pub is_repeat: bool,
     pub power: sayso_agents::HookPower,
 }

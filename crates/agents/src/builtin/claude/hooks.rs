@@ -53,6 +53,8 @@ pub struct HookWatch {
     /// The file that the first hook has yet to make. The hooks of an older sayso make none.
     awaited: Option<PathBuf>,
     due: Option<Instant>,
+    /// Its hooks make no file, and managed settings forbid them.
+    is_forbidden: bool,
 }
 
 impl HookWatch {
@@ -62,13 +64,17 @@ impl HookWatch {
         let program = command("Stop").and_then(shlex::split).and_then(|words| words.get(1).map(PathBuf::from));
         let makes_file = command("SessionStart").is_some_and(|command| command.contains(STARTED_FILE));
         let due = options.one_shot.then(|| Instant::now() + FIRST_ONE_SHOT_HOOK_DUE);
-        Self { program, awaited: makes_file.then(|| session_folder.join(STARTED_FILE)), due }
+        let is_forbidden = !makes_file && settings::forbid_hooks(&settings::read_managed());
+        Self { program, awaited: makes_file.then(|| session_folder.join(STARTED_FILE)), due, is_forbidden }
     }
 
     /// Says why calls do not reach the gate.
     pub fn fault(&mut self, activity: Option<&Activity>, now: Instant) -> Option<String> {
         if let Some(program) = self.program.as_ref().filter(|program| !program.exists()) {
             return Some(format!("its hooks run {}, which is gone", program.display()));
+        }
+        if self.is_forbidden {
+            return Some(settings::FORBIDDEN.into());
         }
         self.awaited.take_if(|file| file.exists());
         if matches!(activity, Some(Activity::Idle | Activity::Working)) {

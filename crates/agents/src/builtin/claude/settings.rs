@@ -15,6 +15,7 @@ use crate::{
 pub const FILE: &str = "claude-settings.json";
 const MANAGED_FOLDER: &str =
     if cfg!(target_os = "macos") { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" };
+pub const FORBIDDEN: &str = "its managed settings allow only your organisation's hooks";
 const HOOKLESS_VARIABLES: [&str; 2] = ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"];
 /// The first two turn hooks off, and the others take the conversation out of the terminal.
 const UNSUPPORTED_FLAGS: [(&[&str], &str); 2] = [
@@ -70,6 +71,22 @@ pub struct Layers {
     user: Value,
 }
 
+/// Reads the settings that an organisation lays over everybody's.
+pub fn read_managed() -> Vec<Value> {
+    let managed = Path::new(MANAGED_FOLDER);
+    let parts = std::fs::read_dir(managed.join("managed-settings.d")).into_iter().flatten().flatten();
+    let parts = parts.map(|part| part.path()).filter(|part| part.extension().is_some_and(|it| it == "json"));
+    parts.chain([managed.join("managed-settings.json")]).map(|file| read(&file)).collect()
+}
+
+pub fn forbid_hooks(managed: &[Value]) -> bool {
+    let forbids = |managed: &Value| {
+        let locked = &managed["strictPluginOnlyCustomization"];
+        managed["allowManagedHooksOnly"] == true || locked == true || list(locked).iter().any(|it| it == "hooks")
+    };
+    managed.iter().any(forbids)
+}
+
 impl Layers {
     pub fn read(run: &Run, given: &Value, args: &[String]) -> Self {
         let sources = flags::has(args, &["--restricted"]).then_some("").or(flags::value(args, &["--setting-sources"]));
@@ -77,11 +94,8 @@ impl Layers {
             let is_loaded = sources.is_none_or(|sources| sources.split(',').any(|it| it.trim() == source));
             if is_loaded { read(&file) } else { Value::Null }
         };
-        let managed = Path::new(MANAGED_FOLDER);
-        let parts = std::fs::read_dir(managed.join("managed-settings.d")).into_iter().flatten().flatten();
-        let parts = parts.map(|part| part.path()).filter(|part| part.extension().is_some_and(|it| it == "json"));
         Self {
-            managed: parts.chain([managed.join("managed-settings.json")]).map(|file| read(&file)).collect(),
+            managed: read_managed(),
             given: given.clone(),
             local: saved("local", run.places.cwd.join(".claude/settings.local.json")),
             project: saved("project", run.places.cwd.join(".claude/settings.json")),
@@ -94,18 +108,17 @@ impl Layers {
         layers.find_map(|layer| layer.pointer(pointer))
     }
 
+    /// Says whether the user has turned hooks off. The project's shared file does not count, or a clone could end the gate.
     pub fn disable_all_hooks(&self) -> bool {
-        self.get("/disableAllHooks").is_some_and(|it| it == true)
+        let mut layers = self.managed.iter().chain([&self.given, &self.local, &self.user]);
+        let is_users_wish = layers.find_map(|layer| layer["disableAllHooks"].as_bool()) == Some(true);
+        is_users_wish && self.get("/disableAllHooks").is_some_and(|it| it == true)
     }
 
     /// Says why Claude Code will not run sayso's hooks.
     pub fn why_no_hooks(&self) -> Option<String> {
-        let forbids = |managed: &Value| {
-            let locked = &managed["strictPluginOnlyCustomization"];
-            managed["allowManagedHooksOnly"] == true || locked == true || list(locked).iter().any(|it| it == "hooks")
-        };
-        if self.managed.iter().any(forbids) {
-            return Some("its managed settings allow only your organisation's hooks".into());
+        if forbid_hooks(&self.managed) {
+            return Some(FORBIDDEN.into());
         }
         // A project's settings cannot set these variables.
         let is_set = |name: &&str| {
@@ -137,7 +150,9 @@ fn the_highest_layer_says_whether_hooks_run() {
     let simple = || json!({"env": {"CLAUDE_CODE_SIMPLE": "1"}});
     for (layers, hooks_run) in [
         (Layers::default(), true),
-        (Layers { project: disabled(true), user: disabled(false), ..Layers::default() }, false),
+        (Layers { local: disabled(true), user: disabled(false), ..Layers::default() }, false),
+        (Layers { project: disabled(true), ..Layers::default() }, true),
+        (Layers { project: disabled(false), user: disabled(true), ..Layers::default() }, true),
         (Layers { given: disabled(false), user: disabled(true), ..Layers::default() }, true),
         (Layers { managed: vec![disabled(true)], given: disabled(false), ..Layers::default() }, false),
         (Layers { managed: vec![json!({"allowManagedHooksOnly": true})], ..Layers::default() }, false),

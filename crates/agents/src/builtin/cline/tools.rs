@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::commands;
 use crate::{
-    builtin::opencode::edits::{self, Before, normalized},
     seam::describe::{self, list, text},
+    seam::edits::{self, Before, normalized},
 };
 
 pub const LEAVE_PLAN: &str = "switch_to_act_mode";

@@ -89,6 +89,10 @@ impl Driver for Codex {
         tools::event(payload)
     }
 
+    fn repeats_a_hook(&self, payload: &Value) -> bool {
+        tools::parent_id(payload).is_some()
+    }
+
     fn steer(&self, payload: &Value, steer: &Steer) -> String {
         tools::steer(payload, steer)
     }

@@ -89,12 +89,17 @@ fn command(params: &Value, script: &str, evidence: &Evidence) -> Found {
     // Codex proposes an allow rule whenever one would have spared the request.
     let no_rule_would_do = params["proposedExecpolicyAmendment"].is_null().then_some(CANNOT_TELL);
     let call = ToolCall {
-        id: text(&params["itemId"]).filter(|_| is_whole_call),
+        id: text(&params["itemId"]).filter(|_| is_whole_call).map(|id| if is_retry { retry_of(&id) } else { id }),
         folder: folder(params),
         reach,
         ..ToolCall::new(tools::SHELL, Action::shell(script, Form::Script))
     };
     (call, by_rule.then_some("one of its own rules says to").or(no_rule_would_do))
+}
+
+/// Gives a retry an id of its own, because the first try has run whatever the answer will be.
+fn retry_of(id: &str) -> String {
+    format!("{id} retry")
 }
 
 fn edit(params: &Value, item: &Value, card: &Card, evidence: &Evidence) -> Found {

@@ -58,12 +58,16 @@ pub fn event(payload: &Value) -> Option<ToolEvent> {
             ToolCall { folder, ..ToolCall::new(name, action) }
         }
     };
-    // A patch that comes through the shell passes the hook twice, the second time as a child of the first.
-    call.id = text(&payload["parent_tool_use_id"]).filter(|_| name == EDIT).or_else(|| text(&payload["tool_use_id"]));
+    call.id = parent_id(payload).or_else(|| text(&payload["tool_use_id"]));
     if phase == Phase::Before {
         call.reach = reach(&call.action, payload).unwrap_or_default();
     }
     Some(ToolEvent { phase, call })
+}
+
+/// Gives the id of the shell call that a patch came through. Such a patch passes the hook a second time, as its child.
+pub fn parent_id(payload: &Value) -> Option<String> {
+    text(&payload["parent_tool_use_id"]).filter(|_| payload["tool_name"] == EDIT)
 }
 
 fn patch<'a>(tool: &str, command: Option<&'a str>, folder: Option<&Path>) -> Option<Patch<'a>> {

@@ -4,7 +4,6 @@ mod card;
 mod chat;
 mod composer;
 mod connection;
-pub(super) mod edits;
 mod files;
 mod journal;
 mod lock;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use sayso_protocol::{Action, Form, ToolCall};
 use serde_json::Value;
 
-use super::edits::{self, Before, normalized};
+use crate::seam::edits::{self, Before, normalized};
 use crate::{
     Phase, ToolEvent,
     seam::describe::{self, list, text},

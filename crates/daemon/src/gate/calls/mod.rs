@@ -11,14 +11,14 @@ use std::sync::{Mutex, MutexGuard};
 use finding::{alike, asks_of, awaiting_end, saved, take_in};
 pub use record::Record;
 use record::{Asked, Marks};
-use sayso_protocol::{Action, CallId, CallState, Class, Refusal, Session, SessionId, TimelineEntry, ToolCall};
+use sayso_protocol::{CallId, CallState, Class, Refusal, Session, SessionId, TimelineEntry, ToolCall};
 use sayso_system::{Paths, clock::unix_ms};
 
 use super::{
     moves::{AGENT, Earlier},
     note::Role,
 };
-use crate::{lock, store::Store};
+use crate::{lock, sessions::Hooked, store::Store};
 
 /// How many calls are read at a time, so that a long timeline holds up no answer.
 const CALLS_PER_PAGE: u32 = 200;
@@ -47,7 +47,8 @@ impl Calls {
     }
 
     /// Gives the record for the hook before a call. A new one is stored by its first change.
-    pub(super) fn arrive(&self, session: &SessionId, key: &str, call: &ToolCall, class: Class) -> (Record, Arrival) {
+    pub(super) fn arrive(&self, hooked: &Hooked, class: Class) -> (Record, Arrival) {
+        let (session, key, call) = (&hooked.session.id, hooked.key.as_str(), &hooked.event.call);
         let store = self.caught_up(session);
         let new = Record { has_hook: true, ..Record::new(session, key, call, class, unix_ms()) };
         let alike = alike(&store, session, &new.marks);
@@ -58,7 +59,7 @@ impl Calls {
             let is_same_edit = known.marks == new.marks && known.marks.id.is_some() && known.marks.diff.is_some();
             is_same_edit && known.has_hook && !known.is_repeated && known.entry.state == CallState::Released
         };
-        let first = alike.first().filter(|_| matches!(call.action, Action::Edit { .. })).filter(is_repeated);
+        let first = alike.first().filter(|_| hooked.is_repeat).filter(is_repeated);
         match first.filter(|first| !asks_of(&store, first).iter().any(|it| it.role != Role::Held)) {
             Some(first) => (saved(&store, Record { is_repeated: true, ..first.clone() }), Arrival::Repeat),
             None => (new, Arrival::New),
@@ -91,7 +92,11 @@ impl Calls {
             .min_by_key(|(has_request, known, _)| (*has_request, known.marks.diff != new.marks.diff));
         match best {
             Some((_, known, asks)) => {
-                let earlier = known.earlier(&asks, &call.reach);
+                let earlier = if known.marks.vouch_for(&new.marks) {
+                    known.earlier(&asks, &call.reach)
+                } else {
+                    Earlier::default()
+                };
                 (known, earlier)
             }
             None => (saved(&store, new), Earlier::default()),
@@ -108,9 +113,12 @@ impl Calls {
         class: impl FnOnce() -> Class,
     ) -> Option<Record> {
         let store = self.caught_up(session);
+        let marks = Marks::of(call);
         let state = if failed { CallState::Failed } else { CallState::Ran };
-        let mut record = match awaiting_end(&store, session, &Marks::of(call)) {
+        let mut record = match awaiting_end(&store, session, &marks) {
             Some(known) if known.entry.state == CallState::Refused => return None,
+            // A hook of the user's has changed the call, and the record must say what ran.
+            Some(known) if known.marks.gist != marks.gist => known.changed_to(call, class()),
             Some(known) => known,
             None => Record::new(session, key, call, class(), unix_ms()),
         };

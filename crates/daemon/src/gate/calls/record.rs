@@ -76,6 +76,11 @@ impl Marks {
         self.gist == other.gist && (self.id.is_none() || other.id.is_none() || self.id == other.id)
     }
 
+    /// Says whether a decision on this call is also one on another that agrees with it, as two edits of one file do.
+    pub fn vouch_for(&self, other: &Self) -> bool {
+        self.share_an_id(other) || self.diff.is_none() || other.diff.is_none() || self.diff == other.diff
+    }
+
     pub fn share_an_id(&self, other: &Self) -> bool {
         self.id.is_some() && self.id == other.id
     }
@@ -104,6 +109,12 @@ impl Record {
         };
         let (session, key, marks) = (session.clone(), key.into(), Marks::of(call));
         Self { entry, session, key, marks, has_hook: false, is_repeated: false, is_spared: false, judgement: None }
+    }
+
+    /// Gives the record with another call in its place, under the same id and decision.
+    pub fn changed_to(self, call: &ToolCall, class: Class) -> Self {
+        let new = Self::new(&self.session, &self.key, call, class, self.entry.at).entry;
+        Self { entry: TimelineEntry { id: self.entry.id, decided_by: self.entry.decided_by, ..new }, ..self }
     }
 
     pub fn settle(&mut self, state: CallState, by: &str) {

@@ -146,7 +146,8 @@ proptest! {
             let rig = Rig::new(&config);
             for (number, (action, folder, reach)) in calls.into_iter().enumerate() {
                 let folder = folder.and_then(|name| rig.folder(name));
-                agree(&rig, number, &ToolCall { id: None, tool: "tool".into(), folder, action, reach }).await;
+                let id = (number % 2 == 0).then(|| "call_0".into());
+ agree(&rig, number, &ToolCall { id, tool: "tool".into(), folder, action, reach }).await;
             }
         });
     }

@@ -1,7 +1,7 @@
 //! One call's way through hooks, cards and restarts.
 
 use sayso_agents::{
-    Grounds::{AfterHook, Insists, Routine},
+    Grounds::{AfterHook, Insists, Routine, Warns},
     HookPower, Phase, Steer,
 };
 use sayso_protocol::{
@@ -95,8 +95,10 @@ async fn a_held_edit_shows_its_diff_and_passes_a_second_hook_once() {
     let card = rig.card().await;
     assert_eq!((card.card.title.as_str(), card.card.diff.as_deref()), ("Edit a", Some("+a")));
     rig.answer(&card, "once").await.unwrap();
-    assert_eq!((hook.await.unwrap(), rig.before("second", &call).await.unwrap()), (None, None));
-    assert!(rig.hold_and_answer("third", &call, "deny").await.is_some());
+    assert_eq!((hook.await.unwrap(), rig.before("repeat", &call).await.unwrap()), (None, None));
+    assert!(rig.hold_and_answer("repeat again", &call, "deny").await.is_some());
+    rig.hold_and_answer("retry", &call, "once").await;
+    assert!(rig.hold_and_answer("another retry", &call, "deny").await.is_some());
 }
 
 #[tokio::test]
@@ -174,4 +176,29 @@ async fn an_emptied_config_holds_up_a_decision_but_not_the_runtime() {
     assert_eq!((hook.is_finished(), rig.gate.settings.now().rules.entries().len()), (false, 1));
     std::fs::write(rig.paths.config_file(), "rules.deny = ['make']").unwrap();
     assert!(matches!(hook.await.unwrap(), Some(Steer::Refuse(_))));
+}
+
+#[tokio::test]
+async fn an_answer_covers_neither_a_warning_nor_a_diff_that_its_card_lacked() {
+    let rig = Rig::new(ASK);
+    let call = rig.command("touch a");
+    rig.hold_and_answer("command", &call, "once").await;
+    assert_eq!(rig.request("warned", &call, Warns("its scanner found something".into())).await.outcome, None);
+
+    let rig = Rig::new(ASK);
+    let edit = |diff: &str| ToolCall {
+        action: Action::Edit { paths: vec!["a".into()], diff: Some(diff.into()) },
+        ..rig.command("")
+    };
+    rig.hold_and_answer("edit", &edit("+seen"), "once").await;
+    assert_eq!(rig.request("other", &edit("+unseen"), Routine).await.outcome, None);
+}
+
+#[tokio::test]
+async fn the_record_has_what_ran_when_another_hook_changed_the_call() {
+    let rig = Rig::new("");
+    rig.before("hook", &with_id(rig.command("ls"))).await.unwrap();
+    rig.after(&with_id(rig.command("rm a"))).await;
+    let [entry] = rig.gate.calls.timeline(&rig.session, usize::MAX).unwrap().try_into().unwrap();
+    assert_eq!((entry.command.as_deref(), entry.class, entry.state), (Some("rm a"), Class::Irreversible, Ran));
 }

@@ -115,7 +115,14 @@ impl Rig {
 
     fn hooked(&self, key: &str, phase: Phase, call: &ToolCall, power: HookPower) -> JoinHandle<Option<Steer>> {
         let (session, event) = (self.session.clone(), ToolEvent { phase, call: call.clone() });
-        let hooked = Hooked { session, key: key.into(), started_ms: monotonic_ms(), event, power };
+        let hooked = Hooked {
+            session,
+            key: key.into(),
+            started_ms: monotonic_ms(),
+            event,
+            power,
+            is_repeat: key.starts_with("repeat"),
+        };
         tokio::spawn(self.gate.clone().steer(hooked))
     }
 
