@@ -12,10 +12,10 @@ FIXTURES = sorted((Path(__file__).parent / "fixtures").glob("formats-*"))
 @pytest.mark.parametrize("fixture", FIXTURES or [None], ids=lambda fixture: fixture.name)
 def test_a_stored_home_opens_whole(sayso, fixture):
     shutil.copytree(fixture, sayso.home, dirs_exist_ok=True)
-    [session] = sayso.json("ls")
+    session = sayso.json("ls")[0]
     assert (session["name"], session["state"], session["exit_code"]) == ("build", "exited", 3)
     assert sayso("logs", "build") == "Building\nallowed-once (by rule: make)\nrejected (by cli): Not today\n"
-    assert [(ask["command"], ask["outcome"]) for ask in sayso.json("asks", "--all")] == [
+    assert [(ask["command"], ask["outcome"]) for ask in sayso.json("asks", "--all")[:2]] == [
         ("make", "allowed-once"),
         ("make ship", "rejected"),
     ]
@@ -26,3 +26,11 @@ def test_a_stored_home_opens_whole(sayso, fixture):
     assert (
         http.call(sayso.json("daemon", "status")["url"], "GET", "/me", Authorization=token)[1]["name"] == "token:wall"
     )
+
+
+@pytest.mark.parametrize("fixture", FIXTURES[1:], ids=lambda fixture: fixture.name)
+def test_a_stored_timeline_opens_whole(sayso, fixture):
+    shutil.copytree(fixture, sayso.home, dirs_exist_ok=True)
+    calls = [(it["command"], it["state"], it["decided_by"], len(it["asks"])) for it in sayso.json("timeline", "coder")]
+    assert calls == [("make", "ran", "rule: make", 1), ("sudo ls", "refused", "rule: sudo", 1)]
+    assert sayso.json("check", "--unsandboxed", "cargo test")["decision"] == "allow"
