@@ -121,3 +121,13 @@ def test_in_its_own_yolo_mode_an_ask_rule_holds_the_call_and_a_failed_command_ge
     assert (sayso.work / "made").exists()
     session.send("RUN: sort a.txt > a.txt; false")
     until(lambda: model.heard("[sayso hint:"), session.report)
+
+
+def test_hooks_that_are_turned_off_at_the_desk_break_the_gate(start):
+    session = start("gemini")
+    assert session["gate"]["state"] == "on"
+    session.send("/hooks disable sayso")
+    session.shows("disabled")
+    session.send("SAY: Unhooked")
+    until(lambda: session["gate"]["state"] == "broken", session.report)
+    assert "hooksConfig.disabled" in session["gate"]["why"]

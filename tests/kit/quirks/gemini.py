@@ -30,7 +30,14 @@ def policy_for_touch(decision: str, *args: str) -> Callable[[Sayso], list[str]]:
     return arrange
 
 
+def include(sayso: Sayso, folder: Path) -> list[str]:
+    file = Path(sayso.env["HOME"]) / ".gemini/trustedFolders.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {str(folder): "TRUST_FOLDER"}))
+    return ["--", f"--include-directories={folder}"]
+
+
 QUIRKS = Quirks(
+    admit=include,
     run_in=lambda command, folder: tool(SHELL, command=command, dir_path=str(folder)),
     read=lambda path: tool("read_file", file_path=str(path)),
     fetch=lambda url: tool("web_fetch", prompt=f"Summarise {url}"),

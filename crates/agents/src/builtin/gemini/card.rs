@@ -168,7 +168,8 @@ fn edit(shown: &Shown, notice: &Value) -> Option<Card> {
         squeezed([&shown.header]).contains(&squeezed([notice["fileName"].as_str()?])) || shown.header.contains('…');
     let subject = squeezed(shown.subject.iter().filter(|row| !row.starts_with('═')));
     (names_file && drawings(hunks)?.contains(&subject)).then_some(())?;
-    let is_new = !Path::new(&path).exists() && hunks.starts_with("@@ -0,0 ");
+    // The disk is not asked. The dialog outlasts the write, and a card that changed then would be a new request.
+    let is_new = hunks.starts_with("@@ -0,0 ");
     let (verb, old) = if is_new { ("Create", "/dev/null") } else { ("Edit", path.as_str()) };
     let tool = if shown.header.starts_with("? Write") { "write_file" } else { "replace" };
     let diff = Some(format!("--- {old}\n+++ {path}\n{hunks}"));

@@ -101,6 +101,22 @@ fn an_edit_has_the_hooks_diff_and_skips_the_row_for_an_editor() {
 }
 
 #[test]
+fn the_card_of_a_new_file_stays_the_same_once_the_file_is_written() {
+    let shop = tempfile::tempdir().unwrap();
+    let path = shop.path().join("a");
+    let creates = json!({"type": "edit", "fileName": "a", "filePath": path, "fileDiff": "\n@@ -0,0 +1,1 @@\n+one\n"});
+    let mut journal = Journal::default();
+    journal.take(notice(creates));
+    let inner =
+        ["? WriteFile a", "╭─╮", "│ 1 one │", "╰─╯", "Apply this change?", "● 1. Allow once", "  2. No, suggest"];
+    let rows = [vec!["╭─╮".into()], inner.map(|row| format!("│ {row} │")).to_vec(), vec!["╰─╯".into()]].concat();
+    let before = card::read(&rows, Some(&journal));
+    assert!(matches!(&before.0, Reading::Dialog(dialog) if dialog.card.title.starts_with("Create")), "{before:?}");
+    std::fs::write(path, "one\n").unwrap();
+    assert_eq!(card::read(&rows, Some(&journal)), before);
+}
+
+#[test]
 fn another_tool_and_a_single_question_get_cards_and_a_form_does_not() {
     let url = "http://127.0.0.1:9/a";
     let fetch =
