@@ -45,7 +45,7 @@ fn dialog(rows: &[String], question: &Question, live: bool, history_subject: Opt
     let card = Card {
         title: question.title.clone(),
         // A file named like a command must not match a rule for that command.
-        exact: history_subject.is_some() && question.subject.runs() && command.as_deref().is_some_and(reads_as_it_runs),
+        exact: history_subject.is_some() && question.subject.runs(),
         command,
         options: question.choices.iter().map(|choice| choice.option()).collect(),
         desk_dialog: true,
@@ -53,12 +53,6 @@ fn dialog(rows: &[String], question: &Question, live: bool, history_subject: Opt
     };
     let routes = question.choices.iter().map(|choice| route(rows, top, question, choice.letter)).collect();
     Ok(Dialog { card, selected: question.default, seconds_left: None, routes })
-}
-
-/// Aider gives each line to a shell of its own. Read as one script, a quote or a bracket that spans lines would hide
-/// from a rule a line that runs.
-fn reads_as_it_runs(command: &str) -> bool {
-    !command.contains('\n') || !command.contains(['\'', '"', '`', '\\', '<', '(', '[', '{'])
 }
 
 /// Enter alone means Yes, so it waits until the letter, and nothing else, is seen after the question.

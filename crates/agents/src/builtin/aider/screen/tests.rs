@@ -50,12 +50,6 @@ fn the_history_makes_the_command_exact_at_any_width() {
 }
 
 #[test]
-fn lines_that_a_shell_would_join_are_not_exact() {
-    assert!(super::reads_as_it_runs("make\nmake test") && super::reads_as_it_runs("echo 'a'"));
-    assert!(!super::reads_as_it_runs("echo '\nrm -rf build\n'"));
-}
-
-#[test]
 fn a_file_name_is_never_an_exact_command() {
     assert!(!dialog(live(&screen("add-file-120x40"), Some("prices.txt"))).card.exact);
 }
