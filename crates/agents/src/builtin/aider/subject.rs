@@ -16,7 +16,9 @@ pub fn of(card: &Card, root: Option<PathBuf>) -> Option<Subject> {
         RUN_COMMAND | RUN_COMMANDS => {
             ("shell", Action::shell(named, if card.exact { Form::Lines } else { Form::Screen }), Grounds::Routine)
         }
-        CREATE_FILE | EDIT_FILE => ("edit", Action::Edit { paths, diff: None }, Grounds::Routine),
+        CREATE_FILE => ("edit", Action::Edit { paths, diff: None }, Grounds::Routine),
+        // This question is all that guards a file which the user gave with `--read`.
+        EDIT_FILE => ("edit", Action::Edit { paths, diff: None }, Grounds::Insists("the file may be read-only".into())),
         ADD_FILE => ("add", Action::Read { paths }, Grounds::Insists("it edits a file in its chat unasked".into())),
         _ => return None,
     };
@@ -33,6 +35,7 @@ fn only_a_question_about_a_command_has_a_shell_call() {
     assert_eq!(subject(RUN_COMMAND, true), Some((Action::shell("ls", Form::Lines), true)));
     assert_eq!(subject(RUN_COMMANDS, false), Some((Action::shell("ls", Form::Screen), true)));
     assert_eq!(subject(CREATE_FILE, false), Some((Action::Edit { paths: paths(), diff: None }, true)));
+    assert_eq!(subject(EDIT_FILE, false), Some((Action::Edit { paths: paths(), diff: None }, false)));
     assert_eq!(subject(ADD_FILE, false), Some((Action::Read { paths: paths() }, false)));
     assert_eq!(subject("Open URL for more info?", false), None);
 }
