@@ -19,9 +19,9 @@ pub fn reported(request: &Value, card: &Card) -> Option<Subject> {
     let has_pattern =
         |kind: &str| list(&request["patterns"]).iter().filter_map(Value::as_str).any(|it| it.starts_with(kind));
     let grounds = if has_pattern("plugin_rule:") {
-        Grounds::Insists("a plugin or hook of yours told it to".into())
+        Grounds::Warns("a plugin or hook of yours told it to".into())
     } else if has_pattern("tirith:") {
-        Grounds::Insists("its security scanner has a finding".into())
+        Grounds::Warns("its security scanner has a finding".into())
     } else if request["shell"] != true {
         Grounds::Insists("the tool has an approval of its own".into())
     } else {
@@ -40,5 +40,5 @@ fn by_choices(card: &Card) -> Grounds {
     if card.options.iter().any(|offered| offered.id == option::ALWAYS) {
         return Grounds::Routine;
     }
-    Grounds::Insists("its security scanner or its judging model objects to the command".into())
+    Grounds::Warns("its security scanner or its judging model objects to the command".into())
 }

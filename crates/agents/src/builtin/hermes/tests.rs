@@ -37,16 +37,16 @@ fn a_request_is_about_the_very_call_that_its_hook_gave() {
 }
 
 #[test]
-fn a_request_that_the_allowlist_would_not_take_insists() {
+fn a_request_that_the_allowlist_would_not_take_is_for_a_person() {
     for (differences, expected) in [
         (json!({"patterns": ["tirith:homograph", "recursive delete"]}), "scanner has a finding"),
         (json!({"patterns": ["recursive delete"], "choices": ["once", "deny"]}), "judging model"),
         (json!({"patterns": ["plugin_rule:terminal"], "shell": false}), "plugin"),
-        (json!({"shell": false}), "approval of its own"),
     ] {
         let grounds = subject_of(differences).grounds;
-        assert!(matches!(&grounds, Grounds::Insists(why) if why.contains(expected)), "{grounds:?}");
+        assert!(matches!(&grounds, Grounds::Warns(why) if why.contains(expected)), "{grounds:?}");
     }
+    assert!(matches!(subject_of(json!({"shell": false})).grounds, Grounds::Insists(_)));
 }
 
 #[test]
