@@ -50,7 +50,11 @@ impl HookHealth {
             self.state = State::Seen;
         }
         match self.state {
-            State::NotGiven | State::Awaited(None) => None,
+            // An earlier release noted no sources, and did not tell the gate that a sandboxed run has no hooks.
+            State::NotGiven => {
+                sources.is_none().then(|| "Gemini CLI runs in its sandbox, where no hook reaches sayso".into())
+            }
+            State::Awaited(None) => None,
             State::Awaited(Some(_)) => (!self.is_waiting()).then(|| "Gemini CLI has not run sayso's hooks".into()),
             State::Seen => self.why_turned_off(sources?, transcript?),
         }
@@ -63,4 +67,12 @@ impl HookHealth {
         (last_hook_at < saved_at && saved_at <= modified(transcript)?).then_some(())?;
         Settings::read(sources, &[]).why_hooks_are_off()
     }
+}
+
+#[test]
+fn a_run_with_no_hooks_has_a_fault_unless_its_launch_said_so() {
+    let folder = tempfile::tempdir().unwrap();
+    let said = Sources { without_hooks: Some("it runs in its sandbox".into()), ..Sources::default() };
+    let has_fault = |sources| HookHealth::new(folder.path(), sources).fault(sources, None).is_some();
+    assert_eq!([has_fault(None), has_fault(Some(&said))], [true, false]);
 }

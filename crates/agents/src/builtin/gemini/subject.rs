@@ -35,7 +35,7 @@ pub fn of(
     }
     let mode = if journal.is_some_and(Journal::has_entered_plan_mode) { Some(Mode::Plan) } else { mode };
     let grounds = match grounds::of(&call, mode, settings) {
-        _ if shown.caution.is_some() => Grounds::Insists("its dialog has a security warning".into()),
+        _ if shown.caution.is_some() => Grounds::Warns("its dialog has a security warning".into()),
         Grounds::Routine if is_in_doubt => Grounds::Insists("of a call that its hooks did not single out".into()),
         grounds => grounds,
     };
@@ -84,7 +84,8 @@ fn is_described(call: &Value, notice: &Value) -> bool {
     title.strip_prefix("Confirm: ").or(title.split(':').next()).is_some_and(|name| letters(name) == letters(tool))
 }
 
-/// If Gemini CLI took the call's path for another file, the subject is an edit of that file.
+/// Gemini CLI may take a call's path for another file, or correct its text. The subject then has the dialog's file and
+/// diff, so that an answer to the call as it was made does not count for this edit.
 fn edit(shown: &Shown, card: &Card, notice: &Value, journal: &Journal) -> Option<ToolCall> {
     let path = PathBuf::from(text(&notice["filePath"])?);
     let is_of_file = |call: &&Value| {
@@ -95,10 +96,12 @@ fn edit(shown: &Shown, card: &Card, notice: &Value, journal: &Journal) -> Option
     let old = notice["originalContent"].as_str().unwrap_or_default();
     let makes_it = |call: &&Value| tools::edited_text(call, old).is_some_and(|new| notice["newContent"] == new);
     let exact = of_file.iter().copied().filter(makes_it).collect();
-    sole(exact).or_else(|| sole(of_file)).or_else(|| {
+    sole(exact).or_else(|| {
+        let named = sole(of_file);
+        let paths = named.as_ref().map_or_else(|| vec![path.clone()], |call| call.action.paths().to_vec());
         let folder = journal.calls.last().and_then(|call| text(&call["cwd"])).map(PathBuf::from);
-        let action = Action::Edit { paths: vec![path.clone()], diff: card.diff.clone() };
-        Some(ToolCall { folder, ..ToolCall::new(card.tool.clone()?, action) })
+        let tool = named.map(|call| call.tool).or(card.tool.clone())?;
+        Some(ToolCall { folder, ..ToolCall::new(tool, Action::Edit { paths, diff: card.diff.clone() }) })
     })
 }
 

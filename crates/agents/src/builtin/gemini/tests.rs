@@ -1,7 +1,7 @@
 //! The reader, on screens recorded from the tested version.
 
 use proptest::prelude::*;
-use sayso_protocol::{Card, Form, Reach, ToolCall};
+use sayso_protocol::{Action, Card, Form, Reach, ToolCall};
 use serde_json::{Value, json};
 
 use super::{
@@ -175,7 +175,8 @@ fn a_dialog_is_about_the_very_call_that_its_hook_gave() {
     std::fs::write(&path, &old).unwrap();
     let replace = |new: &str| call("replace", json!({"file_path": path, "old_string": "line 15", "new_string": new}));
     let diff = "\n@@ -13,7 +13,8 @@\n line 12\n line 13\n line 14\n-line 15\n+fifteen\n+\tand a half\n line 16\n line 17\n line 18\n";
-    let edits = json!({"type": "edit", "fileName": "old.txt", "filePath": path, "fileDiff": diff});
+    let edits = json!({"type": "edit", "fileName": "old.txt", "filePath": path, "fileDiff": diff,
+        "originalContent": old, "newContent": old.replace("line 15", "fifteen\n\tand a half")});
     let fetch = json!({"type": "info", "title": "Confirm Web Fetch", "prompt": format!("read {url}"), "urls": [url]});
     let command = json!({"command": FIRST, "dir_path": "../mill", "is_background": true});
     for (screen, hook, notice) in [
@@ -186,15 +187,28 @@ fn a_dialog_is_about_the_very_call_that_its_hook_gave() {
         let found = subject(screen, &[hook.clone(), call("read_file", json!({"file_path": "a"})), notice]);
         assert_eq!(found, Subject { call: hooked(&hook), grounds: Grounds::Routine });
     }
+    let corrected = [replace("something else"), notice(edits.clone())];
+    let shown = Action::Edit { paths: vec![path.clone()], diff: read("edit-120x40", &corrected).unwrap().card.diff };
+    assert_eq!(subject("edit-120x40", &corrected).call.action, shown);
     let searched = call("replace", json!({"file_path": "old.txt", "old_string": "line 15", "new_string": "a"}));
     assert_eq!(subject("edit-120x40", &[searched, notice(edits)]).call.action.paths(), [path]);
+}
+
+#[test]
+fn a_dialog_with_a_security_warning_warns() {
+    let mut rows = rows("first-of-two-120x40");
+    let question = rows.iter().position(|row| row.contains("Allow execution")).unwrap();
+    rows.insert(question, "│ ⚠ Build files were changed │".into());
+    let Reading::Dialog(dialog) = card::read(&rows, None).0 else { panic!("no card") };
+    let found = with_files(&[], |settings| subject::of(&rows, &dialog.card, None, Some(Mode::Acting), Some(settings)));
+    assert!(matches!(found.unwrap().grounds, Grounds::Warns(_)));
 }
 
 #[test]
 fn a_call_that_no_hook_gave_is_not_routine_or_not_exact() {
     assert_ne!(subject("first-of-two-120x40", &[runs(FIRST)]).grounds, Grounds::Routine);
     let ToolCall { folder, action, .. } = subject("first-of-two-120x40", &[]).call;
-    assert_eq!((folder, action), (None, sayso_protocol::Action::shell(FIRST, Form::Screen)));
+    assert_eq!((folder, action), (None, Action::shell(FIRST, Form::Screen)));
 }
 
 #[test]
