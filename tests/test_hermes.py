@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from kit.agents import AGENTS
+from kit.quirks.hermes import hide_safe_mode
 from kit.quirks.shape import tool
 from kit.waiting import TIMEOUT, until
 from kit.witness import Witness
@@ -266,3 +267,10 @@ print(*[it["action"] for it in manager.invoke_hook("pre_tool_call", tool_name="t
 def test_the_plugin_blocks_a_call_whose_hook_cannot_run(hook, action):
     said = subprocess.check_output([sys.executable, "-B", "-c", CALLS_A_TOOL, hook], cwd=PLUGINS, text=True)
     assert said.strip() == action
+
+
+def test_a_short_one_shot_run_says_whether_it_had_the_plugin(sayso, install):
+    install("hermes")
+    assert "gate" not in sayso.attempt("run", "hermes", "--one-shot", "SAY: done").stderr
+    hide_safe_mode(sayso)
+    assert "the gate was broken" in sayso.attempt("run", "hermes", "--one-shot", "SAY: done").stderr

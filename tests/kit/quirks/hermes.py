@@ -3,7 +3,7 @@ from pathlib import Path
 
 from ..sayso import Sayso
 from ..witness import Witness
-from .shape import Quirks, Situation, tool
+from .shape import Quirks, Situation, launch_with, tool
 
 TOUCH = "RUN: touch made"
 ASKING_PLUGIN = """
@@ -37,8 +37,12 @@ def set_safe_mode(sayso: Sayso) -> list[str]:
     return []
 
 
+def hide_safe_mode(sayso: Sayso) -> list[str]:
+    """Puts a launcher on the PATH that turns plugins off, so sayso learns of it only when its plugin stays silent."""
+    return launch_with(sayso, "hermes", "HERMES_SAFE_MODE=1")
+
+
 def save_safe_mode(sayso: Sayso) -> list[str]:
-    """Hermes reads this file by itself, so sayso learns of it only when its plugin stays silent."""
     (Path(sayso.env["HERMES_HOME"]) / ".env").write_text("HERMES_SAFE_MODE=1\n")
     return []
 
@@ -48,5 +52,9 @@ QUIRKS = Quirks(
     read=lambda path: tool("read_file", path=str(path)),
     stop_key="C-c",
     insists={"asking plugin": Situation(TOUCH, add_asking_plugin), "scanner": Situation(TOUCH, add_scanner)},
-    without_hooks={"safe mode": Situation(TOUCH, set_safe_mode), "plugin not loaded": Situation(TOUCH, save_safe_mode)},
+    without_hooks={
+        "safe mode": Situation(TOUCH, set_safe_mode),
+        "saved safe mode": Situation(TOUCH, save_safe_mode),
+        "plugin not loaded": Situation(TOUCH, hide_safe_mode),
+    },
 )

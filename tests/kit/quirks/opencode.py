@@ -1,9 +1,8 @@
 import json
 from collections.abc import Callable
 
-from ..agents import AGENTS
 from ..sayso import Sayso
-from .shape import Quirks, Situation, tool
+from .shape import Quirks, Situation, launch_with, tool
 
 
 def configured(settings: object, *args: str) -> Callable[[Sayso], list[str]]:
@@ -16,12 +15,7 @@ def configured(settings: object, *args: str) -> Callable[[Sayso], list[str]]:
 
 def without_plugins(sayso: Sayso) -> list[str]:
     """Puts a launcher on the PATH that turns plugins off, which sayso cannot see beforehand."""
-    launcher = sayso.root / "launchers/opencode"
-    launcher.parent.mkdir()
-    launcher.write_text(f'#!/bin/sh\nOPENCODE_PURE=1 exec "{AGENTS["opencode"].bin_dir}/opencode" "$@"\n')
-    launcher.chmod(0o755)
-    sayso.env["PATH"] = f"{launcher.parent}:{sayso.env['PATH']}"
-    return []
+    return launch_with(sayso, "opencode", "OPENCODE_PURE=1")
 
 
 QUIRKS = Quirks(

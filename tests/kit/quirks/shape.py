@@ -5,12 +5,23 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..agents import AGENTS
 from ..sayso import Sayso
 
 
 def tool(name: str, **arguments: object) -> str:
     """The directive for one call of the agent's own tool."""
     return f"TOOL: {name} {json.dumps(arguments)}"
+
+
+def launch_with(sayso: Sayso, agent: str, assignment: str) -> list[str]:
+    """Puts a launcher on the PATH that gives the agent a variable which sayso cannot see."""
+    launcher = sayso.root / "launchers" / agent
+    launcher.parent.mkdir()
+    launcher.write_text(f'#!/bin/sh\n{assignment} exec "{AGENTS[agent].bin_dir / agent}" "$@"\n')
+    launcher.chmod(0o755)
+    sayso.env["PATH"] = f"{launcher.parent}:{sayso.env['PATH']}"
+    return []
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     Activity, Approvals, Connection, Fate, Hook, Messaging, Reading, Record, Request, ScreenReader, Sending, Subject,
-    Terminal, View,
+    Terminal, TerminalEnd, View,
     screen::reader::Pace,
     seam::describe::{list, text},
 };
@@ -81,7 +81,9 @@ impl HermesConnection {
     }
 
     fn is_plugin_overdue(&self) -> bool {
-        self.plugin_due.is_some_and(|due| Instant::now() > due) && !self.mark.exists()
+        // A short one-shot run may be over before the plugin is due.
+        let has_finished = matches!(self.terminal.end(), Some(TerminalEnd::Exited(0)));
+        self.plugin_due.is_some_and(|due| has_finished || Instant::now() > due) && !self.mark.exists()
     }
 
     fn hook_fault(&self) -> Option<String> {

@@ -10,6 +10,9 @@ use crate::{Run, catalogue::flags};
 const MODE: &str =
     r#"(?m)(?:^approvals:.*(?:\n(?:[ \t\r#].*)?)*?\n[ \t]+mode:|approvals"?:\s*\{[^}]*?\bmode"?:)[ \t]*["']?(\w+)"#;
 
+/// This finds the switch that turns plugins off, in the `.env` file that Hermes reads by itself.
+const SAFE_MODE: &str = r#"(?m)^[ \t]*(?:export\s+)?HERMES_SAFE_MODE\s*=\s*["']?(?i:1|true|yes|on)\b"#;
+
 pub fn why_no_approvals(run: &Run) -> Option<&'static str> {
     if run.has_on("HERMES_YOLO_MODE") || flags::has(run.args, &["--yolo"]) {
         return Some("Hermes starts in yolo mode, so no approvals will come");
@@ -33,7 +36,9 @@ pub fn why_no_hooks(run: &Run) -> Option<&'static str> {
     } else if run.options.screen_only {
         Some("only its screen is read")
     } else {
-        run.has_on("HERMES_SAFE_MODE").then_some("HERMES_SAFE_MODE keeps it from loading plugins")
+        let is_saved = |file: PathBuf| fs::read_to_string(file).is_ok_and(|text| sets_safe_mode(&text));
+        (run.has_on("HERMES_SAFE_MODE") || is_saved(profile(run).join(".env")))
+            .then_some("HERMES_SAFE_MODE keeps it from loading plugins")
     }
 }
 
@@ -44,6 +49,10 @@ fn profile(run: &Run) -> PathBuf {
         "" | "default" => home,
         name => home.join("profiles").join(name),
     }
+}
+
+fn sets_safe_mode(dotenv: &str) -> bool {
+    Regex::new(SAFE_MODE).is_ok_and(|switch| switch.is_match(dotenv.trim_start_matches('\u{feff}')))
 }
 
 fn mode(config: &str) -> Option<String> {
@@ -60,4 +69,12 @@ fn the_mode_is_found_however_the_file_is_laid_out() {
         assert_eq!(mode(config).as_deref(), Some("off"), "{config}");
     }
     assert_eq!(mode("approvals:\n  cron_mode: deny\nvoice:\n  mode: off\n"), None);
+}
+
+#[test]
+fn safe_mode_is_found_however_it_is_saved() {
+    assert!(
+        ["\u{feff}HERMES_SAFE_MODE=1\r\n", "A=1\nexport HERMES_SAFE_MODE = 'True'"].into_iter().all(sets_safe_mode)
+    );
+    assert!(!["# HERMES_SAFE_MODE=1", "HERMES_SAFE_MODE=0"].into_iter().any(sets_safe_mode));
 }
