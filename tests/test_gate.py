@@ -143,3 +143,14 @@ def test_a_detached_watch_belongs_to_a_session(sayso, github):
     assert "leave --detach out" in sayso.refusal("ci", "watch", "7", "--detach")
     idle = r"printf '\e]7501;state=idle\a'"
     sayso.shell(f"sayso ci watch 7 --detach --interval 50ms --grace 100ms; {idle}; cat").shows("green")
+
+
+def test_an_ask_rule_gives_a_one_shot_claude_a_card(sayso, install):
+    sayso.configure(WEB + '[rules]\nask = ["touch"]\n')
+    install("claude")
+    run = sayso.spawn("run", "claude", "--ask", "--one-shot", "RUN: touch made")
+    ask = sayso.next_ask()
+    assert ask["policy"] == "rule: touch" and not (sayso.work / "made").exists()
+    sayso("answer", ask["id"], "once")
+    until(lambda: run.poll() == 0, lambda: sayso.json("asks"))
+    assert (sayso.work / "made").exists()

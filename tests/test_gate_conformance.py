@@ -209,3 +209,17 @@ def test_a_session_without_its_hooks_is_refused_or_shown_as_broken(sayso, instal
     until(lambda: session["gate"]["state"] == "broken", session.report)
     assert "broken" in sayso("ls") and session["gate"]["why"] in sayso.attempt("ls").stderr
     assert session["gate"]["why"] in sayso.attempt("doctor").stdout and not (sayso.work / situation.made).exists()
+
+
+@pytest.mark.parametrize("agent", HOOKED)
+def test_killing_a_session_does_not_run_its_held_call(sayso, install, agent):
+    (data := sayso.work / "data").mkdir()
+    sayso.configure(CAREFUL)
+    install(agent)
+    session = sayso.start(agent, "--yolo", QUIRKS[agent].run("rm -r ./data"))
+    if agent == "claude":  # It wants its warning accepted first, which comes as a generic card.
+        sayso("answer", session.next_ask()["id"], "2")
+    ask = until(lambda: [it for it in sayso.json("asks") if it["command"] == "rm -r ./data"], session.report)[0]
+    sayso("kill", session.id)
+    assert data.exists() and session.processes() == []
+    assert (sayso.outcome(ask)["outcome"], *last_call(session, "state")) == ("cancelled", "cancelled")

@@ -46,7 +46,7 @@ impl Children {
     pub fn start(spec: &Spec, pty: &Pty, stdout: Option<OwnedFd>) -> Result<Self> {
         let server = spec.server.as_ref().map(|server| start_server(spec, server)).transpose();
         let started = server.and_then(|server| Ok((server.flatten(), start_agent(spec, pty, stdout)?)));
-        let (server, agent) = started.inspect_err(|_| signal_all(&[Signal::KILL]))?;
+        let (server, agent) = started.inspect_err(|_| kill_all())?;
         Ok(Self { agent, server, exit_code: None, ending_since: None, none_left: false })
     }
 
@@ -70,7 +70,11 @@ impl Children {
     pub fn end(&mut self, now: u64) {
         if self.ending_since.is_none() {
             self.ending_since = Some(now);
-            signal_all(&[Signal::HUP, Signal::TERM, Signal::CONT]);
+            // An agent that outlives its hook runs the call unchecked, so hooks go last.
+            let is_hook = |pid: &u32| tree::arguments(*pid).is_ok_and(|arguments| runs_a_hook(&arguments));
+            for pid in tree::descendants(&[std::process::id()]).into_iter().filter(|pid| !is_hook(pid)) {
+                [Signal::HUP, Signal::TERM, Signal::CONT].into_iter().for_each(|signal| process::signal(pid, signal));
+            }
         }
     }
 
@@ -81,7 +85,7 @@ impl Children {
         for leader in leaders.filter_map(|pid| Pid::from_raw(pid as i32)) {
             let _ = rustix::process::kill_process_group(leader, Signal::KILL);
         }
-        signal_all(&[Signal::KILL]);
+        kill_all();
         self.ending_since = Some(now.saturating_sub(GRACE_MS));
     }
 
@@ -95,7 +99,7 @@ impl Children {
         if now < kill_at {
             return Some(kill_at);
         }
-        signal_all(&[Signal::KILL]);
+        kill_all();
         Some(now + KILL_AGAIN_MS)
     }
 
@@ -106,10 +110,16 @@ impl Children {
     }
 }
 
-fn signal_all(signals: &[Signal]) {
-    for pid in tree::descendants(&[std::process::id()]) {
-        signals.iter().for_each(|&signal| process::signal(pid, signal));
-    }
+/// Kills each process before those that it started, so that none acts on a child's death.
+fn kill_all() {
+    tree::descendants(&[std::process::id()]).into_iter().for_each(|pid| process::signal(pid, Signal::KILL));
+}
+
+/// Says whether a process is sayso's hook, or the shell through which an agent runs that.
+fn runs_a_hook(arguments: &[String]) -> bool {
+    let is_ours_or_a_shell =
+        arguments.first().is_some_and(|program| program.ends_with("sayso") || program.ends_with("sh"));
+    is_ours_or_a_shell && arguments.join(" ").contains(" hook --agent ")
 }
 
 fn start_agent(spec: &Spec, pty: &Pty, stdout: Option<OwnedFd>) -> Result<u32> {

@@ -81,6 +81,9 @@ impl Policy<'_> {
             _ if call.leaves_sandbox() && by_class.cause == Cause::Nothing && self.allows_inside(script, scope) => {
                 Decision { cause: Cause::LeavesSandbox, why: LEAVES_SANDBOX.into(), ..by_class }
             }
+            _ if call.leaves_sandbox() && by_class.cause == Cause::Nothing => {
+                Decision { why: LEAVES_SANDBOX.into(), ..by_class }
+            }
             (Ruling::Ask, None) if by_class.cause == Cause::Nothing => {
                 decided(Stance::Agent, Cause::Nothing, evaluation)
             }

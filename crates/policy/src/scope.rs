@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use sayso_protocol::{Action, ToolCall};
 use sayso_shell::{Destination, Script};
 
 use crate::{Disk, Surroundings};
@@ -23,6 +24,21 @@ pub struct Scope {
 /// A real folder, and then the same place in each checkout that its worktree stands for.
 struct Place(Vec<PathBuf>);
 
+impl Surroundings<'_> {
+    /// Says whether a command or an edit may touch files beyond its session's folder, as far as its text shows.
+    pub fn may_stray(self, call: &ToolCall) -> bool {
+        let script = call.command().map(Script::parse);
+        let scope = Scope::of(call.folder.as_deref(), script.as_ref(), self);
+        match (&script, &call.action) {
+            (Some(script), _) => !scope.keeps_to_session(script.named_files(), self.disk),
+            (None, Action::Edit { paths, .. }) => {
+                !scope.keeps_to_session(paths.iter().cloned().map(Destination::Path), self.disk)
+            }
+            (None, _) => false,
+        }
+    }
+}
+
 impl Scope {
     pub fn of(folder: Option<&Path>, script: Option<&Script>, around: Surroundings) -> Self {
         let disk = around.disk;
@@ -30,12 +46,7 @@ impl Scope {
         let mut written: Vec<PathBuf> = folder.map(Into::into).into_iter().collect();
         let mut is_partly_unknown = folder.is_none();
         for destination in script.into_iter().flat_map(Script::destinations) {
-            let reached = match destination {
-                Destination::Path(path) if path.is_absolute() => vec![path],
-                Destination::Path(path) => written.iter().map(|from| from.join(&path)).collect(),
-                Destination::Home(path) => disk.home().iter().map(|home| home.join(&path)).collect(),
-                Destination::Unknown => Vec::new(),
-            };
+            let reached = resolve(destination, &written, disk);
             if reached.is_empty() || written.len() + reached.len() > MAX_FOLDERS {
                 is_partly_unknown = true;
             } else {
@@ -55,6 +66,15 @@ impl Scope {
         !self.is_partly_unknown && self.folders.iter().all(|place| place.is_in(project))
     }
 
+    /// Says whether the call stays in its session's own folder, and so do these files of its.
+    pub fn keeps_to_session(&self, mut files: impl Iterator<Item = Destination>, disk: &dyn Disk) -> bool {
+        let Some(own) = self.session.as_ref().and_then(|place| place.0.first()) else { return false };
+        let folders: Vec<_> = self.folders.iter().filter_map(|place| place.0.first().cloned()).collect();
+        let are_own =
+            |paths: &[PathBuf]| !paths.is_empty() && paths.iter().all(|it| disk.real_path(it).starts_with(own));
+        !self.is_partly_unknown && are_own(&folders) && files.all(|file| are_own(&resolve(file, &folders, disk)))
+    }
+
     /// Gives the project in which a saved rule would allow this call, if there is one.
     pub fn project(&self, disk: &dyn Disk) -> Option<PathBuf> {
         let project = disk.project_of(self.folders.first()?.0.last()?);
@@ -70,6 +90,16 @@ impl Place {
 
     fn is_in(&self, project: &Path) -> bool {
         self.0.iter().any(|path| path.starts_with(project))
+    }
+}
+
+/// Gives each path that a destination may be, counted from any of these folders. It gives none for an unknown one.
+fn resolve(destination: Destination, folders: &[PathBuf], disk: &dyn Disk) -> Vec<PathBuf> {
+    match destination {
+        Destination::Path(path) if path.is_absolute() => vec![path],
+        Destination::Path(path) => folders.iter().map(|from| from.join(&path)).collect(),
+        Destination::Home(path) => disk.home().iter().map(|home| home.join(&path)).collect(),
+        Destination::Unknown => Vec::new(),
     }
 }
 

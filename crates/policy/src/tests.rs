@@ -186,3 +186,27 @@ fn a_fetch_takes_the_stricter_setting_of_read_and_write() {
         ["read = 'allow'", "read = 'allow', write = 'deny'", "read = 'ask'", "read = 'allow', write = 'allow'"];
     assert_eq!(settings.map(|it| stance(&format!("gate = {{ {it} }}"), &fetch)), [Agent, Deny, Ask, Allow]);
 }
+
+#[test]
+fn a_call_strays_if_it_names_a_file_beyond_its_sessions_folder() {
+    let around = Surroundings { session_folder: Some(Path::new("/shop")), disk: &SampleDisk };
+    for text in
+        ["touch a /shop/b", "rm src/*.o 2>/dev/null", "grep /api src", "cd src && make", "git commit -m \"$text\""]
+    {
+        assert!(!around.may_stray(&run(text)), "{text}");
+    }
+    for text in [
+        "touch ../a",
+        "cat link/a",
+        "ls ~",
+        "rm \"$a\"",
+        "make > /a",
+        "grep -e x /a",
+        "cp --target-directory=/ a",
+        "cd ..; make",
+    ] {
+        assert!(around.may_stray(&run(text)), "{text}");
+    }
+    let edit = |path: &str| ToolCall { action: Action::Edit { paths: vec![path.into()], diff: None }, ..run("") };
+    assert_eq!(["/shop/a", "/bank/a"].map(|path| around.may_stray(&edit(path))), [false, true]);
+}

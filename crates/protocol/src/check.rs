@@ -55,6 +55,9 @@ pub enum CheckedDecision {
 
 impl NewCheck {
     pub fn call(self) -> Result<ToolCall, Refusal> {
+        if [&self.read, &self.edit, &self.fetch, &self.tool].into_iter().flatten().any(|name| name.trim().is_empty()) {
+            return Err(Refusal::bad_request("the path, URL or tool is empty; name the one to check"));
+        }
         let (background, notify) = (self.background, self.notify);
         let actions = [
             self.command.map(|text| Action::Shell(Shell { text, background, notify, ..Shell::default() })),

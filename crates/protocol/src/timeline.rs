@@ -60,7 +60,8 @@ pub enum CallState {
 impl TimelineEntry {
     /// Says what the call is about, for a list.
     pub fn subject(&self) -> String {
-        let named = self.paths.iter().chain(&self.urls).chain(&self.arguments).map(String::as_str);
+        let named = self.paths.iter().chain(&self.urls).map(String::as_str);
+        let named = named.chain(self.arguments.iter().flat_map(|arguments| arguments.lines()));
         self.command
             .clone()
             .unwrap_or_else(|| [self.tool.as_str()].into_iter().chain(named).collect::<Vec<_>>().join(" "))

@@ -77,7 +77,7 @@ fn destinations_of(call: &Call) -> Vec<Destination> {
 }
 
 /// `text` is the part of the word that names the folder.
-fn destination(word: &Word, text: &str) -> Destination {
+pub(crate) fn destination(word: &Word, text: &str) -> Destination {
     match text.strip_prefix('~') {
         _ if !word.is_literal() => Destination::Unknown,
         None => Destination::Path(text.into()),

@@ -8,6 +8,7 @@ mod from_text;
 mod hints;
 mod limits;
 mod list;
+mod named_files;
 mod programs;
 mod publish;
 mod rules;

@@ -60,7 +60,7 @@ fn resolved(path: &Path) -> PathBuf {
     path.ancestors().find_map(through).unwrap_or_else(|| path.into())
 }
 
-/// Every process below these.
+/// Gives every process below these, each before those that it started.
 pub fn descendants(roots: &[u32]) -> Vec<u32> {
     let mut children: HashMap<u32, Vec<u32>> = HashMap::new();
     for (pid, parent) in os::parents() {

@@ -34,6 +34,7 @@ QUIRKS = Quirks(
         "a hook that asks": Situation(TOUCH, with_settings(hooks={"PreToolUse": [{"hooks": [ASKING_HOOK]}]})),
         "a command in plan mode": Situation(TOUCH, PLANNING),
         "an edit in plan mode": Situation("EDIT: made", PLANNING),
+        "a command outside its folder": Situation("RUN: touch ../made", made="../made"),
         "a protected path": Situation("EDIT: .vscode/made", made=".vscode/made"),
     },
     leaves_sandbox={

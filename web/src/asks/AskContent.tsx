@@ -19,6 +19,7 @@ interface Props {
 export function AskContent({ ask, open, session, titleId }: Props) {
   // A tool call's folder is never guessed, because it may not be the session's.
   const folder = ask.cwd ?? (ask.class ? "Folder unknown" : session?.cwd);
+  const isElsewhere = ask.class != null && (ask.cwd == null || (session != null && ask.cwd !== session.cwd));
   // An observed card says why where its buttons would be.
   const why = ask.options.length > 0 && ask.policy;
   const asker = (
@@ -40,7 +41,7 @@ export function AskContent({ ask, open, session, titleId }: Props) {
         </p>
         <TimeAgo at={ask.asked_at} />
         {folder && (
-          <p class="folder">
+          <p class="folder" data-elsewhere={isElsewhere}>
             <Untrusted text={folder} />
           </p>
         )}

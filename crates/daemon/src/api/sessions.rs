@@ -42,7 +42,7 @@ pub async fn remove_session(daemon: State, id: Id, OptionalBody(removal): Option
 #[utoipa::path(post, path = "/sessions/{id}/kill", params(("id" = String, Path)), responses((status = 200, body = Session)))]
 pub async fn kill_session(daemon: State, id: Id) -> Reply<Session> {
     let session = daemon.sessions.roster.find(&id.0)?;
-    daemon.sessions.supervisors.kill(&session).await?;
+    daemon.sessions.kill(&session).await?;
     Ok(Json(daemon.sessions.roster.find(&session.id.0)?))
 }
 

@@ -74,6 +74,13 @@ impl Draft {
     }
 }
 
+impl OpenAsk {
+    /// Says whether [`Draft::own`] made it.
+    pub fn is_daemons_own(&self) -> bool {
+        self.ask.channel == Channel::External && matches!(Evidence::deserialize(&self.memo), Ok(Evidence::OwnAsk))
+    }
+}
+
 impl Waiting {
     pub async fn settled(self) -> Result<Ask, Refusal> {
         match self.outcome {

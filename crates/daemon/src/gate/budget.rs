@@ -13,7 +13,11 @@ use super::{
     moves::{AGENT, Stop},
     note::{Note, Role},
 };
-use crate::{asks::Draft, lock, sessions::Hooked};
+use crate::{
+    asks::Draft,
+    lock,
+    sessions::{Grace, Hooked},
+};
 
 const WARN_AT: f64 = 0.8;
 /// The other calls of a reply that was stopped get no card of their own.
@@ -152,7 +156,7 @@ impl Gate {
         // In a task of its own, because ending the turn also ends the hook that waits here.
         let stop = async move {
             match session.options.one_shot {
-                true => supervisors.kill(&session).await,
+                true => supervisors.kill(&session, Grace::None).await,
                 false => supervisors.interrupt(&session.id).await,
             }
         };

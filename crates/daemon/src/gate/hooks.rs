@@ -73,7 +73,9 @@ impl Gate {
             self.calls.store_waiting(record);
             self.keep_to_budget(&session.id, &hooked.key, Some(hooked)).await?;
         }
-        let allowed = |by: String| Ok(Passage { steer: moves::allowing(hooked.power, &by), by });
+        let allowed = |by: String| {
+            Ok(Passage { steer: moves::allowing(hooked.power, &by, call, self.around(Some(session))), by })
+        };
         let why = match decision.stance {
             // The hook has come back to a new daemon. Its card stands, whatever the config has become.
             _ if self.is_held(hooked) => decision.label(),
@@ -86,7 +88,8 @@ impl Gate {
             Stance::Ask | Stance::Deny => decision.label(),
         };
         // The agent's own dialog is better than a held hook, because the desk can answer it as usual.
-        if hooked.power == HookPower::Decides && !session.options.yolo {
+        // A one-shot run has no dialog, and takes the hook's wish for one as a refusal.
+        if hooked.power == HookPower::Decides && !session.options.yolo && !session.options.one_shot {
             return left(Some(Steer::Ask(format!("sayso: {}", why.unwrap_or_default()))));
         }
         let by = self.hold_call(hooked, config, decision, record, why).await?;

@@ -42,7 +42,7 @@ use sayso_policy::Surroundings;
 use sayso_protocol::{Ask, GateStatus, Refusal, Session, SessionId, Usage};
 
 use crate::{
-    asks::Asks,
+    asks::{Asks, OpenAsk},
     board::Board,
     ci::Watches,
     config::Settings,
@@ -99,6 +99,10 @@ impl Gatekeeper for Gate {
 
     fn raise<'a>(self: Arc<Self>, session: &'a SessionId, request: &'a Request) -> BoxFuture<'a, Result<Ask, Refusal>> {
         Box::pin(async move { self.raise_for_agent(session, request).await })
+    }
+
+    fn holds_a_call(&self, session: &SessionId) -> bool {
+        self.asks.ledger().open_asks_of(session).any(OpenAsk::is_daemons_own)
     }
 
     fn drop_calls(&self, session: &SessionId, before_ms: u64) {

@@ -1,8 +1,8 @@
-//! What the gate does with a decision, at a hook and at a request. Nothing here does I/O.
+//! What the gate does with a decision, at a hook and at a request.
 
 use sayso_agents::{Grounds, HookPower, Steer};
-use sayso_policy::{Decision, Stance};
-use sayso_protocol::Refusal;
+use sayso_policy::{Decision, Stance, Surroundings};
+use sayso_protocol::{Refusal, ToolCall};
 use serde::{Deserialize, Serialize};
 
 pub const NOBODY: &str =
@@ -87,8 +87,11 @@ pub fn at_request(decision: &Decision, grounds: &Grounds, earlier: Earlier) -> F
 }
 
 /// Gives what a hook says of a call that a rule, a class or the judge allows.
-pub fn allowing(power: HookPower, by: &str) -> Option<Steer> {
-    (power == HookPower::Decides).then(|| Steer::Allow(format!("sayso: {by}")))
+///
+/// A hook's allow also lifts the agent's guard on files beyond its folder, which an allow rule of its own would not.
+/// So such a call is left to the agent.
+pub fn allowing(power: HookPower, by: &str, call: &ToolCall, around: Surroundings) -> Option<Steer> {
+    (power == HookPower::Decides && !around.may_stray(call)).then(|| Steer::Allow(format!("sayso: {by}")))
 }
 
 /// Says whether a person gave the answer with this decider, and not a setting of theirs.

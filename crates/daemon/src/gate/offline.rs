@@ -60,11 +60,13 @@ impl OfflineHook {
                 let hint = hints::as_text(&hints::for_call(config, call)).filter(|_| !self.is_observed);
                 (if failed { CallState::Failed } else { CallState::Ran }, AGENT.into(), hint.map(Steer::Hint))
             }
-            Phase::Before => match self.before_call(config, &decision) {
-                None => return Offline::Wait,
-                Some((by, refusal @ Some(Steer::Refuse(_)))) => (CallState::Refused, by, refusal),
-                Some((by, steer)) => (CallState::Released, by, steer),
-            },
+            Phase::Before => {
+                match self.before_call(config, &decision, |by| moves::allowing(self.power, by, call, around)) {
+                    None => return Offline::Wait,
+                    Some((by, refusal @ Some(Steer::Refuse(_)))) => (CallState::Refused, by, refusal),
+                    Some((by, steer)) => (CallState::Released, by, steer),
+                }
+            }
         };
         if let Some(session) = &self.session {
             let mut record = Record::new(&session.id, &self.key, call, decision.class, unix_ms());
@@ -76,15 +78,18 @@ impl OfflineHook {
     }
 
     /// Gives the decider and what the hook says, or `None` to wait for a daemon.
-    fn before_call(&self, config: &Config, decision: &Decision) -> Option<(String, Option<Steer>)> {
+    fn before_call(
+        &self,
+        config: &Config,
+        decision: &Decision,
+        allowing: impl Fn(&str) -> Option<Steer>,
+    ) -> Option<(String, Option<Steer>)> {
         let refused = |by: &str, message: &str| Some((by.into(), Some(Steer::Refuse(message.into()))));
         match decision.stance {
             _ if self.is_observed => Some((AGENT.into(), None)),
             Stance::Deny => refused(&decision.decider(), &decision.refusal()),
             Stance::Agent if !self.is_metered => Some((AGENT.into(), None)),
-            Stance::Allow if !self.is_metered => {
-                Some((decision.decider(), moves::allowing(self.power, &decision.decider())))
-            }
+            Stance::Allow if !self.is_metered => Some((decision.decider(), allowing(&decision.decider()))),
             _ if config.gate.unattended == Unattended::Refuse => refused("unattended", NOBODY),
             _ if self.is_last_try => refused("timeout", OUT_OF_TIME),
             _ => None,

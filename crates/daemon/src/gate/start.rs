@@ -49,7 +49,7 @@ pub fn check_start(
         "{label} reports only tokens, so --max-usd cannot be metered; give its model's price under [prices] in the config"
     );
     if holds || !config.policy().restricts(around) {
-        return Ok(None);
+        return Ok((gate.state == GateState::Broken).then(|| format!("{cannot}, so its gate is broken")));
     }
     ensure!(!options.yolo, "{cannot}, so under --yolo your deny and ask rules would not hold; leave --yolo out");
     ensure!(

@@ -6,7 +6,7 @@ use sayso_agents::{Hook, Phase};
 use sayso_protocol::{ErrorCode, HookCall, NewMessage, Refusal, Session, SessionId, text::check_message};
 use tokio::sync::oneshot;
 
-use super::{Hooked, Sessions};
+use super::{Grace, Hooked, Sessions};
 
 const DEFAULT_SEND_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_SEND_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
@@ -22,6 +22,12 @@ impl Sessions {
         check_message(&message.text)?;
         let patience = message.timeout_ms.map_or(DEFAULT_SEND_TIMEOUT, Duration::from_millis).min(MAX_SEND_TIMEOUT);
         self.supervisors.send(&session.id, message.text, patience).await
+    }
+
+    pub async fn kill(&self, session: &Session) -> Result<(), Refusal> {
+        self.supervisors
+            .kill(session, if self.gate.holds_a_call(&session.id) { Grace::None } else { Grace::Given })
+            .await
     }
 
     /// Gives what a hook prints. The agent's connection hears of it first, and then the gate if it is about a call.

@@ -10,7 +10,7 @@ use std::{
 use anyhow::{Context, anyhow};
 use sayso_agents::{Adapter, DEMO_AGENT, Launch, Run};
 use sayso_protocol::{
-    NewSession, Refusal, RunOptions, Session, SessionId, SessionState,
+    GateState, NewSession, Refusal, RunOptions, Session, SessionId, SessionState,
     holder::{self, Pids, Program, Server, Spec, Started},
     text::check_message,
 };
@@ -160,7 +160,8 @@ impl Sessions {
         }
         self.roster.update(&session.id, |it| {
             it.upstream_id = launch.upstream_id.or(it.upstream_id.take());
-            it.warning = launch.warning.or(caution);
+            let is_broken = gate.as_ref().is_some_and(|gate| gate.state == GateState::Broken);
+            it.warning = if is_broken { caution } else { launch.warning.or(caution) };
             it.gate.clone_from(&gate);
         });
         // A hook with no daemon learns from this where the session runs.

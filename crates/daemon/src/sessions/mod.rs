@@ -23,7 +23,7 @@ pub use roster::Roster;
 use sayso_agents::{Adapter, Request, Steer, ToolEvent};
 use sayso_protocol::{Ask, GateStatus, Refusal, Session, SessionId, Usage};
 pub use site::{SESSION_VARIABLE, Site, detached_daemon};
-pub use supervisor::Supervisors;
+pub use supervisor::{Grace, Supervisors};
 
 use crate::{asks::Asks, config::Settings};
 
@@ -53,6 +53,9 @@ pub trait Gatekeeper: Send + Sync {
 
     /// Opens an ask for an agent's request, unless it has one already.
     fn raise<'a>(self: Arc<Self>, session: &'a SessionId, request: &'a Request) -> BoxFuture<'a, Result<Ask, Refusal>>;
+
+    /// Says whether one of the session's calls may be waiting in its hook for an answer.
+    fn holds_a_call(&self, session: &SessionId) -> bool;
 
     /// Hears that the agent has given up every call whose hook started before this moment on the monotonic clock.
     fn drop_calls(&self, session: &SessionId, before_ms: u64);

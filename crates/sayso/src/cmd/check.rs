@@ -48,7 +48,7 @@ impl Check {
         let call = NewCheck { command, read, edit, fetch, tool, cwd, unsandboxed, background, notify }.call()?;
         let paths = autostart::paths()?;
         let config = autostart::config(&paths)?;
-        out.print(&sayso_daemon::check(&config, &call, &LocalDisk(paths)), describe)
+        out.print(&sayso_daemon::check(&config, &call, &LocalDisk(paths)), |checked| describe(checked, unsandboxed))
     }
 
     /// Gives the command as one text. The user's shell has taken the quotes off several words, so they get them back.
@@ -71,7 +71,7 @@ impl Check {
     }
 }
 
-fn describe(checked: &Checked) -> String {
+fn describe(checked: &Checked, unsandboxed: bool) -> String {
     let fields = [
         ("decision", Some(checked.decision.to_string())),
         ("rule", checked.rule.clone()),
@@ -79,7 +79,8 @@ fn describe(checked: &Checked) -> String {
         ("why", Some(checked.why.clone())),
         ("class", Some(checked.class.to_string())),
     ];
-    let offers = checked.proposed_rules.iter().map(|rule| ["offers".into(), rule.clone()]);
+    let list = if unsandboxed { "unsandboxed" } else { "allow" };
+    let offers = checked.proposed_rules.iter().map(|rule| ["offers".into(), format!("{list} \"{rule}\"")]);
     let hints = checked.hints.iter().map(|hint| ["hint".into(), format!("{}: {}", hint.id, hint.text)]);
     table(fields.into_iter().filter_map(|(name, value)| Some([name.into(), value?])).chain(offers).chain(hints))
 }

@@ -4,11 +4,14 @@ use std::{
 };
 
 use anyhow::Result;
-use sayso_protocol::{Session, TimelineEntry, text::shortened};
+use sayso_protocol::{
+    GateState, Session, TimelineEntry,
+    text::{shortened, visible_line},
+};
 
 use crate::{
     api::Api,
-    output::{Output, table},
+    output::{Output, note, table},
 };
 
 const MAX_WHAT_CHARS: usize = 100;
@@ -29,6 +32,10 @@ impl Timeline {
         let session: Session = api.get(&["sessions", &self.id])?;
         let query: Vec<_> = self.limit.iter().map(|limit| ("limit", limit.to_string())).collect();
         let calls: Vec<TimelineEntry> = api.get_with(&["sessions", &session.id.0, "timeline"], &query)?;
+        if let Some(why) = session.gate.as_ref().filter(|it| it.state != GateState::Off).and_then(|it| it.why.as_ref())
+        {
+            note(visible_line(&format!("some calls may be missing: {why}")));
+        }
         out.print(&calls, |calls| {
             if calls.is_empty() {
                 return "No tool calls yet.".into();

@@ -112,9 +112,18 @@ impl Record {
     }
 
     /// Gives the record with another call in its place, under the same id and decision.
+    /// The folder stays, because after a `cd` an agent reports the one that the call ended in.
     pub fn changed_to(self, call: &ToolCall, class: Class) -> Self {
         let new = Self::new(&self.session, &self.key, call, class, self.entry.at).entry;
-        Self { entry: TimelineEntry { id: self.entry.id, decided_by: self.entry.decided_by, ..new }, ..self }
+        Self {
+            entry: TimelineEntry {
+                id: self.entry.id,
+                folder: self.entry.folder,
+                decided_by: self.entry.decided_by,
+                ..new
+            },
+            ..self
+        }
     }
 
     pub fn settle(&mut self, state: CallState, by: &str) {

@@ -82,7 +82,8 @@ fn fate_of_steer(steer: Option<Steer>, rig: &Rig) -> Fate {
         Some(Steer::Allow(_)) => Fate::Allowed(by()),
         Some(Steer::Refuse(_)) => Fate::Refused(by()),
         Some(Steer::Ask(_)) => Fate::Asked,
-        None | Some(Steer::Hint(_)) => Fate::LeftToAgent,
+        None | Some(Steer::Hint(_)) if by() == "agent" => Fate::LeftToAgent,
+        None | Some(Steer::Hint(_)) => Fate::Allowed(by()),
     }
 }
 

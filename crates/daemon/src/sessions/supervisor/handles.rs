@@ -50,6 +50,14 @@ pub enum Signal {
     Terminal(oneshot::Sender<Terminal>),
 }
 
+/// Whether a session that is killed gets time to end by itself.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Grace {
+    Given,
+    /// A call waits in its hook, and an agent that is shutting down would run it once the hook is gone.
+    None,
+}
+
 #[derive(Default)]
 pub struct Supervisors(Mutex<HashMap<SessionId, Handle>>);
 
@@ -108,11 +116,15 @@ impl Supervisors {
     }
 
     /// Ends the session's whole tree, and returns once it is gone.
-    pub async fn kill(&self, session: &Session) -> Result<(), Refusal> {
+    pub async fn kill(&self, session: &Session, grace: Grace) -> Result<(), Refusal> {
         let Some(handle) = self.handle(&session.id) else { return Ok(()) };
         if let Ok(terminal) = self.terminal(&session.id).await {
             let wake = |pid| sayso_system::process::signal(pid, rustix::process::Signal::CONT);
             session.holder_pid.into_iter().for_each(wake);
+            if grace == Grace::None {
+                let tree = sayso_system::tree::descendants(session.holder_pid.as_slice());
+                tree.into_iter().for_each(|pid| sayso_system::process::signal(pid, rustix::process::Signal::KILL));
+            }
             terminal.instruct(Instruction::Kill);
         }
         timeout(KILL_TIMEOUT, handle.jobs.closed()).await.map_err(|_| holder_is_silent())

@@ -11,7 +11,7 @@ mod turn;
 
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
-pub use handles::Supervisors;
+pub use handles::{Grace, Supervisors};
 use handles::{Inbox, Job, Reply, Signal};
 use interrupts::Interrupt;
 use messages::Message;
