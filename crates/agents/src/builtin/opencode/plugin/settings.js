@@ -16,5 +16,7 @@ export function rulesOf(config, agent) {
   const expanded = (pattern) => pattern.replace(/^(~(?=\/|$)|\$HOME)/, () => homedir());
   return [config.permission, config.agent?.[agent]?.permission]
     .flatMap(entries)
-    .flatMap(([permission, rules]) => entries(rules).map(([pattern, action]) => [permission, expanded(pattern), action]));
+    .flatMap(([permission, rules]) =>
+      entries(rules).map(([pattern, action]) => [permission, expanded(pattern), action]),
+    );
 }
