@@ -36,7 +36,7 @@ def titles(notices):
 
 @pytest.mark.parametrize("agent", ["claude", "codex"])
 def test_an_agents_ask_turn_and_budget_stop_are_each_pushed_once_across_restarts(sayso, start, service, agent):
-    sayso.configure(WEB + '[rules]\nallow = ["touch allowed"]\n')
+    sayso.configure(WEB + '[rules]\nunsandboxed = ["touch allowed"]\n')
     service.device(sayso)
     session = start(agent, "--max-steps", "5")
     session.send("RUN: touch allowed")
