@@ -49,7 +49,7 @@ def latency(sayso: Sayso) -> Figures:
         "From request to event, p99: ms": p99_ms(raising),
         "From answer to agent, p99: ms": p99_ms(answering),
         "The hook before a tool call, p50: ms": statistics.median(hooks) * 1000,
-        "Rules, class and hints of a 10 KB command: ms": median_ms(lambda: sayso("check", long), 41)
+        "Decision, offer and hints of a 10 KB command: ms": median_ms(lambda: sayso("check", long), 41)
         - median_ms(lambda: sayso("check", "ls"), 41),
     }
 
