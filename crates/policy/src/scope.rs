@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use sayso_protocol::{Action, ToolCall};
 use sayso_shell::{Destination, Script};
+use sayso_system::normalized;
 
 use crate::{Disk, Surroundings};
 
@@ -53,7 +54,10 @@ impl Scope {
                 written.extend(reached);
             }
         }
-        let readings = written.iter().flat_map(|path| [Some(path.clone()), without_parent_steps(path)]).flatten();
+        let readings = written
+            .iter()
+            .flat_map(|path| [Some(path.clone()), Some(normalized(path)).filter(|it| it != path)])
+            .flatten();
         let folders = readings.map(|path| Place::of(&path, disk)).collect();
         Self { folders, session: around.session_folder.map(|folder| Place::of(folder, disk)), is_partly_unknown }
     }
@@ -101,17 +105,4 @@ fn resolve(destination: Destination, folders: &[PathBuf], disk: &dyn Disk) -> Ve
         Destination::Home(path) => disk.home().iter().map(|home| home.join(&path)).collect(),
         Destination::Unknown => Vec::new(),
     }
-}
-
-/// Resolves each `..` by the text alone. It gives `None` for a path that has none.
-fn without_parent_steps(path: &Path) -> Option<PathBuf> {
-    let mut resolved = PathBuf::new();
-    for part in path {
-        if part == ".." {
-            resolved.pop();
-        } else {
-            resolved.push(part);
-        }
-    }
-    (resolved != path).then_some(resolved)
 }

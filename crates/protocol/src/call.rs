@@ -143,3 +143,8 @@ impl Action {
         }
     }
 }
+
+/// Gives the server and the tool of a name such as `mcp__tracker__get_issue`.
+pub fn mcp_names(name: &str) -> Option<(&str, &str)> {
+    name.strip_prefix("mcp__")?.split_once("__")
+}

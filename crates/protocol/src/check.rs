@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Action, Class, Hint, Reach, Refusal, Shell, ToolCall};
+use crate::{Action, Class, Hint, Reach, Refusal, Shell, ToolCall, mcp_names};
 
 /// A call that is not made. It has one of `command`, `read`, `edit`, `fetch` and `tool`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -80,7 +80,7 @@ impl NewCheck {
 }
 
 fn named_tool(name: &str) -> Action {
-    match name.strip_prefix("mcp__").and_then(|rest| rest.split_once("__")) {
+    match mcp_names(name) {
         Some((server, tool)) => Action::Mcp { server: server.into(), tool: tool.into(), arguments: String::new() },
         None => Action::Other { arguments: String::new() },
     }

@@ -3,6 +3,7 @@
 pub mod chaos;
 pub mod clock;
 pub mod descriptors;
+mod dots;
 pub mod login;
 mod os;
 mod paths;
@@ -11,6 +12,7 @@ pub mod settings;
 pub mod tree;
 pub mod values;
 
+pub use dots::normalized;
 pub use os::{FolderWatch, ServiceManager, release_free_memory, tcp_client_is_among};
 pub use paths::Paths;
 

@@ -1,26 +1,14 @@
 //! Working out which files an edit touches, and what it will change in them, before it runs.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use sayso_protocol::Action;
+use sayso_system::normalized;
 
 use crate::seam::describe;
 
 /// A longer file is not read, and its edit is shown without the lines around it.
 const MAX_FILE_BYTES: u64 = 1 << 20;
-
-/// Takes `.` and `..` out of a path as Node does: by its text, without following links.
-pub fn normalized(path: impl AsRef<Path>) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for part in path.as_ref().components() {
-        match (part, normal.components().next_back()) {
-            (Component::CurDir, _) | (Component::ParentDir, Some(Component::RootDir)) => {}
-            (Component::ParentDir, Some(Component::Normal(_))) => drop(normal.pop()),
-            _ => normal.push(part),
-        }
-    }
-    if normal.as_os_str().is_empty() { ".".into() } else { normal }
-}
 
 /// What is at a path before an edit.
 pub enum Before {
@@ -80,13 +68,9 @@ fn is_blank(character: char) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use std::path::PathBuf;
 
-    #[test]
-    fn dots_are_resolved_by_text() {
-        let normal = ["/a/link/../b/.", "/../a", "a/../../b", "a/.."].map(normalized);
-        assert_eq!(normal, ["/a/b", "/a", "../b", "."].map(PathBuf::from));
-    }
+    use super::*;
 
     #[test]
     fn a_patch_names_every_file_that_it_touches() {

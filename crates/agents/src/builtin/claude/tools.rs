@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use sayso_protocol::{Action, Form, Reach, Shell, ToolCall};
+use sayso_protocol::{Action, Form, Reach, Shell, ToolCall, mcp_names};
 use serde_json::{Value, json};
 
 use super::edits::{self, Change, OldFile};
@@ -92,7 +92,7 @@ fn known_action(tool: &str, input: &Value, diff: Option<String>) -> Option<Actio
         _ if CONVERSING.contains(&tool) || FOR_A_PERSON.contains(&tool) => {
             Action::Converse { arguments: arguments(input) }
         }
-        _ => tool.strip_prefix("mcp__")?.split_once("__").map(|(server, tool)| mcp(server, tool))?,
+        _ => mcp_names(tool).map(|(server, tool)| mcp(server, tool))?,
     })
 }
 

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use sayso_protocol::{Action, Form, ToolCall};
+use sayso_system::normalized;
 use serde_json::Value;
 
 use super::commands;
 use crate::{
     seam::describe::{self, list, text},
-    seam::edits::{self, Before, normalized},
+    seam::edits::{self, Before},
 };
 
 pub const LEAVE_PLAN: &str = "switch_to_act_mode";

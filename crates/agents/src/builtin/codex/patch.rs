@@ -1,11 +1,12 @@
 //! The patches with which Codex edits files.
 
 use std::{
-    path::{Component, Path, PathBuf},
+    path::{Path, PathBuf},
     sync::LazyLock,
 };
 
 use regex_lite::Regex;
+use sayso_system::normalized;
 
 use crate::seam::describe;
 
@@ -36,7 +37,7 @@ struct Section<'a> {
 
 impl<'a> Patch<'a> {
     pub fn new(text: &'a str, folder: &Path) -> Option<Self> {
-        let patch = Self { folder: resolved(folder), text };
+        let patch = Self { folder: normalized(folder), text };
         (folder.is_absolute() && !patch.sections().is_empty()).then_some(patch)
     }
 
@@ -67,7 +68,7 @@ impl<'a> Patch<'a> {
     }
 
     fn absolute(&self, path: &str) -> PathBuf {
-        resolved(&self.folder.join(path.trim()))
+        normalized(self.folder.join(path.trim()))
     }
 
     fn sections(&self) -> Vec<Section<'a>> {
@@ -120,17 +121,6 @@ fn applied(old: &str, hunks: &[(String, String)]) -> Option<String> {
         Some(format!("{}\n{to}{}", &text[..at], &text[at + from.len()..]))
     })?;
     Some(new[1..].into())
-}
-
-/// Takes `.` and `..` out of a path without looking at the disk, as Codex does.
-pub fn resolved(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut resolved, part| {
-        match part {
-            Component::ParentDir => drop(resolved.pop()),
-            part => resolved.push(part),
-        }
-        resolved
-    })
 }
 
 /// Puts paths in one order, so that those of a hook and of a request compare equal.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use sayso_protocol::{Action, Form, Reach, ToolCall};
+use sayso_protocol::{Action, Form, Reach, ToolCall, mcp_names};
 use serde_json::{Value, json};
 
 use super::{patch::Patch, transcript::Transcript, turn};
@@ -83,7 +83,7 @@ fn known_action(tool: &str, input: &Value) -> Option<Action> {
         "view_image" => Action::Read { paths: vec![text(&input["path"])?.into()] },
         "read_mcp_resource" => mcp_call(input["server"].as_str()?, tool, input).action,
         name if CONVERSING.contains(&name) => Action::Converse { arguments: arguments(input) },
-        _ => tool.strip_prefix("mcp__")?.split_once("__").map(|(server, tool)| mcp_call(server, tool, input).action)?,
+        _ => mcp_names(tool).map(|(server, tool)| mcp_call(server, tool, input).action)?,
     })
 }
 

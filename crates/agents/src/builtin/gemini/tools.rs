@@ -1,9 +1,9 @@
 //! Turns the payload of a hook about one of Gemini CLI's tools into a typed call.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use sayso_protocol::{Action, Reach, Shell, ToolCall};
-use sayso_system::settings;
+use sayso_system::{normalized, settings};
 use serde_json::Value;
 
 use crate::{
@@ -78,17 +78,10 @@ fn project(payload: &Value) -> Option<&Path> {
     payload["cwd"].as_str().map(Path::new).filter(|folder| folder.is_absolute())
 }
 
-/// Joins two paths as Node does, which takes `..` away without following links.
+/// Joins two paths as Node does, which takes `..` away without following links. A relative one keeps its `..`.
 fn resolved(base: &Path, path: &str) -> PathBuf {
-    let mut resolved = PathBuf::new();
-    for part in base.join(path).components() {
-        if part == Component::ParentDir && resolved.has_root() {
-            resolved.pop();
-        } else {
-            resolved.push(part);
-        }
-    }
-    resolved
+    let joined = base.join(path);
+    if joined.is_absolute() { normalized(joined) } else { joined.components().collect() }
 }
 
 /// Gives the file that a file tool takes this name for. It drops a leading `@`, and decodes escapes such as `%2e`.

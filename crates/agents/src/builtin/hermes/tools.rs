@@ -4,7 +4,7 @@
 
 use std::path::{Path, PathBuf};
 
-use sayso_protocol::{Action, Shell, ToolCall};
+use sayso_protocol::{Action, Shell, ToolCall, mcp_names};
 use sayso_system::settings;
 use serde_json::Value;
 
@@ -63,8 +63,11 @@ pub fn call(described: &Value, phase: Phase) -> Option<ToolCall> {
             Some(Action::Converse { arguments: arguments() })
         }
         name if CONVERSING.contains(&name) => Some(Action::Converse { arguments: arguments() }),
-        name => (name.strip_prefix("mcp__").and_then(|names| names.split_once("__")))
-            .map(|(server, tool)| Action::Mcp { server: server.into(), tool: tool.into(), arguments: arguments() }),
+        name => mcp_names(name).map(|(server, tool)| Action::Mcp {
+            server: server.into(),
+            tool: tool.into(),
+            arguments: arguments(),
+        }),
     };
     let action = action.unwrap_or_else(|| Action::Other { arguments: arguments() });
     // Such a path counts from somebody's home, and so not from the folder.

@@ -6,9 +6,10 @@
 use std::path::{Path, PathBuf};
 
 use sayso_protocol::{Action, Form, ToolCall};
+use sayso_system::normalized;
 use serde_json::Value;
 
-use crate::seam::edits::{self, Before, normalized};
+use crate::seam::edits::{self, Before};
 use crate::{
     Phase, ToolEvent,
     seam::describe::{self, list, text},
