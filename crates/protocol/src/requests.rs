@@ -67,14 +67,6 @@ pub struct Colours {
     pub background: String,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct NewMessage {
-    pub text: String,
-    /// How long to wait for the agent to be able to take it.
-    pub timeout_ms: Option<u64>,
-}
-
 /// An approval, or a question if `questions` is not empty.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]

@@ -51,6 +51,9 @@ pub struct Session {
     pub judge_score: Option<u8>,
     /// The newest CI watch.
     pub ci: Option<crate::ci::CiStatus>,
+    /// The messages that wait to be given to the agent, oldest first.
+    #[serde(default)]
+    pub queued: Vec<crate::QueuedMessage>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -1328,6 +1328,11 @@ export interface components {
             multiple: boolean;
             text: string;
         };
+        /** @description A message that waits in a session's outbox. */
+        QueuedMessage: {
+            id: string;
+            text: string;
+        };
         ReadCard: {
             /** @description What the dialog is about: a command as drawn, a question, or a menu's text. */
             command: string;
@@ -1453,6 +1458,8 @@ export interface components {
              * @description The agent's process.
              */
             pid?: number | null;
+            /** @description The messages that wait to be given to the agent, oldest first. */
+            queued?: components["schemas"]["QueuedMessage"][];
             /** @description Its host is unreachable, so this is only the last that was heard. */
             stale?: boolean;
             /**
