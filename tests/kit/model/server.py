@@ -1,12 +1,14 @@
 """The HTTP server, which picks a wire format by the end of the path."""
 
+import contextlib
 import json
 import sys
 import threading
+from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from . import chat, gemini, messages, responses
+from . import chat, gemini, messages, prompts, responses
 from .reply import Json
 
 ROUTES = {
@@ -26,11 +28,26 @@ class ScriptedModel(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Endpoint)
         self.requests: list[Json] = []
         self.url = f"http://127.0.0.1:{self.server_port}"
+        self.may_reply = threading.Event()
+        self.may_reply.set()
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
     def heard(self, text: str) -> bool:
         needle = json.dumps(text)[1:-1]
         return any(needle in json.dumps(request) for request in self.requests)
+
+    def steps(self) -> list[Json]:
+        """The requests that belong to the conversation itself."""
+        return [request for request in self.requests if prompts.is_a_step(request)]
+
+    @contextlib.contextmanager
+    def thinking(self) -> Iterator[None]:
+        """Holds every reply back, so that a turn lasts as long as the block."""
+        self.may_reply.clear()
+        try:
+            yield
+        finally:
+            self.may_reply.set()
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         # An agent that is interrupted hangs up in mid-reply. Anything else is a fault in the script or in here.
@@ -54,6 +71,7 @@ class Endpoint(BaseHTTPRequestHandler):
             return
         request = json.loads(sent)
         self.server.requests.append(request)
+        self.server.may_reply.wait()
         body = respond(request)
         data = body.text.encode()
         self.send_response(200)

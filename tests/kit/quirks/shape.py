@@ -1,4 +1,4 @@
-"""What the gate's conformance test must know of an agent in order to put it in each situation."""
+"""What the tests of all agents must know of an agent in order to put it in each situation."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -36,7 +36,26 @@ class Situation:
 
 
 @dataclass(frozen=True)
+class Messages:
+    """How the agent takes the rows of `kit.awkward`, and messages at awkward times."""
+
+    # The names of the rows that `send` refuses. Every other row must arrive.
+    refused: frozenset[str] = frozenset()
+    # Gives the person's words from the texts that the model is sent, without what the agent wraps them in or adds.
+    unwrap: Callable[[list[str]], str] = "\n".join
+    # What the agent makes of a tab.
+    tab: str = "\t"
+    # Whether `send` succeeds in mid-turn. If not, the tests queue the message.
+    in_mid_turn: bool = True
+    # Whether a message arrives while a draft is typed at the desk. If not, `send` refuses it.
+    past_a_draft: bool = False
+    # The slash command that makes the model forget the conversation, or None if `send --command` is refused.
+    forget: str | None = "/clear"
+
+
+@dataclass(frozen=True)
 class Quirks:
+    messages: Messages = Messages()
     # The directive that runs a command inside the agent's sandbox.
     run: Callable[[str], str] = lambda command: f"RUN: {command}"
     # The same in another folder, if its shell tool takes one.
