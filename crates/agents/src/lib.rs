@@ -19,7 +19,11 @@ pub use running::RunningAgent;
 use sayso_protocol::json::parse_json;
 use screen::reader::ScreenReader;
 pub use screen::reading::Reading;
-use seam::{approvals::Approvals, connection::Connection, messaging::Messaging};
+use seam::{
+    approvals::Approvals,
+    connection::Connection,
+    messaging::{InputBox, Message, Messaging, Receipt, Typing, Way},
+};
 pub use seam::{
     approvals::{Fate, Record, Replied, Request},
     calls::{Grounds, HookPower, Phase, Steer, Subject, ToolEvent},
@@ -27,5 +31,8 @@ pub use seam::{
     driver::Abilities,
     messaging::Sending,
 };
-pub use terminal::{Lease, Terminal, TerminalEnd};
+pub use terminal::{
+    Lease, Terminal, TerminalEnd,
+    handover::{Attempt, Handover, Hindrance, Progress},
+};
 pub use transcript::Conversation;

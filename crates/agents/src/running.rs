@@ -5,7 +5,8 @@ use sayso_system::clock::monotonic_ms;
 use serde_json::Value;
 
 use crate::{
-    Activity, Adapter, Connection, Fate, Hook, Places, Reading, Replied, Request, Sending, Terminal, View,
+    Activity, Adapter, Connection, Fate, Handover, Hindrance, Hook, Places, Progress, Reading, Replied, Request,
+    Terminal, View,
     builtin::plain::PlainConnection,
     screen::{
         menus,
@@ -167,8 +168,18 @@ impl RunningAgent {
         }
     }
 
-    pub async fn send(&mut self, text: &str) -> Result<Sending, Refusal> {
-        self.own.send(text).await
+    /// Refuses a text that this agent can never take.
+    pub fn check_message(&self, text: &str, is_command: bool) -> Result<(), Refusal> {
+        crate::terminal::handover::message(&*self.own, text, is_command).map(drop)
+    }
+
+    /// Prepares to give the agent a text, if it can take one now. Nothing is sent yet.
+    pub async fn prepare(&mut self, text: &str, is_command: bool) -> Result<Result<Handover, Hindrance>, Refusal> {
+        Handover::prepare(&mut *self.own, &self.terminal, text, is_command).await
+    }
+
+    pub async fn advance(&mut self, handover: &mut Handover) -> Progress {
+        handover.advance(&mut *self.own, &self.terminal).await
     }
 
     pub fn takes_interrupt(&self) -> bool {

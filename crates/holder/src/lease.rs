@@ -146,11 +146,7 @@ fn unmet(expect: &Expect, seen: &Observed, read_since: u64) -> Option<WriteFailu
         Expect::TypedRow { text, cursor_column } => {
             (screen.typed_row == *text && screen.cursor_column == *cursor_column, WriteFailure::ScreenChanged)
         }
-        Expect::EndsAtCursor { text } => {
-            let shown: String =
-                screen.rows.iter().take(screen.cursor_row + 1).flat_map(|row| row.split_whitespace()).collect();
-            (shown.ends_with(&text.split_whitespace().collect::<String>()), WriteFailure::ScreenChanged)
-        }
+        Expect::EndsAtCursor { text } => (screen.ends_at_cursor(text), WriteFailure::ScreenChanged),
         Expect::Pause { ms } => (seen.now.saturating_sub(read_since) >= *ms, WriteFailure::ScreenChanged),
         Expect::LastStatus { number } => (seen.last_status == *number, WriteFailure::ScreenChanged),
         Expect::LastAnswerKey { at_ms } => (screen.last_answer_key_ms == *at_ms, WriteFailure::ScreenChanged),

@@ -27,6 +27,8 @@ pub enum ErrorCode {
     /// A host's link is down.
     Unreachable,
     Timeout,
+    /// A message was handed over, and it is not known whether the agent has taken it.
+    Unconfirmed,
     Internal,
 }
 
@@ -47,7 +49,7 @@ impl ErrorCode {
             Self::TooMany => 429,
             Self::Internal => 500,
             Self::Unreachable => 503,
-            Self::Timeout => 504,
+            Self::Timeout | Self::Unconfirmed => 504,
         }
     }
 }

@@ -199,6 +199,14 @@ pub struct Screen {
     pub last_answer_key_ms: Option<u64>,
 }
 
+impl Screen {
+    /// Says whether the rows down to the cursor's end with this text, however it is wrapped.
+    pub fn ends_at_cursor(&self, text: &str) -> bool {
+        let shown: String = self.rows.iter().take(self.cursor_row + 1).flat_map(|row| row.split_whitespace()).collect();
+        shown.ends_with(&text.split_whitespace().collect::<String>())
+    }
+}
+
 /// Takes the input lease, waits until earlier input has been read, then runs the stages.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct GuardedWrite {

@@ -1,6 +1,9 @@
 //! The input lease, which holds desk keys off while sayso answers or types.
 
-use sayso_protocol::{Refusal, holder::Instruction};
+use sayso_protocol::{
+    Refusal,
+    holder::{GuardedKeys, Instruction, Written},
+};
 
 use super::{Terminal, new_id, refusal};
 
@@ -14,11 +17,17 @@ pub struct Lease {
 impl Terminal {
     /// Takes the lease, once the agent has acted on the desk keys that came earlier.
     pub async fn lease(&self) -> Result<Lease, Refusal> {
+        let (lease, written) = self.write_and_hold(&new_id(), Vec::new()).await?;
+        written.failure.map_or(Ok(lease), |failure| Err(refusal(failure)))
+    }
+
+    /// Runs a guarded write, and keeps its lease if it succeeds.
+    pub(super) async fn write_and_hold(&self, id: &str, stages: Vec<GuardedKeys>) -> Result<(Lease, Written), Refusal> {
         // The guard is made before the holder replies, so that a lease which is granted too late is given back as well.
         let mut lease = Lease { terminal: self.clone(), last_key_ms: None };
-        let written = self.write(&new_id(), Vec::new(), true).await?;
+        let written = self.write(id, stages, true).await?;
         lease.last_key_ms = written.last_key_ms;
-        written.failure.map_or(Ok(lease), |failure| Err(refusal(failure)))
+        Ok((lease, written))
     }
 }
 

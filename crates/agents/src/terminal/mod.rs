@@ -1,5 +1,6 @@
 //! The daemon's connection to one holder.
 
+pub mod handover;
 mod lease;
 pub mod status;
 pub mod typing;
@@ -143,17 +144,12 @@ impl Terminal {
     /// Types a message in stages, of which the first enters it and the last submits it.
     pub(crate) async fn type_in_stages(&self, stages: Vec<GuardedKeys>) -> Result<Sending, Refusal> {
         let written = self.write(&new_id(), stages, false).await?;
-        match written.failure {
-            None => Ok(Sending::Sent),
-            Some(_) if written.stages_done > 0 => Err(Refusal::new(
-                ErrorCode::PromptChanged,
-                "the message was typed but not submitted, because the screen changed; attach to submit or clear it",
-            )),
-            Some(WriteFailure::ScreenChanged | WriteFailure::Busy) => Ok(Sending::NotYet("its screen kept changing")),
-            Some(WriteFailure::NotReading) => Ok(Sending::NotYet("it is not reading its terminal")),
-            Some(WriteFailure::Draft) => Ok(Sending::Draft),
-            Some(failure) => Err(refusal(failure)),
+        if written.failure.is_some() && written.stages_done > 0 {
+            let why =
+                "the message was typed but not submitted, because the screen changed; attach to submit or clear it";
+            return Err(Refusal::new(ErrorCode::PromptChanged, why));
         }
+        sending(written.failure)
     }
 
     /// Runs stages whose last one confirms an answer.
@@ -231,6 +227,17 @@ impl Terminal {
 
 fn new_id() -> String {
     uuid::Uuid::new_v4().to_string()
+}
+
+/// Says what came of a write of one stage.
+fn sending(failure: Option<WriteFailure>) -> Result<Sending, Refusal> {
+    match failure {
+        None => Ok(Sending::Sent),
+        Some(WriteFailure::ScreenChanged | WriteFailure::Busy) => Ok(Sending::NotYet("its screen kept changing")),
+        Some(WriteFailure::NotReading) => Ok(Sending::NotYet("it is not reading its terminal")),
+        Some(WriteFailure::Draft) => Ok(Sending::Draft),
+        Some(failure) => Err(refusal(failure)),
+    }
 }
 
 fn refusal(failure: WriteFailure) -> Refusal {

@@ -21,7 +21,7 @@ impl Sessions {
         }
         check_message(&message.text)?;
         let patience = message.timeout_ms.map_or(DEFAULT_SEND_TIMEOUT, Duration::from_millis).min(MAX_SEND_TIMEOUT);
-        self.supervisors.send(&session.id, message.text, patience).await
+        self.supervisors.send(&session.id, message.text, message.command, patience).await
     }
 
     pub async fn kill(&self, session: &Session) -> Result<(), Refusal> {

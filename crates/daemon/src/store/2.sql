@@ -17,3 +17,10 @@ ALTER TABLE asks ADD COLUMN note TEXT NOT NULL DEFAULT 'null';
 
 -- The asks whose answer may have promised a rule that is not in the config yet.
 CREATE TABLE promised_rules (ask TEXT PRIMARY KEY) STRICT;
+
+-- Notices that are on their way, one row for each destination, so that the next daemon finishes sending them.
+CREATE TABLE pending_notices (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    address TEXT NOT NULL,
+    body TEXT NOT NULL
+) STRICT;

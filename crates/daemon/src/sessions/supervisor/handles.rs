@@ -32,6 +32,7 @@ pub enum Job {
     },
     Send {
         text: String,
+        is_command: bool,
         deadline: Instant,
         reply: Reply<()>,
     },
@@ -87,8 +88,14 @@ impl Supervisors {
         self.signal(id, Signal::Hook(hook));
     }
 
-    pub async fn send(&self, id: &SessionId, text: String, patience: Duration) -> Result<(), Refusal> {
-        let sent = self.assign(id, |reply| Job::Send { text, deadline: Instant::now() + patience, reply });
+    pub async fn send(
+        &self,
+        id: &SessionId,
+        text: String,
+        is_command: bool,
+        patience: Duration,
+    ) -> Result<(), Refusal> {
+        let sent = self.assign(id, |reply| Job::Send { text, is_command, deadline: Instant::now() + patience, reply });
         timeout(patience + HOLDER_TIMEOUT, sent).await.unwrap_or_else(|_| Err(holder_is_silent()))
     }
 

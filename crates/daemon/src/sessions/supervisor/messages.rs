@@ -1,8 +1,6 @@
 //! Chat messages, which wait their turn and never outlast their deadline.
 
-use std::time::Duration;
-
-use sayso_agents::Sending;
+use sayso_agents::{Hindrance, Progress, Sending};
 use sayso_protocol::{ErrorCode, Refusal, SessionState};
 use tokio::time::Instant;
 
@@ -11,18 +9,17 @@ use super::{
     choices::{Tries, after_sending},
 };
 
-const RECEIPT_WAIT: Duration = Duration::from_secs(5);
-
 pub struct Message {
     text: String,
+    is_command: bool,
     deadline: Instant,
     reply: Reply<()>,
     first_tried: Option<Instant>,
 }
 
 impl Message {
-    pub fn new(text: String, deadline: Instant, reply: Reply<()>) -> Self {
-        Self { text, deadline, reply, first_tried: None }
+    pub fn new(text: String, is_command: bool, deadline: Instant, reply: Reply<()>) -> Self {
+        Self { text, is_command, deadline, reply, first_tried: None }
     }
 }
 
@@ -39,7 +36,7 @@ impl Supervisor<'_> {
         let sending = match self.dialog_in_the_way() {
             Some(refusal) => Err(refusal),
             None if self.turn_due == TurnDue::OnceReady => Ok(Sending::NotYet("its first prompt comes first")),
-            None => self.hand_over(&message.text).await,
+            None => self.hand_over(&message.text, message.is_command).await,
         };
         let Some(result) = sending.map_or_else(|refusal| Some(Err(refusal)), |it| after_sending(it, tries)) else {
             self.messages.push_front(message);
@@ -59,7 +56,7 @@ impl Supervisor<'_> {
             return false;
         }
         let Ok(Some(letter)) = self.sessions.outbox.take(self.id) else { return false };
-        match self.hand_over(&letter.text).await {
+        match self.hand_over(&letter.text, false).await {
             Ok(Sending::Sent | Sending::Underway) => self.expect_turn(),
             Err(refusal) if refusal.code != ErrorCode::AgentBlocked => {
                 let warning = format!("a message could not be sent: {refusal}");
@@ -74,14 +71,28 @@ impl Supervisor<'_> {
         true
     }
 
-    async fn hand_over(&mut self, text: &str) -> Result<Sending, Refusal> {
-        let deadline = Instant::now() + RECEIPT_WAIT;
-        loop {
-            match self.agent.send(text).await? {
-                Sending::Underway if Instant::now() < deadline => self.wait(true).await,
-                sending => return Ok(sending),
+    async fn hand_over(&mut self, text: &str, is_command: bool) -> Result<Sending, Refusal> {
+        let hindered = |hindrance| match hindrance {
+            Hindrance::Draft => Sending::Draft,
+            Hindrance::Other(why) => Sending::NotYet(why),
+        };
+        let mut handover = match self.agent.prepare(text, is_command).await? {
+            Ok(handover) => handover,
+            Err(hindrance) => return Ok(hindered(hindrance)),
+        };
+        while self.terminal.end().is_none() {
+            match self.agent.advance(&mut handover).await {
+                Progress::Underway | Progress::Held => {
+                    self.wait(true).await;
+                    self.reconcile().await;
+                }
+                Progress::Taken => return Ok(Sending::Sent),
+                Progress::NotSent(hindrance) => return Ok(hindered(hindrance)),
+                Progress::Refused(refusal) => return Err(refusal),
+                Progress::InDoubt(why) => return Err(Refusal::new(ErrorCode::Unconfirmed, why)),
             }
         }
+        Err(Refusal::not_running())
     }
 
     pub(super) fn dialog_in_the_way(&self) -> Option<Refusal> {

@@ -102,8 +102,8 @@ impl Supervisor<'_> {
             self.finish_interrupted_deliveries().await;
             match self.queued.pop_front() {
                 Some(Job::Answer { ask, claim, reply }) => drop(reply.send(self.answer(&ask, claim).await)),
-                Some(Job::Send { text, deadline, reply }) => {
-                    self.messages.push_back(Message::new(text, deadline, reply))
+                Some(Job::Send { text, is_command, deadline, reply }) => {
+                    self.messages.push_back(Message::new(text, is_command, deadline, reply))
                 }
                 Some(Job::Look(reply)) => drop(reply.send(Ok(()))),
                 Some(Job::Explain(reply)) => drop(reply.send(Ok(self.explain()))),

@@ -148,7 +148,7 @@ impl Bridge {
         match next_move {
             Move::Wait => {}
             Move::Send(text) => {
-                let message = NewMessage { text, timeout_ms: Some(SEND_TIMEOUT_MS) };
+                let message = NewMessage { text, timeout_ms: Some(SEND_TIMEOUT_MS), ..NewMessage::default() };
                 match self.api.post::<Session>(&["sessions", &self.id.0, "messages"], &message) {
                     Ok(_) => self.relay.get_or_insert_default().begin_turn(),
                     // Even after a lost connection it may have arrived, so it is never sent again.
