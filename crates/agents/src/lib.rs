@@ -25,11 +25,13 @@ use seam::{
     messaging::{InputBox, Message, Messaging, Receipt, Typing, Way},
 };
 pub use seam::{
-    approvals::{Fate, Record, Replied, Request},
-    calls::{Grounds, HookPower, Phase, Steer, Subject, ToolEvent},
+    approvals::{Fate, Record, Replied, Request, Sweep},
+    calls::{CallEnd, CallName, Ending, Grounds, HookPower, Phase, Steer, Subject, ToolEvent},
     connection::{Activity, Hook, View},
     driver::Abilities,
+    edits::Before,
     messaging::Sending,
+    spending::{Spending, Step, Tokens},
 };
 pub use terminal::{
     Lease, Terminal, TerminalEnd,

@@ -156,6 +156,14 @@ impl RunningAgent {
         sent
     }
 
+    pub fn reread(&mut self, key: &str) {
+        self.own.reread(key);
+    }
+
+    pub async fn desk_answer(&mut self, ask: &sayso_protocol::Ask, memo: &Value) -> Option<bool> {
+        self.own.desk_answer(ask, memo).await
+    }
+
     pub fn usage_includes(&self, payload: &Value) -> bool {
         self.own.usage_includes(payload)
     }

@@ -32,6 +32,9 @@ pub struct Ask {
     pub id: AskId,
     /// Null when a program outside every session asked.
     pub session: Option<SessionId>,
+    /// The session's name, which stays when the session has been removed.
+    #[serde(default)]
+    pub session_name: Option<String>,
     /// The machine that it is on, whose name also begins its id. Null for this one.
     pub host: Option<String>,
     /// Its host is unreachable, so this is only the last that was heard.
@@ -46,15 +49,64 @@ pub struct Ask {
     pub outcome: Option<Outcome>,
     /// `cli`, `page`, `token:NAME`, `desk`, `agent`, `timeout`, `unattended`, `rule: …`, `policy: …` or `judge: …`.
     pub decided_by: Option<String>,
+    /// The name of the device on which the page was answered.
+    #[serde(default)]
+    pub device: Option<String>,
     /// Set once sayso has sent an answer.
     pub delivery: Option<Delivery>,
     /// The answer that sayso sent, when it was the one that counted.
     pub answer: Option<crate::Answer>,
+    /// With `answered-elsewhere`, whether the answer was yes. Null until the agent shows which it was.
+    #[serde(default)]
+    pub accepted: Option<bool>,
+    /// With `cancelled`, why.
+    #[serde(default)]
+    pub cancelled_because: Option<Cancellation>,
+    /// The other ask whose answer settled this one too.
+    #[serde(default)]
+    pub settled_with: Option<AskId>,
+    /// The earlier ask about the same request, whose card was no longer true.
+    #[serde(default)]
+    pub replaces: Option<AskId>,
+    /// The other waiting requests that an option would settle too. That option's `detail` says so in words.
+    #[serde(default)]
+    pub also_settles: Vec<AlsoSettled>,
     /// Milliseconds since the Unix epoch.
     pub asked_at: i64,
     pub settled_at: Option<i64>,
     /// How long it was open.
     pub waited_ms: Option<i64>,
+}
+
+/// Another waiting request that an option settles along with its own.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct AlsoSettled {
+    /// The option's id.
+    pub option: String,
+    /// True if the other request would run, and false if it would be refused.
+    pub allows: bool,
+    /// The other request's command or title. It is untrusted.
+    pub subject: String,
+}
+
+/// Why an ask was cancelled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cancellation {
+    /// The asker took the request back.
+    Withdrawn,
+    /// The agent stopped waiting for an answer.
+    Expired,
+    /// The turn was interrupted.
+    TurnEnded,
+    /// Its card was no longer true, so a new ask took its place.
+    Replaced,
+    /// The user stopped the session.
+    SessionKilled,
+    /// The session's holder vanished.
+    SessionLost,
+    /// The agent exited.
+    SessionEnded,
 }
 
 /// What a person needs in order to decide. Every text in it is untrusted.
@@ -145,7 +197,7 @@ pub enum Outcome {
     Answered,
     /// The agent's own dialog was answered.
     AnsweredElsewhere,
-    /// The agent withdrew the request.
+    /// It ended with no answer, as `cancelled_because` explains.
     Cancelled,
     /// Nobody could answer, and the agent was refused.
     Unavailable,
@@ -162,6 +214,21 @@ pub enum Delivery {
 impl Outcome {
     pub fn allows(self) -> bool {
         matches!(self, Self::AllowedOnce | Self::AllowedSession | Self::AllowedAlways)
+    }
+}
+
+impl Cancellation {
+    /// Gives the words that follow "cancelled:".
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Withdrawn => "the request was withdrawn",
+            Self::Expired => "the agent stopped waiting",
+            Self::TurnEnded => "the turn was interrupted",
+            Self::Replaced => "a newer card replaced it",
+            Self::SessionKilled => "the session was stopped",
+            Self::SessionLost => "the session was lost",
+            Self::SessionEnded => "the session ended",
+        }
     }
 }
 

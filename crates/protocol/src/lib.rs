@@ -24,7 +24,10 @@ pub mod text;
 mod timeline;
 
 pub use answer::{Answer, CheckedAnswer};
-pub use ask::{Ask, AskKind, AskOption, Card, Channel, Choice, Delivery, MessageUse, Outcome, Question, option};
+pub use ask::{
+    AlsoSettled, Ask, AskKind, AskOption, Cancellation, Card, Channel, Choice, Delivery, MessageUse, Outcome, Question,
+    option,
+};
 pub use call::{Action, Form, Reach, Shell, ToolCall, mcp_names};
 pub use changes::{ChangedFile, Changes, FileStatus};
 pub use chat::{Chat, ChatChange, ChatEntry, ChatRole, ChatTool, Upload};

@@ -27,6 +27,9 @@ pub struct Session {
     pub holder_pid: Option<u32>,
     /// 128 plus the signal's number when a signal ended the agent.
     pub exit_code: Option<i32>,
+    /// The user stopped it, so its exit code tells of no failure.
+    #[serde(default)]
+    pub stopped: bool,
     /// The agent's own id for its conversation.
     pub upstream_id: Option<String>,
     pub model: Option<String>,

@@ -2,14 +2,14 @@
 
 use anyhow::Result;
 use async_trait::async_trait;
-use sayso_protocol::{Action, Refusal, RunOptions, ToolCall, Usage};
+use sayso_protocol::{Action, Refusal, RunOptions, ToolCall};
 use serde_json::Value;
 
 use crate::{
     Abilities, Connection, Hook, Launch, Messaging, Phase, Places, Run, Sending, Steer, Terminal, ToolEvent, View,
     builtin::plain::PlainConnection,
     seam::{describe::text, driver::Driver},
-    transcript::steps::tokens,
+    transcript::steps::{Spending, Step, tokens},
 };
 
 pub const DEMO_AGENT: &str = "demo";
@@ -30,7 +30,7 @@ impl Driver for Demo {
     }
 
     fn connect(&self, terminal: Terminal, _places: &Places, _options: &RunOptions) -> Box<dyn Connection> {
-        Box::new(DemoConnection { plain: PlainConnection::new(terminal), usage: Usage::default() })
+        Box::new(DemoConnection { plain: PlainConnection::new(terminal), usage: Spending::default() })
     }
 
     fn tool_event(&self, payload: &Value) -> Option<ToolEvent> {
@@ -46,18 +46,19 @@ impl Driver for Demo {
 /// Each step of the script calls the hook, with made-up tokens.
 struct DemoConnection {
     plain: PlainConnection,
-    usage: Usage,
+    usage: Spending,
 }
 
 #[async_trait]
 impl Connection for DemoConnection {
     async fn view(&mut self) -> View {
-        View { usage: self.usage, model: Some("scripted".into()), ..self.plain.view().await }
+        View { usage: self.usage.clone(), model: Some("scripted".into()), ..self.plain.view().await }
     }
 
     fn take_hook(&mut self, hook: Hook) {
         let count = |pointer| tokens(&hook.call.payload, &[pointer]);
-        self.usage.add_step(count("/input_tokens"), count("/output_tokens"), None);
+        Step { input: count("/input_tokens"), output: count("/output_tokens"), ..Step::default() }
+            .add_to(&mut self.usage);
     }
 }
 

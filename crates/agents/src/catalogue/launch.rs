@@ -94,6 +94,11 @@ impl Places {
     }
 }
 
+/// Says whether the manifest's way to resume needs the id of a conversation.
+pub fn resumes_by_id(manifest: &Manifest) -> bool {
+    manifest.modes.resume.as_ref().is_some_and(|mode| mode.args.iter().any(|arg| arg.contains(ID)))
+}
+
 pub fn from_manifest(manifest: &Manifest, run: &Run) -> Result<Launch> {
     let (label, options, modes) = (&manifest.label, run.options, &manifest.modes);
     let mode = match (run.resumes, options.one_shot) {

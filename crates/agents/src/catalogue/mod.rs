@@ -147,6 +147,19 @@ impl Adapter {
         })
     }
 
+    /// Says whether there is a conversation that this run could resume.
+    pub fn has_conversation(&self, run: &Run) -> bool {
+        match self.driver {
+            Some(driver) => driver.has_conversation(run),
+            None => run.upstream_id.is_some() || !launch::resumes_by_id(&self.manifest),
+        }
+    }
+
+    /// Gives the user whatever only the session's folder holds, before that is removed.
+    pub fn hand_back(&self, places: &Places) -> Result<()> {
+        self.driver.map_or(Ok(()), |driver| driver.hand_back(places))
+    }
+
     pub fn launch(&self, run: &Run) -> Result<Launch> {
         let label = &self.manifest.label;
         let readable = self.abilities().screen_reader;

@@ -33,6 +33,20 @@ pub struct Request {
     pub memo: Value,
 }
 
+/// Says that an option of one waiting request also settles another: a grant releases it, and a denial refuses it.
+///
+/// The daemon names the other request on the card. [`Approvals::reply`] must send nothing if the answer would release
+/// a request that the last view did not give a sweep for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Sweep {
+    /// The key of the request that has the option.
+    pub key: String,
+    /// The option's id.
+    pub option: String,
+    /// The key of the request that is settled with it.
+    pub other: String,
+}
+
 /// What became of a request that is no longer in the view.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
@@ -51,14 +65,13 @@ pub enum Record {
     /// The agent keeps no record of this kind of request.
     NotKept,
     /// They give the decision, but not who made it.
-    Decided {
-        accepted: bool,
-    },
+    Decided { accepted: bool },
     /// A hook decided, either sayso's or one of the user's own.
-    DecidedByHook {
-        accepted: bool,
-    },
-    DecidedAtDesk,
+    DecidedByHook { accepted: bool },
+    /// The agent's own dialog was answered.
+    DecidedAtDesk { accepted: bool },
+    /// The answer to another request settled this one too, as a [`Sweep`] says, whoever gave that answer.
+    Swept { accepted: bool },
     /// The request ended with nobody's answer.
     Expired,
 }

@@ -18,6 +18,37 @@ pub enum Phase {
     },
 }
 
+/// News from the agent's own record that a call ended with no hook after it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct CallEnd {
+    pub call: CallName,
+    pub ending: Ending,
+    /// When it ended, in milliseconds since the Unix epoch. News that a new connection reads again must give this, so
+    /// that it is not taken for news of a later call.
+    pub at: Option<i64>,
+}
+
+/// How an agent's record names a call.
+#[derive(Clone, Debug, PartialEq)]
+pub enum CallName {
+    /// By [`ToolCall::id`].
+    Id(String),
+    /// By what it does, as the hook before it gave that.
+    Doing(Box<ToolCall>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Ending {
+    /// The agent's own settings, or a hook of the user's, kept it from running.
+    Stopped,
+    /// A person said no at the agent's own dialog.
+    RefusedAtDesk,
+    /// The turn ended before it ran.
+    Dropped,
+    /// It ran. `rewritten` is what ran in its place, if a hook of the user's changed it.
+    Ran { failed: bool, rewritten: Option<Box<ToolCall>> },
+}
+
 /// What a hook tells its agent. Each text is for the model or the user to read.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Steer {

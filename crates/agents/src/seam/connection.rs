@@ -4,11 +4,11 @@
 //! same code as keeping up.
 
 use async_trait::async_trait;
-use sayso_protocol::{HookCall, Usage};
+use sayso_protocol::{Ask, HookCall};
 use serde_json::Value;
 use tokio::sync::oneshot;
 
-use crate::{Approvals, Messaging, Request, ScreenReader};
+use crate::{Approvals, CallEnd, Messaging, Request, ScreenReader, Spending, Sweep};
 
 #[async_trait]
 pub trait Connection: Messaging {
@@ -27,6 +27,16 @@ pub trait Connection: Messaging {
     /// Some agents write a step down late, and a budget waits for it.
     fn usage_includes(&self, _payload: &Value) -> bool {
         true
+    }
+
+    /// Works out a request's card and subject again for the next view, under the same key, from the files as they are
+    /// now. The daemon watches the files of each edit, so a connection that reads them for every view needs no more.
+    fn reread(&mut self, _key: &str) {}
+
+    /// Says whether the answer at the agent's own dialog was yes, for an ask whose [`Fate`](crate::Fate) did not tell.
+    /// The daemon asks again until this or a [`CallEnd`] tells, or the hook after the call runs.
+    async fn desk_answer(&mut self, _ask: &Ask, _memo: &Value) -> Option<bool> {
+        None
     }
 
     /// Gives the role that answers requests without keys, if the agent allows that.
@@ -48,12 +58,17 @@ pub struct View {
     /// The agent's own id for its conversation.
     pub upstream_id: Option<String>,
     pub model: Option<String>,
-    pub usage: Usage,
+    pub usage: Spending,
     /// What is wrong with the connection, in words for the user.
     pub note: Option<String>,
     /// Why calls do not reach the gate, though this run was given hooks, as in "sayso's plugin did not load".
     pub hook_fault: Option<String>,
+    /// A request whose card gets another command or diff under the same key gets a new ask.
     pub requests: Vec<Request>,
+    /// Which options of these requests would settle others of them.
+    pub sweeps: Vec<Sweep>,
+    /// The calls that have ended since the last view with no hook to say so.
+    pub call_ends: Vec<CallEnd>,
     /// The agent has given up every call whose hook started before this moment on the monotonic clock. Only an agent
     /// that leaves such hooks running needs to say so.
     pub calls_dropped_ms: Option<u64>,

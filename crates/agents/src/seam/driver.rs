@@ -27,6 +27,17 @@ pub trait Driver: Sync {
         None
     }
 
+    /// Says whether the agent has a conversation that this run could resume. If not, it is started afresh.
+    fn has_conversation(&self, run: &Run) -> bool {
+        let is_kept = |id| self.transcripts().is_none_or(|kept| (kept.open)(&(kept.home)(run), id).is_some());
+        run.upstream_id.is_some_and(is_kept)
+    }
+
+    /// Gives the user whatever only the session's folder holds, such as a conversation, before that is removed.
+    fn hand_back(&self, _places: &Places) -> Result<()> {
+        Ok(())
+    }
+
     /// Reads a saved screen, which has no cursor.
     fn read_saved(&self, _screen: &Screen) -> Reading {
         Reading::Clear(NOT_READ.into())

@@ -8,7 +8,7 @@ use sayso_system::normalized;
 use crate::seam::describe;
 
 /// A longer file is not read, and its edit is shown without the lines around it.
-const MAX_FILE_BYTES: u64 = 1 << 20;
+pub const MAX_FILE_BYTES: u64 = 4 << 20;
 
 /// What is at a path before an edit.
 pub enum Before {

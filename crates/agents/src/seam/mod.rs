@@ -10,3 +10,4 @@ pub mod describe;
 pub mod driver;
 pub mod edits;
 pub mod messaging;
+pub mod spending;

@@ -53,7 +53,7 @@ impl Settlement {
         // The desk could have given the same plain yes or no, but not the same grant or words.
         let plain = matches!(claim.checked, CheckedAnswer::Once | CheckedAnswer::Deny { .. });
         match fate {
-            Fate::Closed(Record::DecidedAtDesk) => Some(Self::at_desk()),
+            Fate::Closed(Record::DecidedAtDesk { .. } | Record::Swept { .. }) => Some(Self::at_desk()),
             Fate::Closed(Record::Expired) => Some(Self::withdrawn()),
             Fate::Closed(Record::DecidedByHook { accepted }) if accepted != denies => ours(Delivery::Confirmed),
             Fate::Closed(Record::Decided { accepted }) if accepted != denies => {
@@ -77,7 +77,9 @@ mod tests {
 
     fn every_case() -> impl Iterator<Item = (CheckedAnswer, Fate, bool, bool, Option<Settlement>)> {
         let decided = [true, false].map(|accepted| [Record::Decided { accepted }, Record::DecidedByHook { accepted }]);
-        let records = [Record::Awaited, Record::NotKept, Record::DecidedAtDesk].into_iter().chain(decided.concat());
+        let records = [Record::Awaited, Record::NotKept, Record::DecidedAtDesk { accepted: true }]
+            .into_iter()
+            .chain(decided.concat());
         records.map(Fate::Closed).chain([Fate::Unknown, Fate::Withdrawn]).flat_map(|fate| {
             let checked_answers = [
                 CheckedAnswer::Once,

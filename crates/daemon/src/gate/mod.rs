@@ -37,9 +37,9 @@ pub use disk::LocalDisk;
 use futures_util::future::BoxFuture;
 pub use offline::{Offline, OfflineHook};
 pub use promises::Promises;
-use sayso_agents::{Adapter, Phase, Request, Steer};
+use sayso_agents::{Adapter, Phase, Request, Spending, Steer};
 use sayso_policy::Surroundings;
-use sayso_protocol::{Ask, GateStatus, Refusal, Session, SessionId, Usage};
+use sayso_protocol::{Ask, GateStatus, Refusal, Session, SessionId};
 
 use crate::{
     asks::{Asks, OpenAsk},
@@ -111,8 +111,8 @@ impl Gatekeeper for Gate {
         }
     }
 
-    fn meter(&self, session: &SessionId, usage: Usage) {
-        self.record_usage(session, usage);
+    fn meter(&self, session: &SessionId, spending: &Spending) {
+        self.record_usage(session, spending.total);
     }
 
     fn set_desks(&self, session: &SessionId, desks: usize) {

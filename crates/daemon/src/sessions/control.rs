@@ -6,7 +6,7 @@ use sayso_agents::{Hook, Phase};
 use sayso_protocol::{ErrorCode, HookCall, NewMessage, Refusal, Session, SessionId, text::check_message};
 use tokio::sync::oneshot;
 
-use super::{Grace, Hooked, Sessions};
+use super::{Hooked, Sessions};
 
 const DEFAULT_SEND_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_SEND_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
@@ -24,12 +24,6 @@ impl Sessions {
         self.supervisors.send(&session.id, message.text, message.command, patience).await
     }
 
-    pub async fn kill(&self, session: &Session) -> Result<(), Refusal> {
-        self.supervisors
-            .kill(session, if self.gate.holds_a_call(&session.id) { Grace::None } else { Grace::Given })
-            .await
-    }
-
     /// Gives what a hook prints. The agent's connection hears of it first, and then the gate if it is about a call.
     pub async fn hook(self: &Arc<Self>, id: &SessionId, call: HookCall, pid: u32) -> Result<String, Refusal> {
         let Ok(session) = self.roster.find(&id.0) else { return Ok(String::new()) };
@@ -45,7 +39,9 @@ impl Sessions {
             self.supervisors.await_usage(id, &call.payload).await;
         }
         let is_repeat = adapter.repeats_a_hook(&call.payload);
+        let (describer, payload) = (adapter.clone(), call.payload.clone());
         let hooked = Hooked {
+            reread: Box::new(move || describer.tool_event(&payload)),
             is_repeat,
             session,
             key: call.key,

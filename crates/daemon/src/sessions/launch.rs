@@ -229,6 +229,7 @@ fn resumed(before: &Session, new: &NewSession) -> Result<Session, Refusal> {
         pid: None,
         holder_pid: None,
         exit_code: None,
+        stopped: false,
         note: None,
         ended_at: None,
         ..before.clone()

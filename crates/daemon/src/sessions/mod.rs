@@ -2,6 +2,7 @@
 
 mod chat;
 mod control;
+mod gatekeeper;
 mod launch;
 mod login;
 mod outbox;
@@ -16,12 +17,10 @@ pub mod viewer;
 use std::sync::Arc;
 
 pub use chat::{Chats, Page};
-use futures_util::future::BoxFuture;
+pub use gatekeeper::{Gatekeeper, Hooked};
 pub use login::complete;
 pub use outbox::Outbox;
 pub use roster::Roster;
-use sayso_agents::{Adapter, Request, Steer, ToolEvent};
-use sayso_protocol::{Ask, GateStatus, Refusal, Session, SessionId, Usage};
 pub use site::{SESSION_VARIABLE, Site, detached_daemon};
 pub use supervisor::{Grace, Supervisors};
 
@@ -35,48 +34,4 @@ pub struct Sessions {
     pub asks: Arc<Asks>,
     pub settings: Arc<Settings>,
     pub gate: Arc<dyn Gatekeeper>,
-}
-
-/// What sessions need of the gate, whose rules they never see.
-pub trait Gatekeeper: Send + Sync {
-    /// Says which of a session's calls will pass the gate. `without_hooks` says why it has none of its usual hooks.
-    fn coverage(&self, session: &Session, adapter: &Adapter, without_hooks: Option<&str>) -> GateStatus;
-
-    /// Refuses a start at which the user's policy could not be enforced, and warns of what can be only in part.
-    fn check_start(&self, session: &Session, adapter: &Adapter, gate: &GateStatus) -> anyhow::Result<Option<String>>;
-
-    /// Refuses a message to a session whose budget is used up.
-    fn check_message(self: Arc<Self>, session: &Session) -> Result<(), Refusal>;
-
-    /// Decides what a hook tells its agent. `None` leaves the call to the agent.
-    fn steer(self: Arc<Self>, hooked: Hooked) -> BoxFuture<'static, Option<Steer>>;
-
-    /// Opens an ask for an agent's request, unless it has one already.
-    fn raise<'a>(self: Arc<Self>, session: &'a SessionId, request: &'a Request) -> BoxFuture<'a, Result<Ask, Refusal>>;
-
-    /// Says whether one of the session's calls may be waiting in its hook for an answer.
-    fn holds_a_call(&self, session: &SessionId) -> bool;
-
-    /// Hears that the agent has given up every call whose hook started before this moment on the monotonic clock.
-    fn drop_calls(&self, session: &SessionId, before_ms: u64);
-
-    /// Takes the agent's own figures for what it has used.
-    fn meter(&self, session: &SessionId, usage: Usage);
-
-    fn set_desks(&self, session: &SessionId, desks: usize);
-
-    fn session_ended(&self, session: &SessionId);
-}
-
-/// One run of a hook that is about a tool call.
-pub struct Hooked {
-    pub session: Session,
-    /// Names this run of the hook, which repeats it to each new daemon.
-    pub key: String,
-    /// When the hook started, on the monotonic clock.
-    pub started_ms: u64,
-    pub event: ToolEvent,
-    /// The agent has run another hook for this same call just before.
-    pub is_repeat: bool,
-    pub power: sayso_agents::HookPower,
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use async_trait::async_trait;
-use sayso_protocol::{Card, Refusal, Usage, holder::Screen};
+use sayso_protocol::{Card, Refusal, holder::Screen};
 
 use super::{
     ANALYTICS, HISTORY, root,
@@ -16,7 +16,7 @@ use crate::{
     terminal::typing::type_at_cursor,
     transcript::{
         growing_file::{self, JsonLines},
-        steps::{Step, tokens},
+        steps::{Spending, Step, tokens},
     },
 };
 
@@ -28,7 +28,7 @@ pub struct AiderConnection {
     places: Places,
     history: PathBuf,
     events: JsonLines,
-    usage: Usage,
+    usage: Spending,
     model: Option<String>,
     one_shot: bool,
     has_started: bool,
@@ -43,7 +43,7 @@ impl AiderConnection {
             places,
             history,
             events,
-            usage: Usage::default(),
+            usage: Spending::default(),
             model: None,
             one_shot,
             has_started: one_shot,
@@ -59,7 +59,7 @@ impl Connection for AiderConnection {
             self.model = text(&sent["main_model"]).filter(|model| !model.contains("REDACTED")).or(self.model.take());
             if event["event"] == "message_send" {
                 let (input, output) = (tokens(sent, &["/prompt_tokens"]), tokens(sent, &["/completion_tokens"]));
-                Step { input, cached: None, output, cost: sent["cost"].as_f64() }.add_to(&mut self.usage);
+                Step { input, output, cost: sent["cost"].as_f64(), ..Step::default() }.add_to(&mut self.usage);
             }
         }
         let screen = &self.terminal.seen().screen;
@@ -68,7 +68,7 @@ impl Connection for AiderConnection {
         // With no activity, a new session stays `starting`, and one found again keeps its state.
         let activity =
             if input == Input::Missing { self.has_started.then_some(Activity::Working) } else { Some(Activity::Idle) };
-        View { activity, usage: self.usage, model: self.model.clone(), ..View::default() }
+        View { activity, usage: self.usage.clone(), model: self.model.clone(), ..View::default() }
     }
 
     fn screen_reader(&mut self) -> Option<&mut dyn ScreenReader> {

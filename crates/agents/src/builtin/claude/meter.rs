@@ -5,14 +5,13 @@ use std::{
     path::PathBuf,
 };
 
-use sayso_protocol::Usage;
 use serde_json::Value;
 
 use crate::{
     seam::describe::{list, text},
     transcript::{
         growing_file::JsonLines,
-        steps::{self, Step, tokens},
+        steps::{self, Spending, Step, tokens},
     },
 };
 
@@ -34,7 +33,7 @@ impl Meter {
         id.as_str().is_none_or(|id| self.calls.contains(id))
     }
 
-    pub fn usage(&mut self) -> Usage {
+    pub fn usage(&mut self) -> Spending {
         for entry in self.transcripts.iter_mut().flat_map(JsonLines::read_new) {
             let (message, counts) = (&entry["message"], &entry["message"]["usage"]);
             self.calls.extend(list(&message["content"]).iter().filter_map(|block| text(&block["id"])));
@@ -42,7 +41,7 @@ impl Meter {
                 input: tokens(counts, &["/input_tokens", "/cache_creation_input_tokens", "/cache_read_input_tokens"]),
                 cached: tokens(counts, &["/cache_read_input_tokens"]).or(Some(0)),
                 output: tokens(counts, &["/output_tokens"]),
-                cost: None,
+                ..Step::default()
             };
             let from_model = entry["type"] == "assistant" && message["model"] != "<synthetic>";
             self.messages.extend(text(&message["id"]).filter(|_| from_model).map(|id| (id, step)));

@@ -48,7 +48,7 @@ proptest! {
         std::fs::write(&file, as_lines(&lines)).unwrap();
         let mut meter = Meter::default();
         meter.follow(Some(file.path().into()));
-        prop_assert!(meter.usage().steps <= Some(lines.len() as u64));
+        prop_assert!(meter.usage().total.steps <= Some(lines.len() as u64));
         prop_assert_eq!(Transcript::read_tail(Some(file.path())).record("user"), None);
     }
 }

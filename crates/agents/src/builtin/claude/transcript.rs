@@ -50,7 +50,11 @@ impl Transcript {
         if decision.is_null() && entry["toolDenialKind"] != "user-rejected" {
             return Some(Record::NotKept);
         }
-        let by_hook = Record::DecidedByHook { accepted: decision["decision"] == "accept" };
-        Some(if decision["source"] == "hook" { by_hook } else { Record::DecidedAtDesk })
+        let accepted = decision["decision"] == "accept";
+        Some(if decision["source"] == "hook" {
+            Record::DecidedByHook { accepted }
+        } else {
+            Record::DecidedAtDesk { accepted }
+        })
     }
 }

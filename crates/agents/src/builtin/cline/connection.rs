@@ -243,7 +243,12 @@ impl Connection for ClineConnection {
             view.unsettled = view.activity.is_none() || self.stale.is_waiting();
         }
         let Some(Hub { events, .. }) = &self.hub else { return view };
-        View { upstream_id: events.conversation.clone(), model: events.model.clone(), usage: events.usage, ..view }
+        View {
+            upstream_id: events.conversation.clone(),
+            model: events.model.clone(),
+            usage: events.usage.clone(),
+            ..view
+        }
     }
 
     fn approvals(&mut self) -> Option<&mut dyn Approvals> {

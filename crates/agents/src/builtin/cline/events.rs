@@ -2,13 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use sayso_protocol::Usage;
 use serde_json::Value;
 
 use crate::{
     Record, parse_json,
     seam::describe::text,
-    transcript::steps::{Step, tokens},
+    transcript::steps::{Spending, Step, tokens},
 };
 
 /// Begins the reason of each answer from sayso. The hub repeats the reason, which tells who won.
@@ -47,7 +46,7 @@ pub struct Events {
     /// When the latest turn, or the latest step of the model in it, began.
     pub step_began_ms: u64,
     pub running: bool,
-    pub usage: Usage,
+    pub usage: Spending,
     /// Oldest first, which is the order of their dialogs.
     pub pending: Vec<Pending>,
     /// The open requests that cannot be shown.
@@ -70,7 +69,7 @@ impl Events {
             "usage.updated" => {
                 let step = &payload["delta"];
                 let (input, output) = (tokens(step, &["/inputTokens"]), tokens(step, &["/outputTokens"]));
-                Step { input, cached: None, output, cost: step["totalCost"].as_f64() }.add_to(&mut self.usage);
+                Step { input, output, cost: step["totalCost"].as_f64(), ..Step::default() }.add_to(&mut self.usage);
             }
             _ if event["timestamp"].as_u64().is_some_and(|at| at < self.hub_started_ms) => {}
             "session.created" | "session.attached" | "run.started" => {
@@ -110,7 +109,7 @@ impl Events {
 
     /// Whether a request has closed behind the back of the interface, which then keeps its dialog up.
     pub fn may_have_left_a_dialog(&self) -> bool {
-        self.closed.values().any(|record| *record != Record::DecidedAtDesk)
+        self.closed.values().any(|record| !matches!(record, Record::DecidedAtDesk { .. }))
     }
 
     /// The interface creates the conversation anew when these change. Later updates may repeat the first values.
@@ -149,7 +148,7 @@ impl Events {
                 let declined = payload["payload"]["result"].as_str().is_some_and(|result| result.starts_with(MARK));
                 Record::DecidedByHook { accepted: payload["approved"] != false && !declined }
             }
-            _ => Record::DecidedAtDesk,
+            _ => Record::DecidedAtDesk { accepted: payload["approved"] != false },
         };
         self.pending.retain(|pending| pending.key != key);
         self.unreadable.remove(&key);
@@ -176,7 +175,7 @@ mod tests {
             let payload = json!({"approvalId": key, "approved": true, "reason": reason});
             events.take(&json!({"event": "approval.resolved", "payload": payload}));
         }
-        assert_eq!(events.closed["desk"], Record::DecidedAtDesk);
+        assert!(matches!(events.closed["desk"], Record::DecidedAtDesk { .. }));
         assert_eq!(events.closed["ours"], Record::DecidedByHook { accepted: true });
     }
 

@@ -2,21 +2,20 @@
 
 use std::collections::{HashMap, HashSet};
 
-use sayso_protocol::Usage;
 use serde_json::Value;
 
 use crate::{
     seam::describe::text,
     transcript::{
         growing_file::JsonLines,
-        steps::{Step, tokens},
+        steps::{Spending, Step, tokens},
     },
 };
 
 #[derive(Default)]
 pub struct Meter {
     transcripts: HashMap<String, Transcript>,
-    usage: Usage,
+    usage: Spending,
     calls: HashSet<String>,
 }
 
@@ -33,7 +32,7 @@ impl Meter {
         id.as_str().is_none_or(|id| self.calls.contains(id))
     }
 
-    pub fn usage<'a>(&mut self, paths: impl Iterator<Item = &'a str>) -> Usage {
+    pub fn usage<'a>(&mut self, paths: impl Iterator<Item = &'a str>) -> Spending {
         for path in paths {
             let new = || Transcript {
                 lines: JsonLines::new(path.into()),
@@ -48,12 +47,12 @@ impl Meter {
                 } else if payload["type"] == "token_count" && count.is_object() && *count != transcript.last_count {
                     let last = |pointer| tokens(&count["last_token_usage"], &[pointer]);
                     let [input, cached, output] = ["/input_tokens", "/cached_input_tokens", "/output_tokens"].map(last);
-                    Step { input, cached, output, cost: None }.add_to(&mut self.usage);
+                    Step { input, cached, output, ..Step::default() }.add_to(&mut self.usage);
                     (transcript.last_count, transcript.has_uncounted_step) = (count.clone(), false);
                 }
             }
         }
-        let mut usage = self.usage;
+        let mut usage = self.usage.clone();
         for transcript in self.transcripts.values().filter(|transcript| transcript.has_uncounted_step) {
             // The least that it can have cost: the last step's input again, all from the cache.
             let input = tokens(&transcript.last_count, &["/last_token_usage/input_tokens"]);

@@ -186,6 +186,6 @@ proptest! {
     fn a_damaged_transcript_has_no_more_steps_than_lines(damage in damage()) {
         let (lines, file) = (damaged(sample("codex/chat"), &damage), tempfile::NamedTempFile::new().unwrap());
         std::fs::write(&file, as_lines(&lines)).unwrap();
-        prop_assert!(Meter::default().usage(file.path().to_str().into_iter()).steps <= Some(lines.len() as u64));
+        prop_assert!(Meter::default().usage(file.path().to_str().into_iter()).total.steps <= Some(lines.len() as u64));
     }
 }

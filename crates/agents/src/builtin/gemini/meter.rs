@@ -2,14 +2,13 @@
 
 use std::{collections::HashMap, path::PathBuf};
 
-use sayso_protocol::Usage;
 use serde_json::Value;
 
 use crate::{
     seam::describe::text,
     transcript::{
         growing_file::JsonLines,
-        steps::{self, Step, tokens},
+        steps::{self, Spending, Step, tokens},
     },
 };
 
@@ -42,7 +41,7 @@ impl Meter {
         }
     }
 
-    pub fn usage(&mut self) -> Usage {
+    pub fn usage(&mut self) -> Spending {
         self.follow_subagents();
         for transcript in &mut self.transcripts {
             let is_main = transcript.path.parent().is_some_and(|folder| folder.ends_with("chats"));
@@ -50,7 +49,8 @@ impl Meter {
                 let count = |pointers| tokens(&message["tokens"], pointers).or(Some(0));
                 let [input, cached, output] =
                     [&["/input", "/tool"][..], &["/cached"], &["/output", "/thoughts"]].map(count);
-                self.messages.extend(text(&message["id"]).map(|id| (id, Step { input, cached, output, cost: None })));
+                self.messages
+                    .extend(text(&message["id"]).map(|id| (id, Step { input, cached, output, ..Step::default() })));
                 self.model = text(&message["model"]).filter(|_| is_main).or(self.model.take());
             }
         }

@@ -257,6 +257,6 @@ proptest! {
         std::fs::write(&file, as_lines(&lines)).unwrap();
         let mut meter = Meter::default();
         meter.follow(&json!({"transcript_path": file.path()}));
-        prop_assert!(meter.usage().steps <= Some(lines.len() as u64));
+        prop_assert!(meter.usage().total.steps <= Some(lines.len() as u64));
     }
 }

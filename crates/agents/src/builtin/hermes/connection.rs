@@ -154,12 +154,15 @@ impl HermesConnection {
             requests: if self.poll.is_some() { requests } else { Vec::new() },
             upstream_id: text(&state["session_id"]),
             model: text(&state["model"]),
-            usage: Usage {
-                steps,
-                input_tokens: count("input_tokens"),
-                output_tokens: count("output_tokens"),
-                cost_usd,
-                ..Usage::default()
+            usage: crate::Spending {
+                total: Usage {
+                    steps,
+                    input_tokens: count("input_tokens"),
+                    output_tokens: count("output_tokens"),
+                    cost_usd,
+                    ..Usage::default()
+                },
+                ..Default::default()
             },
             ..View::default()
         }
@@ -291,7 +294,7 @@ impl Approvals for HermesConnection {
         let Some(closed) = self.entry("closed", key) else { return Fate::Withdrawn };
         match closed["by"].as_str() {
             Some("sayso") => Fate::Closed(Record::DecidedByHook { accepted: closed["choice"] != "deny" }),
-            Some("desk") => Fate::Closed(Record::DecidedAtDesk),
+            Some("desk") => Fate::Closed(Record::DecidedAtDesk { accepted: closed["choice"] != "deny" }),
             _ => Fate::Closed(Record::Expired),
         }
     }

@@ -10,7 +10,6 @@ use std::{
     time::Instant,
 };
 
-use sayso_protocol::Usage;
 use serde_json::Value;
 
 use super::{card, subject};
@@ -19,7 +18,7 @@ use crate::{
     seam::describe::text,
     transcript::{
         growing_file::JsonLines,
-        steps::{Step, tokens},
+        steps::{Spending, Step, tokens},
     },
 };
 
@@ -33,7 +32,7 @@ pub struct Known {
     /// The conversation that got the last message. The interface tells nobody which one it shows.
     conversation: Option<String>,
     model: Option<String>,
-    usage: Usage,
+    usage: Spending,
     pub messages: u64,
     /// The plugin has yet to say that it has loaded. That of an earlier release never says so, and is not awaited.
     pub awaits_plugin: bool,
@@ -140,6 +139,7 @@ impl Known {
             cached: count(&["/cache/read"]).or(Some(0)),
             output: count(&["/output", "/reasoning"]),
             cost: step["cost"].as_f64(),
+            ..Step::default()
         }
         .add_to(&mut self.usage);
     }
@@ -149,7 +149,12 @@ impl Known {
     }
 
     pub fn view(&self) -> View {
-        View { upstream_id: self.conversation.clone(), model: self.model.clone(), usage: self.usage, ..View::default() }
+        View {
+            upstream_id: self.conversation.clone(),
+            model: self.model.clone(),
+            usage: self.usage.clone(),
+            ..View::default()
+        }
     }
 }
 

@@ -120,6 +120,7 @@ impl Rig {
             key: key.into(),
             started_ms: monotonic_ms(),
             event,
+            reread: Box::new(|| None),
             power,
             is_repeat: key.starts_with("repeat"),
         };

@@ -35,8 +35,9 @@ impl Supervisor<'_> {
                 Some(Activity::Blocked(why)) => (SessionState::Blocked, Some(why)),
             };
         });
-        if view.usage != std::mem::replace(&mut self.usage, view.usage) {
-            self.sessions.gate.meter(self.id, view.usage);
+        if view.usage != self.usage {
+            self.sessions.gate.meter(self.id, &view.usage);
+            self.usage = view.usage;
         }
     }
 }

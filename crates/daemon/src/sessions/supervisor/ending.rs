@@ -4,16 +4,25 @@ use std::time::Duration;
 
 use rustix::process::Signal;
 use sayso_agents::Terminal;
-use sayso_protocol::{Delivery, Session, SessionId, SessionState};
+use sayso_protocol::{Delivery, Refusal, Session, SessionId, SessionState};
 use sayso_system::{clock::unix_ms, process, tree};
 
 use crate::{
     asks::Settlement,
-    sessions::{SESSION_VARIABLE, Sessions},
+    sessions::{Grace, SESSION_VARIABLE, Sessions},
 };
 
 const RETRY: Duration = Duration::from_millis(500);
 const LOST: &str = "its holder is gone, as after a reboot or a kill; \"sayso logs\" shows what it printed";
+
+impl Sessions {
+    /// Stops a session at the user's wish, and returns once its whole tree is gone.
+    pub async fn kill(&self, session: &Session) -> Result<(), Refusal> {
+        self.roster.update(&session.id, |it| it.stopped |= !it.state.has_ended());
+        let grace = if self.gate.holds_a_call(&session.id) { Grace::None } else { Grace::Given };
+        self.supervisors.kill(session, grace).await
+    }
+}
 
 /// Connects to the session's holder. If that is gone, the error is the exit code that it left, if any.
 pub async fn find_holder(sessions: &Sessions, session: &Session) -> Result<Terminal, Option<i32>> {

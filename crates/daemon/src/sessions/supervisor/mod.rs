@@ -7,6 +7,7 @@ mod ending;
 mod handles;
 mod interrupts;
 mod messages;
+mod requests;
 mod turn;
 
 use std::{collections::VecDeque, sync::Arc, time::Duration};
@@ -15,15 +16,12 @@ pub use handles::{Grace, Supervisors};
 use handles::{Inbox, Job, Reply, Signal};
 use interrupts::Interrupt;
 use messages::Message;
-use sayso_agents::{Request, RunningAgent, Terminal, View};
-use sayso_protocol::{
-    Ask, Explanation, GateStatus, Refusal, Session, SessionId, SessionState, Usage, holder, text::visible_line,
-};
+use sayso_agents::{RunningAgent, Spending, Terminal, View};
+use sayso_protocol::{Explanation, GateStatus, Session, SessionId, SessionState};
 use tokio::time::{Instant, sleep};
 pub use turn::TurnDue;
 
 use super::{Sessions, Site};
-use crate::asks::{OpenAsk, Settlement};
 
 /// How often to look again while time alone can change the picture. A quiet session has no timer.
 const RECHECK: Duration = Duration::from_millis(15);
@@ -34,7 +32,7 @@ struct Supervisor<'a> {
     inbox: &'a mut Inbox,
     terminal: Terminal,
     agent: RunningAgent,
-    requests: Vec<Request>,
+    requests: requests::Requests,
     queued: VecDeque<Job>,
     messages: VecDeque<Message>,
     interrupts: Vec<Interrupt>,
@@ -46,7 +44,7 @@ struct Supervisor<'a> {
     /// The agent's manifest is gone or broken, so its dialogs go unseen.
     is_blind: bool,
     /// The usage as the agent last gave it.
-    usage: Usage,
+    usage: Spending,
     /// The agent waits for a message.
     is_ready: bool,
     /// The session's gate as it is while its hooks work.
@@ -73,7 +71,7 @@ pub async fn run(sessions: Arc<Sessions>, session: Session, mut inbox: Inbox, mu
             inbox: &mut inbox,
             terminal: terminal.clone(),
             agent,
-            requests: Vec::new(),
+            requests: requests::Requests::default(),
             queued: VecDeque::new(),
             messages: VecDeque::new(),
             interrupts: Vec::new(),
@@ -82,7 +80,7 @@ pub async fn run(sessions: Arc<Sessions>, session: Session, mut inbox: Inbox, mu
             banner: None,
             unsettled: false,
             is_blind: adapter.is_none() && session.agent.is_some(),
-            usage: Usage::default(),
+            usage: Spending::default(),
             is_ready: false,
             sound_gate: sound_gate.clone(),
         };
@@ -145,87 +143,4 @@ impl Supervisor<'_> {
             },
         }
     }
-
-    /// Makes the ledger agree with what the agent shows.
-    async fn reconcile(&mut self) {
-        let mut view = self.agent.view().await;
-        self.unsettled = view.unsettled;
-        self.requests = std::mem::take(&mut view.requests);
-        view.calls_dropped_ms.into_iter().for_each(|before_ms| self.sessions.gate.drop_calls(self.id, before_ms));
-        self.raise_new_requests().await;
-        let asks = self.own_asks();
-        self.record_activity(view);
-        for open in asks.iter().filter(|open| open.claim.is_none()) {
-            if self.is_pending(&open.key) {
-                continue;
-            }
-            if let Some(settlement) = Settlement::of_fate(self.agent.fate(&open.key, &open.memo).await) {
-                drop(self.settle(open, settlement));
-            }
-            // Its fate is still to come, or the state was recorded while it had a card.
-            self.unsettled = true;
-        }
-        self.sessions.gate.set_desks(self.id, self.terminal.desks());
-        self.update_banner();
-    }
-
-    async fn raise_new_requests(&mut self) {
-        let observed =
-            !self.requests.is_empty() && self.sessions.roster.find(&self.id.0).is_ok_and(|it| it.options.observe);
-        for request @ Request { key, card, .. } in &self.requests {
-            if self.sessions.asks.ledger().open_asks_of(self.id).any(|open| is_own(open) && open.key == *key) {
-                continue;
-            }
-            // Letting go of it makes the agent show a dialog of its own.
-            if observed && !card.desk_dialog {
-                self.agent.forget(key);
-                continue;
-            }
-            match self.sessions.gate.clone().raise(self.id, request).await {
-                Ok(ask) if ask.outcome.is_none() => {}
-                Ok(_) => self.agent.forget(key),
-                Err(refusal) => tracing::error!("session {} has a request that gets no card: {refusal}", self.id),
-            }
-        }
-    }
-
-    /// Tells the desk of asks that it has no dialog for.
-    fn update_banner(&mut self) {
-        let lacks_dialog = |open: &&OpenAsk| !open.ask.card.desk_dialog && !open.unseen;
-        let title = self
-            .sessions
-            .asks
-            .ledger()
-            .open_asks_of(self.id)
-            .find(lacks_dialog)
-            .map(|it| visible_line(&it.ask.card.title));
-        let text = title
-            .map(|title| format!("sayso: {} then a to answer: {title}", self.sessions.settings.now().attach.prefix));
-        if self.banner.as_ref() != Some(&text) {
-            self.banner = Some(text.clone());
-            self.terminal.instruct(holder::Instruction::Banner { text });
-        }
-    }
-
-    fn own_asks(&self) -> Vec<OpenAsk> {
-        self.sessions.asks.ledger().open_asks_of(self.id).filter(|open| is_own(open)).cloned().collect()
-    }
-
-    fn has_card_for_a_dialog(&self) -> bool {
-        self.sessions.asks.ledger().open_asks_of(self.id).any(|open| is_own(open) && open.ask.card.desk_dialog)
-    }
-
-    fn is_pending(&self, key: &str) -> bool {
-        self.requests.iter().any(|request| request.key == key)
-    }
-
-    fn settle(&mut self, open: &OpenAsk, settlement: Settlement) -> Result<Ask, Refusal> {
-        self.agent.forget(&open.key);
-        self.sessions.asks.ledger().settle(&open.ask.id, settlement).inspect_err(|refusal| tracing::error!("{refusal}"))
-    }
-}
-
-/// Says whether the ask came from the session's agent, not from a program inside the session.
-fn is_own(open: &OpenAsk) -> bool {
-    open.ask.channel != sayso_protocol::Channel::External
 }
