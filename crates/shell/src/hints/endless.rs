@@ -18,19 +18,25 @@ static ENDLESS: RuleTable = RuleTable::new(&[
     "rails server, rails s, puma, jekyll serve, hugo server, hugo serve, php -S, php artisan serve, mix phx.server",
     "cargo watch, trunk serve, mdbook serve, watchexec, dotnet watch, mvn spring-boot:run, gradlew bootRun",
     "gradle bootRun, redis-server, mongod, ollama serve, caddy run, ngrok http",
+    "tauri dev, cargo tauri dev, cargo leptos watch, dx serve, zola serve, air, ptw, pytest-watch, sphinx-autobuild",
+    "nest start, turbo dev, turbo run dev, vitepress dev, playwright show-report, mise watch",
 ]);
 const WATCHERS: &str = "tsc webpack rollup esbuild vite vitest jest mocha sass tailwindcss node deno bun npm pnpm yarn";
 const SERVING_SCRIPTS: &str = "dev start serve watch preview storybook develop server";
 const SERVING_MODULES: &str = "http.server SimpleHTTPServer uvicorn gunicorn hypercorn";
 /// With one of these a server detaches, stops in time or does not start.
 const ENDING_FLAGS: &str = "--help --version --detach --daemon --daemonize --wait --no-start \
-    --abort-on-container-exit --exit-code-from --pid --check-config --dry-run";
+    --abort-on-container-exit --exit-code-from --pid --check-config --dry-run --fork";
 
 pub fn is_endless(call: &Call) -> bool {
     let arguments = &call.arguments;
     let asks_for_help = call.words.last().is_some_and(|last| last.text == "-h");
     let dumps = call.is("adb") && arguments.has("-d -c");
-    never_returns(call) && !call.place.bounded && !arguments.has(ENDING_FLAGS) && !asks_for_help && !dumps
+    let detaches = (call.is("gunicorn") && arguments.has("-D")) || (call.is("rails") && arguments.has("-d"));
+    // Beside the live reloader `air`, there is a formatter of that name, which has subcommands.
+    let is_namesake = call.is("air") && (arguments.has("-v") || listed("init format", arguments.operand(0)));
+    let ends = arguments.has(ENDING_FLAGS) || asks_for_help || dumps || detaches || is_namesake;
+    never_returns(call) && !call.place.bounded && !ends
 }
 
 fn never_returns(call: &Call) -> bool {
@@ -38,20 +44,24 @@ fn never_returns(call: &Call) -> bool {
     let first = arguments.operand(0);
     let watches = call.is(WATCHERS) && call.words.iter().any(|word| listed("--watch --watchAll", &word.text));
     let known = match without_version(&call.program) {
-        "pnpm" | "yarn" if listed("vite next astro nuxt", first) => {
-            listed("dev start preview", arguments.operand(1)) || call.words.len() == 2
+        "pnpm" | "yarn" if listed("vite next astro nuxt tauri nest", first) => {
+            listed("dev start preview", arguments.operand(1)) || (first == "vite" && call.words.len() == 2)
         }
         "npm" | "pnpm" | "yarn" | "bun" => is_serving_script(if first == "run" { arguments.operand(1) } else { first }),
-        "node" => is_server_file(first),
-        "docker" | "podman" => first == "run" && arguments.has("-p --publish") && !arguments.has("-d"),
-        "make" | "just" => listed("dev serve watch", first),
+        "node" => runs_server_file(call) && !arguments.has("-c --check --test"),
+        "go" | "cargo" => first == "run" && runs_server(call),
+        "docker" | "podman" => first == "run" && publishes_port(call) && !arguments.has("-d"),
+        // `make dev` as often installs the tools for development.
+        "make" => listed("serve watch", first),
+        "just" | "task" => listed("dev serve watch", first),
+        "mise" => first == "run" && is_serving_script(arguments.operand(1)),
         "vite" => {
             (first.is_empty() || arguments.possible_values.len() == arguments.operands.len())
                 && !call.mentions("build")
                 && !arguments.has("-v")
         }
         "python" => arguments.values("-m").next().map_or_else(
-            || arguments.operand(1) == "runserver" || is_server_file(first),
+            || arguments.operand(1) == "runserver" || runs_server_file(call),
             |module| {
                 listed(SERVING_MODULES, &module.text)
                     || (listed("flask streamlit", &module.text) && call.mentions("run"))
@@ -65,8 +75,26 @@ fn never_returns(call: &Call) -> bool {
     known || watches || ENDLESS.matches(call)
 }
 
-fn is_server_file(path: &str) -> bool {
-    path.rsplit('/').next().is_some_and(|name| name.starts_with("server."))
+/// A server that is fed its requests ends with them.
+fn runs_server_file(call: &Call) -> bool {
+    let name = call.arguments.operand(0).rsplit('/').next().unwrap_or_default();
+    name.rsplit_once('.').is_some_and(|(stem, _)| stem == "server") && !call.place.fed
+}
+
+/// `go run ./cmd/server`, `cargo run --bin api-server` and `cargo run -- serve`, with no subcommand after them.
+fn runs_server(call: &Call) -> bool {
+    let arguments = &call.arguments;
+    let named = arguments.operands[1..].last().or_else(|| arguments.values("--package").next());
+    let path = named.map_or("", |word| word.text.trim_end_matches("main.go").trim_end_matches('/'));
+    let name = path.trim_end_matches(".go").rsplit(['/', '-', '_']).next().unwrap_or_default();
+    listed("server serve", name) && !call.place.fed
+}
+
+/// The `-p` in `docker run IMAGE cargo test -p core` is not Docker's.
+fn publishes_port(call: &Call) -> bool {
+    let is_port = |text: &str| text.starts_with(|first: char| first.is_ascii_digit() || first == '$');
+    call.words.windows(2).any(|pair| listed("-p --publish", &pair[0].text) && is_port(&pair[1].text))
+        || call.arguments.values("--publish").next().is_some()
 }
 
 /// `dev`, `dev:api` and `test:watch`, but not `dev:build` or `devtools`.

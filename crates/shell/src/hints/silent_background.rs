@@ -2,7 +2,9 @@
 
 use super::Run;
 use super::endless::{self, Endless};
+use crate::list::listed;
 use crate::rules::RuleTable;
+use crate::script::Call;
 
 const TEXT: &str = "This job ends in the background and nothing will tell you, so a failure goes unseen. Run it in \
     the foreground, or start it with your tool's notification on completion; after `&`, collect it with `wait $!`.";
@@ -13,7 +15,7 @@ static FINITE: RuleTable = RuleTable::new(&[
     "npm test, npm ci, npm install, npm run build, npm run test, pnpm test, pnpm install, pnpm build, pnpm run build",
     "yarn test, yarn install, yarn build, pytest, python -m pytest, python3 -m pytest, tox, pip install, tsc, jest",
     "docker build, mvn test, mvn package, mvn verify, gradle build, gradlew build, gradlew test, cmake --build",
-    "gh run watch, gh pr checks, git clone, rsync",
+    "gh run watch, gh pr checks, git clone, rsync, cargo nextest, go vet, golangci-lint run, uv sync, mypy",
 ]);
 
 pub fn detect(run: &Run) -> Option<String> {
@@ -27,9 +29,19 @@ pub fn detect(run: &Run) -> Option<String> {
         };
         !calls.is_empty() && !hands_over && !(0..calls.len()).any(lasts)
     } else {
-        let after_last_wait = calls.iter().rposition(|call| call.is("wait")).unwrap_or(0);
+        let after_last_wait = calls.iter().rposition(collects).unwrap_or(0);
         let left_behind = || (after_last_wait..calls.len()).filter(|&index| calls[index].place.background);
-        left_behind().any(|index| FINITE.matches(&calls[index])) && !left_behind().any(|index| endless.starts_at(index))
+        left_behind().any(|index| is_finite(&calls[index])) && !left_behind().any(|index| endless.starts_at(index))
     };
     silent.then(|| TEXT.to_owned())
+}
+
+/// Whether it waits for a job, watches it or ends it, so that the script knows what became of it.
+fn collects(call: &Call) -> bool {
+    call.is("wait kill") || (call.is("tail") && call.arguments.has("--pid"))
+}
+
+fn is_finite(call: &Call) -> bool {
+    let mut target = call.arguments.operand(0).split(['-', '_']);
+    FINITE.matches(call) && !(call.is("make") && target.any(|part| listed("run start dev up serve server", part)))
 }
