@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use sayso_protocol::RunOptions;
+use sayso_protocol::{RunOptions, Worktree};
 
 use crate::catalogue::manifest::Manifest;
 
@@ -24,9 +24,11 @@ pub struct Run<'a> {
 }
 
 /// The paths that belong to one session.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Places {
     pub cwd: PathBuf,
+    /// The worktree that sayso made for the session, and deletes with it.
+    pub worktree: Option<Worktree>,
     /// This folder holds sayso's own files for the session. The user's agent settings are never written.
     pub folder: PathBuf,
     pub server_socket: PathBuf,

@@ -28,7 +28,7 @@ fn launch(agent: &str, ask: bool, words: &[&str]) -> Result<String, String> {
         daemon_socket: path(),
         config_file: path(),
         sayso: path(),
-        hook_flags: Vec::new(),
+        ..Places::default()
     };
     let options = &RunOptions { ask, ..RunOptions::default() };
     let run = Run { prompt: None, args: &args, options, resumes: false, upstream_id: None, env: &env, places: &places };

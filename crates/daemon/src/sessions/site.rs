@@ -48,6 +48,7 @@ impl Site {
         Places {
             hook_flags: flags.iter().filter(|(_, set)| *set).map(|(flag, _)| flag.to_string()).collect(),
             cwd: session.cwd.clone().into(),
+            worktree: session.worktree.clone(),
             config_file: self.paths.config_file(),
             folder: self.paths.session_folder(&id.0),
             server_socket: self.paths.server_socket(&id.0),

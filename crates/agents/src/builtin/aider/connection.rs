@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use sayso_protocol::{Card, Refusal, holder::Screen};
 
 use super::{
-    ANALYTICS, HISTORY, root,
+    ANALYTICS, HISTORY, copies::Copies, root,
     screen::{self, Input},
     subject,
 };
@@ -27,6 +27,7 @@ pub struct AiderConnection {
     terminal: Terminal,
     places: Places,
     history: PathBuf,
+    copies: Option<Copies>,
     events: JsonLines,
     usage: Spending,
     model: Option<String>,
@@ -40,6 +41,7 @@ impl AiderConnection {
         let (history, events) = (folder.join(HISTORY), JsonLines::new(folder.join(ANALYTICS)));
         Self {
             terminal,
+            copies: Copies::load(folder),
             places,
             history,
             events,
@@ -68,7 +70,8 @@ impl Connection for AiderConnection {
         // With no activity, a new session stays `starting`, and one found again keeps its state.
         let activity =
             if input == Input::Missing { self.has_started.then_some(Activity::Working) } else { Some(Activity::Idle) };
-        View { activity, usage: self.usage.clone(), model: self.model.clone(), ..View::default() }
+        let note = self.copies.as_mut().and_then(|copies| copies.catch_up().err()).map(|error| format!("{error:#}"));
+        View { activity, note, usage: self.usage.clone(), model: self.model.clone(), ..View::default() }
     }
 
     fn screen_reader(&mut self) -> Option<&mut dyn ScreenReader> {

@@ -2,15 +2,20 @@
 
 mod chat;
 mod connection;
+mod copies;
 mod root;
 mod screen;
 mod settings;
 mod subject;
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result, ensure};
 use sayso_protocol::{RunOptions, holder::Screen};
 
 use crate::{Abilities, Connection, Launch, Places, Reading, Run, Terminal, seam::driver::Driver};
+use copies::Copies;
+use settings::Settings;
 
 const HISTORY: &str = "aider-history.md";
 const ANALYTICS: &str = "aider-events.jsonl";
@@ -27,21 +32,34 @@ impl Driver for Aider {
     }
 
     fn prepare(&self, run: &Run, launch: &mut Launch) -> Result<()> {
-        let files =
-            [("chat-history-file", HISTORY), ("input-history-file", "aider-input"), ("analytics-log", ANALYTICS)];
-        launch.args.extend(files.map(|(flag, name)| format!("--{flag}={}", run.places.folder.join(name).display())));
-        root::note_launch(&run.places.folder).context("cannot note where Aider's history ends")?;
-        // It has no id for a conversation, which is that history file.
-        launch.upstream_id = Some(run.places.folder.join(HISTORY).to_string_lossy().into());
-        if let Some(place) = settings::where_yes_always(run) {
-            // No flag or variable turns it off again.
-            ensure!(!run.options.ask, "Aider cannot honour --ask while {place} has yes-always on; remove that");
-            launch.warning = Some(format!("{place} has yes-always on, so Aider asks nothing, and runs no commands"));
-        }
+        let (places, home) = (run.places, run.home_folder("HOME", ""));
         if run.options.ask {
             launch.env.insert("AIDER_YES_ALWAYS".into(), "false".into());
         }
+        let env = run.env.clone().into_iter().chain(launch.env.clone()).collect();
+        let settings = Settings { cwd: &places.cwd, home, args: run.args, env: &env };
+        if let Some(place) = settings.where_on("yes-always") {
+            // No flag turns it off again.
+            ensure!(!run.options.ask, "Aider cannot honour --ask while {place} has yes-always on; remove that");
+            launch.warning = Some(format!("{place} has yes-always on, so Aider asks nothing, and runs no commands"));
+        }
+        Copies::begin(&settings, places)?;
+        root::note_launch(&places.folder).context("cannot note where Aider's history ends")?;
+        let history = places.folder.join(HISTORY);
+        launch.args.push(format!("--chat-history-file={}", history.display()));
+        launch.args.push(format!("--analytics-log={}", places.folder.join(ANALYTICS).display()));
+        if places.worktree.is_some() {
+            let inputs = copies::outside_worktree(&copies::users_inputs(&settings), places);
+            launch.args.push(format!("--input-history-file={}", inputs.display()));
+        }
+        // It has no id for a conversation, which is that history file.
+        launch.upstream_id = Some(history.to_string_lossy().into());
         Ok(())
+    }
+
+    fn hand_back(&self, places: &Places) -> Result<()> {
+        let home = std::env::home_dir().unwrap_or_default();
+        Copies::finish(&Settings { cwd: &places.cwd, home, args: &[], env: &BTreeMap::new() }, places)
     }
 
     fn transcripts(&self) -> Option<crate::transcript::Transcripts> {

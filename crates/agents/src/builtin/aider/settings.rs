@@ -1,33 +1,155 @@
-//! Whether the user's settings let Aider ask. They are only read.
+//! The user's settings for Aider, looked up in Aider's own order. They are only read.
 
-use std::path::Path;
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
-use crate::{Run, catalogue::flags};
+use regex_lite::{Captures, Regex};
+use sayso_system::settings;
+use yaml_rust2::{Yaml, YamlLoader};
 
-/// With `--ask`, sayso itself turns the variable off.
-pub fn where_yes_always(run: &Run) -> Option<String> {
-    if flags::has(run.args, &["--yes", "--yes-always"]) {
-        return Some("its command line".into());
-    }
-    if run.has_on("AIDER_YES_ALWAYS") && !run.options.ask {
-        return Some("the environment".into());
-    }
-    let (cwd, home) = (run.places.cwd.as_path(), run.home_folder("HOME", ""));
-    let repository = cwd.ancestors().find(|folder| folder.join(".git").exists());
-    let within = |name| [cwd, &home].into_iter().chain(repository).map(move |folder| folder.join(name));
-    let configs: Vec<_> = match flags::value(run.args, &["-c", "--config"]) {
-        Some(file) => vec![cwd.join(file)],
-        None => within(".aider.conf.yml").collect(),
-    };
-    configs.into_iter().chain(within(".env")).find(|file| turns_it_on(file)).map(|file| file.display().to_string())
+/// Aider takes any start of a flag for the flag. This start is a flag of its own.
+const WHOLE_FLAG: &str = "--analytics";
+
+pub struct Settings<'a> {
+    pub cwd: &'a Path,
+    pub home: PathBuf,
+    pub args: &'a [String],
+    pub env: &'a BTreeMap<String, String>,
 }
 
-fn turns_it_on(file: &Path) -> bool {
-    let is_on = |line: &str| {
-        let line = line.to_lowercase();
-        let mut words = line.split([':', '=', ' ', '\t', '"', '\'']).filter(|word| !matches!(*word, "" | "export"));
-        matches!(words.next(), Some("yes-always" | "aider_yes_always"))
-            && matches!(words.next(), Some("true" | "yes" | "on" | "1"))
-    };
-    file.is_file() && std::fs::read_to_string(file).is_ok_and(|text| text.lines().any(is_on))
+struct Setting {
+    value: String,
+    /// Where it was found, in words for the user.
+    place: String,
+}
+
+impl Settings<'_> {
+    /// Gives the root of the repository that Aider starts in, or else the folder itself.
+    pub fn root(&self) -> &Path {
+        self.cwd.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(self.cwd)
+    }
+
+    /// Gives the file that a setting such as `chat-history-file` names.
+    pub fn file(&self, name: &str) -> Option<PathBuf> {
+        let value = self.flag(name).map(String::from).or_else(|| Some(self.saved(name)?.value));
+        value.filter(|it| !it.is_empty()).map(|file| self.cwd.join(file))
+    }
+
+    /// Gives the place that turns a switch such as `yes-always` on, if it is on.
+    pub fn where_on(&self, name: &str) -> Option<String> {
+        let given = self.args.iter().rev().find_map(|arg| match arg {
+            _ if is_flag(arg, name) => Some(true),
+            _ => is_flag(arg, &format!("no-{name}")).then_some(false),
+        });
+        let is_on = |it: &Setting| matches!(&*it.value.to_lowercase(), "true" | "yes" | "on" | "1");
+        match given {
+            Some(is_on) => is_on.then(|| "its command line".into()),
+            None => self.saved(name).filter(is_on).map(|setting| setting.place),
+        }
+    }
+
+    fn flag(&self, name: &str) -> Option<&str> {
+        self.args.iter().enumerate().rev().find_map(|(at, arg)| match arg.split_once('=') {
+            Some((flag, value)) => is_flag(flag, name).then_some(value),
+            None => self.args.get(at + 1).filter(|_| is_flag(arg, name)).map(String::as_str),
+        })
+    }
+
+    /// A `.env` file outranks the environment, and that outranks a config file.
+    fn saved(&self, name: &str) -> Option<Setting> {
+        let named = self.flag("env-file").map(String::from).or_else(|| Some(self.before_dotenv("env-file")?.value));
+        let first = named.map_or_else(|| self.root().join(".env"), |file| self.cwd.join(file));
+        let others = [self.cwd, self.root(), &self.home].map(|folder| folder.join(".env"));
+        let in_dotenv = |text: &str| dotenv_value(text, &variable(name), self.env);
+        search([first].into_iter().chain(others), in_dotenv).or_else(|| self.before_dotenv(name))
+    }
+
+    fn before_dotenv(&self, name: &str) -> Option<Setting> {
+        let named = self.flag("config").map(|file| self.cwd.join(file));
+        let usual = [self.cwd, self.root(), &self.home].map(|folder| folder.join(".aider.conf.yml"));
+        let set = self.env.get(&variable(name)).map(|it| Setting { value: it.clone(), place: "the environment".into() });
+        set.or_else(|| search(named.into_iter().chain(usual), |text| yaml_value(text, name)))
+    }
+}
+
+fn is_flag(arg: &str, name: &str) -> bool {
+    let is_start = |start: &str| !start.is_empty() && name.starts_with(start) && arg != WHOLE_FLAG;
+    arg.strip_prefix("--").is_some_and(is_start) || (arg, name) == ("-c", "config")
+}
+
+fn variable(name: &str) -> String {
+    format!("AIDER_{}", name.to_uppercase().replace('-', "_"))
+}
+
+fn search(mut files: impl Iterator<Item = PathBuf>, find: impl Fn(&str) -> Option<String>) -> Option<Setting> {
+    files.find_map(|file| Some(Setting { value: find(&settings::read(&file).ok()?)?, place: file.display().to_string() }))
+}
+
+fn yaml_value(text: &str, name: &str) -> Option<String> {
+    match &YamlLoader::load_from_str(text).ok()?.first()?[name] {
+        Yaml::String(text) | Yaml::Real(text) => Some(text.clone()),
+        Yaml::Boolean(is_on) => Some(is_on.to_string()),
+        Yaml::Integer(number) => Some(number.to_string()),
+        _ => None,
+    }
+}
+
+/// Reads a variable as python-dotenv does. `${NAME}` and `${NAME:-default}` stand for an earlier line or one of `env`.
+fn dotenv_value(text: &str, sought: &str, env: &BTreeMap<String, String>) -> Option<String> {
+    let line = Regex::new(r#"(?m)^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|(.*?)(?:[ \t]+#.*)?[ \t\r]*$)"#);
+    let (line, reference) = (line.ok()?, Regex::new(r"\$\{([^}:]*)(?::-([^}]*))?\}").ok()?);
+    let mut values = BTreeMap::new();
+    for parts in line.captures_iter(text) {
+        let written = parts.iter().skip(2).flatten().next().map_or("", |value| value.as_str());
+        let value = reference.replace_all(written, |named: &Captures| {
+            let known = values.get(&named[1]).or(env.get(&named[1])).map(String::as_str);
+            known.or(named.get(2).map(|default| default.as_str())).unwrap_or_default().to_string()
+        });
+        values.insert(parts[1].to_string(), value.into_owned());
+    }
+    values.remove(sought)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_place_outranks_the_ones_before_it() {
+        let top = tempfile::tempdir().unwrap();
+        let (home, cwd) = (top.path().join("home"), top.path().join("shop/src"));
+        [&home, &cwd, &top.path().join("shop/.git")].iter().for_each(|it| std::fs::create_dir_all(it).unwrap());
+        let (mut args, mut env) = (Vec::new(), BTreeMap::from([("LOGS".to_string(), "logs".to_string())]));
+        for (place, text, expected) in [
+            ("home/.aider.conf.yml", "model: a\nchat-history-file: a # mine", "a"),
+            ("shop/.aider.conf.yml", r#"{"chat-history-file": "b #1"}"#, "b #1"),
+            ("shop/src/.aider.conf.yml", "# chat-history-file: c\nread:\n  - chat-history-file", "b #1"),
+            ("variable", "d", "d"),
+            ("home/.env", "export AIDER_CHAT_HISTORY_FILE = 'e' # mine\r\n", "e"),
+            ("shop/src/.env", "A=f\nAIDER_CHAT_HISTORY_FILE=${LOGS}/${A}${B:-.md} # mine\nC=1", "logs/f.md"),
+            ("shop/.env", "AIDER_CHAT_HISTORY_FILE=\"/g h\"", "/g h"),
+            ("arguments", "--chat-history-file i", "i"),
+            ("arguments", "--chat-hist=j --chat-mode ask", "j"),
+        ] {
+            match place {
+                "variable" => drop(env.insert(variable("chat-history-file"), text.into())),
+                "arguments" => args.extend(text.split(' ').map(String::from)),
+                file => std::fs::write(top.path().join(file), text).unwrap(),
+            }
+            let settings = Settings { cwd: &cwd, home: home.clone(), args: &args, env: &env };
+            assert_eq!(settings.file("chat-history-file"), Some(cwd.join(expected)), "{place}");
+        }
+    }
+
+    #[test]
+    fn the_last_flag_of_a_switch_counts() {
+        let env = BTreeMap::from([("AIDER_RESTORE_CHAT_HISTORY".into(), "Yes".into())]);
+        for (args, is_on) in [("", true), ("--no-restore", false), ("--no-restore-chat-history --restore", true)] {
+            let args: Vec<_> = args.split(' ').map(String::from).collect();
+            let settings = Settings { cwd: Path::new("/nowhere"), home: "/nowhere".into(), args: &args, env: &env };
+            assert_eq!(settings.where_on("restore-chat-history").is_some(), is_on, "{args:?}");
+        }
+    }
 }

@@ -99,7 +99,7 @@ mod tests {
             daemon_socket: root.into(),
             config_file: root.into(),
             sayso: "sh".into(),
-            hook_flags: Vec::new(),
+            ..Places::default()
         };
         install(root, &places).unwrap();
         places

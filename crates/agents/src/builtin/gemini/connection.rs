@@ -50,7 +50,7 @@ pub struct GeminiConnection {
     journal: Journal,
     last_notice: Option<Instant>,
     meter: Meter,
-    mirror: Mirror,
+    mirror: Option<Mirror>,
     sources: Option<Sources>,
     health: HookHealth,
     cancels: Cancels,
@@ -101,7 +101,7 @@ impl GeminiConnection {
             journal: Journal::default(),
             last_notice: None,
             meter: Meter::default(),
-            mirror: Mirror::of(folder),
+            mirror: Mirror::find(folder),
             health: HookHealth::new(folder, sources.as_ref()),
             sources,
             cancels: Cancels::default(),
@@ -179,7 +179,10 @@ impl GeminiConnection {
 impl Connection for GeminiConnection {
     async fn view(&mut self) -> View {
         self.catch_up();
-        let unsaved = self.mirror.carry_back().err();
+        let unsaved = self.mirror.as_ref().and_then(|mirror| {
+            let error = mirror.carry_back().err()?;
+            Some(format!("what Gemini CLI saved is still in {}: {error}", mirror.home().display()))
+        });
         let seen = self.terminal.seen();
         let (screen, doing) = (&seen.screen, doing(&seen.title, &seen.screen));
         let is_loading = self.start.is_loading(screen, self.journal.start_count);
@@ -207,8 +210,7 @@ impl Connection for GeminiConnection {
             usage: self.meter.usage(),
             model: self.meter.model.clone(),
             upstream_id: self.journal.conversation.clone(),
-            note: unsaved
-                .map(|error| format!("what Gemini CLI saved is still in {}: {error}", self.mirror.home().display())),
+            note: unsaved,
             ..View::default()
         }
     }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{
-    hooks,
+    extension, hooks,
     mirror::Mirror,
     settings::Settings,
     sources::{Sources, modified},
@@ -29,7 +29,8 @@ enum State {
 
 impl HookHealth {
     pub fn new(folder: &Path, sources: Option<&Sources>) -> Self {
-        let is_given = Mirror::of(folder).extension().exists() && sources.is_none_or(|it| it.without_hooks.is_none());
+        let has_extension = extension::folder(folder).exists() || Mirror::find(folder).is_some();
+        let is_given = has_extension && sources.is_none_or(|it| it.without_hooks.is_none());
         Self { folder: folder.into(), state: if is_given { State::Awaited(None) } else { State::NotGiven } }
     }
 

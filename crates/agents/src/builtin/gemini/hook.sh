@@ -13,16 +13,10 @@ give_up() {
     exit 2
 }
 
-# The first Gemini CLI to call is the session's, and after a restart its successor. One that it started is not.
-is_the_sessions() {
-    [ -z "$GEMINI_CLI" ] || return
-    owner=$(cat "$folder/gemini-pid" 2>/dev/null)
-    [ "$owner" = "$PPID" ] || { ! kill -0 "$owner" 2>/dev/null && echo "$PPID" >"$folder/gemini-pid"; }
-}
-
 { cat && echo; } >"$payload" || give_up "it cannot write in $folder"
 # In one write, because the hooks of several calls run side by side.
-if [ "$event" != AfterTool ] && is_the_sessions; then
+if [ "$event" != AfterTool ]; then
+    echo "$PPID" 1<>"$folder/gemini-pid"
     dd if="$payload" bs=16777216 >>"$folder/gemini-hooks.jsonl" 2>/dev/null
 fi
 "$@" <"$payload" || give_up "its hook failed"

@@ -1,11 +1,11 @@
-//! The extension that adds sayso's hooks for one run, and the hooks before and after a tool call.
+//! sayso's hooks, and what those before and after a tool call say.
 
 use std::{fs, path::Path};
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{mirror::EXTENSION, tools};
+use super::tools;
 use crate::{Phase, Places, Steer, ToolEvent};
 
 /// `hook.sh` appends the payloads to this file in the session's folder.
@@ -31,7 +31,6 @@ pub fn install(extension: &Path, places: &Places) -> Result<()> {
     }
     fs::create_dir_all(extension.join("hooks"))?;
     fs::write(&script, include_str!("hook.sh"))?;
-    fs::write(extension.join("gemini-extension.json"), json!({"name": EXTENSION, "version": "1.0.0"}).to_string())?;
     fs::write(extension.join("hooks/hooks.json"), json!({"hooks": hooks}).to_string())?;
     Ok(fs::write(places.folder.join(OWNER), "")?)
 }

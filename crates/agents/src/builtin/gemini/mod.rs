@@ -5,6 +5,7 @@ mod card;
 mod chat;
 mod connection;
 mod dialog;
+mod extension;
 mod grounds;
 mod health;
 mod hooks;
@@ -29,6 +30,7 @@ use crate::{
     catalogue::flags::{self, LEAVE_OUT, USE_ONE_SHOT},
     seam::driver::Driver,
 };
+use mirror::Mirror;
 use settings::Settings;
 use sources::Sources;
 
@@ -57,6 +59,7 @@ impl Driver for Gemini {
         let without_interface =
             [(&["-p", "--prompt"][..], USE_ONE_SHOT), (&["--acp", "--experimental-acp"], LEAVE_OUT)];
         flags::refuse("Gemini CLI", run.args, &without_interface)?;
+        self.hand_back(run.places)?;
         let sources = Sources::of(run, &launch.args);
         let (home, settings) = (&sources.home, Settings::read(&sources, &launch.args));
         let trust = run.env.get(TRUST_VARIABLE).filter(|path| !path.is_empty()).map(Into::into);
@@ -71,24 +74,23 @@ impl Driver for Gemini {
         launch.without_hooks = is_sandboxed.then(|| "it runs in its sandbox".into()).or(settings.why_hooks_are_off());
         let kept = Sources { without_hooks: launch.without_hooks.clone(), ..sources.clone() };
         kept.save(&run.places.folder).context("cannot note where Gemini CLI keeps its settings")?;
-        // Neither the mirror's links nor sayso's hook can be reached from inside its sandbox.
+        // sayso's hook cannot be reached from inside its sandbox.
         if is_sandboxed {
             return Ok(());
         }
         // It starts each hook in this folder, and runs the call of a hook that cannot start.
         launch.needs_folder = launch.without_hooks.is_none().then(|| run.places.cwd.clone());
         if !sources.picked_extensions.is_empty() {
-            launch.args.push(format!("--extensions={}", mirror::EXTENSION));
+            launch.args.push(format!("--extensions={}", extension::NAME));
         }
-        let mirror = mirror::Mirror::of(&run.places.folder);
-        mirror.build(home).with_context(|| format!("cannot mirror Gemini CLI's home, {}", home.display()))?;
-        hooks::install(&mirror.extension(), run.places).context("cannot write the hooks for Gemini CLI")?;
-        for (name, path) in [(HOME_VARIABLE, mirror.home()), (TRUST_VARIABLE, trust)] {
-            launch.env.insert(name.into(), path.to_string_lossy().into());
-        }
-        // It marks the commands that a Gemini CLI runs, and sayso itself may be one.
-        launch.env.insert("GEMINI_CLI".into(), String::new());
+        extension::install(run.places, &sources.extensions()).context("cannot write the hooks for Gemini CLI")?;
+        launch.env.extend(extension::variables(&run.places.folder, run.env));
         Ok(())
+    }
+
+    fn hand_back(&self, places: &Places) -> Result<()> {
+        let Some(mirror) = Mirror::find(&places.folder) else { return Ok(()) };
+        mirror.retire().with_context(|| format!("what Gemini CLI saved is still in {}", mirror.home().display()))
     }
 
     fn transcripts(&self) -> Option<crate::transcript::Transcripts> {

@@ -10,7 +10,7 @@ use regex_lite::Regex;
 use sayso_system::settings;
 use serde_json::Value;
 
-use super::{hooks, mirror::EXTENSION, sources::Sources, tools::SHELL};
+use super::{extension, hooks, sources::Sources, tools::SHELL};
 use crate::{
     catalogue::flags,
     seam::describe::{list, text},
@@ -112,7 +112,7 @@ impl Settings {
             let parts: Vec<_> = rule.trim_start_matches('!').split('*').map(regex_lite::escape).collect();
             Regex::new(&format!("^{}$", parts.join(".*"))).is_ok_and(|folders| folders.is_match(&cwd.to_string_lossy()))
         };
-        let mut overrides = list(&enablement[EXTENSION]["overrides"]).iter().filter_map(Value::as_str);
+        let mut overrides = list(&enablement[extension::NAME]["overrides"]).iter().filter_map(Value::as_str);
         overrides.rfind(matches).is_some_and(|rule| rule.starts_with('!'))
     }
 
