@@ -18,6 +18,8 @@ pub struct Run<'a> {
     pub resumes: bool,
     /// The agent's own id for the conversation to resume.
     pub upstream_id: Option<&'a str>,
+    /// The user's rules, classes or ceilings would not hold unless the agent runs sayso's hooks.
+    pub needs_gate: bool,
     /// The caller's environment.
     pub env: &'a BTreeMap<String, String>,
     pub places: &'a Places,

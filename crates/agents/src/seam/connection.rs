@@ -57,6 +57,8 @@ pub struct View {
     pub activity: Option<Activity>,
     /// The agent's own id for its conversation.
     pub upstream_id: Option<String>,
+    /// The agent has left its conversation and begun no other, so there is none to resume.
+    pub conversation_closed: bool,
     pub model: Option<String>,
     pub usage: Spending,
     /// What is wrong with the connection, in words for the user.

@@ -31,7 +31,16 @@ fn launch(agent: &str, ask: bool, words: &[&str]) -> Result<String, String> {
         ..Places::default()
     };
     let options = &RunOptions { ask, ..RunOptions::default() };
-    let run = Run { prompt: None, args: &args, options, resumes: false, upstream_id: None, env: &env, places: &places };
+    let run = Run {
+        prompt: None,
+        args: &args,
+        options,
+        resumes: false,
+        upstream_id: None,
+        needs_gate: false,
+        env: &env,
+        places: &places,
+    };
     let launch = Catalogue::built_in().get(agent).unwrap().launch(&run);
     launch.map(|launch| launch.warning.unwrap_or_default()).map_err(|error| error.to_string())
 }

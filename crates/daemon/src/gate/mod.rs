@@ -80,6 +80,11 @@ impl Gatekeeper for Gate {
         start::coverage(session, adapter, without_hooks)
     }
 
+    fn is_needed(&self, session: &Session) -> bool {
+        let stops_calls = start::stops_calls(&self.settings.now(), self.around(Some(session)));
+        !session.options.observe && (stops_calls || session.options.has_ceiling())
+    }
+
     fn check_start(&self, session: &Session, adapter: &Adapter, gate: &GateStatus) -> anyhow::Result<Option<String>> {
         start::check_start(&self.settings.now(), session, adapter, gate, self.around(Some(session)))
     }

@@ -22,6 +22,11 @@ pub fn coverage(Session { options, .. }: &Session, adapter: &Adapter, without_ho
     }
 }
 
+/// Says whether any of the user's rules or classes can refuse a call, or raise a card for it.
+pub fn stops_calls(config: &Config, around: Surroundings) -> bool {
+    config.gate.holds_calls() || config.policy().restricts(around)
+}
+
 /// Refuses what could not be enforced, and returns a warning of what can be only in part.
 pub fn check_start(
     config: &Config,

@@ -11,6 +11,9 @@ pub trait Gatekeeper: Send + Sync {
     /// Says which of a session's calls will pass the gate. `without_hooks` says why it has none of its usual hooks.
     fn coverage(&self, session: &Session, adapter: &Adapter, without_hooks: Option<&str>) -> GateStatus;
 
+    /// Says whether the session has a ceiling, or rules or classes that stop calls.
+    fn is_needed(&self, session: &Session) -> bool;
+
     /// Refuses a start at which the user's policy could not be enforced, and warns of what can be only in part.
     fn check_start(&self, session: &Session, adapter: &Adapter, gate: &GateStatus) -> anyhow::Result<Option<String>>;
 

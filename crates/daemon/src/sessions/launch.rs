@@ -144,6 +144,7 @@ impl Sessions {
             options: &session.options,
             resumes: new.resume.is_some(),
             upstream_id: session.upstream_id.as_deref(),
+            needs_gate: self.gate.is_needed(session),
             env: &new.env,
             places: &places,
         };

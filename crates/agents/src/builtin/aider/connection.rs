@@ -6,7 +6,9 @@ use async_trait::async_trait;
 use sayso_protocol::{Card, Refusal, holder::Screen};
 
 use super::{
-    ANALYTICS, HISTORY, copies::Copies, root,
+    ANALYTICS, HISTORY,
+    copies::Copies,
+    root,
     screen::{self, Input},
     subject,
 };

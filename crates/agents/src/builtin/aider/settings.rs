@@ -69,7 +69,8 @@ impl Settings<'_> {
     fn before_dotenv(&self, name: &str) -> Option<Setting> {
         let named = self.flag("config").map(|file| self.cwd.join(file));
         let usual = [self.cwd, self.root(), &self.home].map(|folder| folder.join(".aider.conf.yml"));
-        let set = self.env.get(&variable(name)).map(|it| Setting { value: it.clone(), place: "the environment".into() });
+        let set =
+            self.env.get(&variable(name)).map(|it| Setting { value: it.clone(), place: "the environment".into() });
         set.or_else(|| search(named.into_iter().chain(usual), |text| yaml_value(text, name)))
     }
 }
@@ -84,7 +85,9 @@ fn variable(name: &str) -> String {
 }
 
 fn search(mut files: impl Iterator<Item = PathBuf>, find: impl Fn(&str) -> Option<String>) -> Option<Setting> {
-    files.find_map(|file| Some(Setting { value: find(&settings::read(&file).ok()?)?, place: file.display().to_string() }))
+    files.find_map(|file| {
+        Some(Setting { value: find(&settings::read(&file).ok()?)?, place: file.display().to_string() })
+    })
 }
 
 fn yaml_value(text: &str, name: &str) -> Option<String> {
@@ -98,7 +101,9 @@ fn yaml_value(text: &str, name: &str) -> Option<String> {
 
 /// Reads a variable as python-dotenv does. `${NAME}` and `${NAME:-default}` stand for an earlier line or one of `env`.
 fn dotenv_value(text: &str, sought: &str, env: &BTreeMap<String, String>) -> Option<String> {
-    let line = Regex::new(r#"(?m)^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|(.*?)(?:[ \t]+#.*)?[ \t\r]*$)"#);
+    let line = Regex::new(
+        r#"(?m)^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|(.*?)(?:[ \t]+#.*)?[ \t\r]*$)"#,
+    );
     let (line, reference) = (line.ok()?, Regex::new(r"\$\{([^}:]*)(?::-([^}]*))?\}").ok()?);
     let mut values = BTreeMap::new();
     for parts in line.captures_iter(text) {

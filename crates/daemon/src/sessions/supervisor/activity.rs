@@ -21,7 +21,7 @@ impl Supervisor<'_> {
         self.unsettled |= self.turn_due.is_awaited(Instant::now());
         let gate = with_fault(self.sound_gate.clone(), view.hook_fault);
         self.sessions.roster.update(self.id, |session| {
-            session.upstream_id = view.upstream_id.or(session.upstream_id.take());
+            session.upstream_id = view.upstream_id.or(session.upstream_id.take().filter(|_| !view.conversation_closed));
             if self.terminal.recording_stopped() {
                 session.warning = Some(RECORDING_STOPPED.into());
             }
