@@ -190,6 +190,11 @@ impl RunningAgent {
         handover.advance(&mut *self.own, &self.terminal).await
     }
 
+    /// Says what became of a handover that was underway when the terminal ended.
+    pub async fn last_word(&mut self, handover: &Handover) -> Progress {
+        handover.last_word(&mut *self.own, &self.terminal).await
+    }
+
     pub fn takes_interrupt(&self) -> bool {
         self.own.takes_interrupt()
     }

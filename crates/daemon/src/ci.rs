@@ -14,11 +14,10 @@ use sayso_protocol::{
 };
 
 use crate::{
-    asks::Courier,
     board::Board,
     lock,
-    sessions::{Roster, Supervisors},
-    store::Store,
+    sessions::{Outbox, Roster, Supervisors, letter},
+    store::{LetterKind, Store},
     workspace,
 };
 
@@ -28,11 +27,18 @@ pub struct Watches {
     board: Arc<Board>,
     roster: Arc<Roster>,
     supervisors: Arc<Supervisors>,
+    outbox: Arc<Outbox>,
 }
 
 impl Watches {
-    pub fn new(store: Store, board: Arc<Board>, roster: Arc<Roster>, supervisors: Arc<Supervisors>) -> Self {
-        Self { store: Mutex::new(store), board, roster, supervisors }
+    pub fn new(
+        store: Store,
+        board: Arc<Board>,
+        roster: Arc<Roster>,
+        supervisors: Arc<Supervisors>,
+        outbox: Arc<Outbox>,
+    ) -> Self {
+        Self { store: Mutex::new(store), board, roster, supervisors, outbox }
     }
 
     /// Starts a watch, which replaces the session's earlier watch.
@@ -117,13 +123,14 @@ impl Watches {
     fn finish_watch(&self, number: i64, id: &SessionId, report: Report) {
         let store = lock(&self.store);
         let running = self.roster.find(&id.0).is_ok_and(|session| !session.state.has_ended());
-        if !store.finish_watch(number, id, running.then(|| report.message_for_agent()).as_deref()).unwrap_or(false) {
+        let news = running.then(|| letter(LetterKind::News, &report.message_for_agent()).ok()).flatten();
+        if !store.finish_watch(number, id, news.as_ref()).unwrap_or(false) {
             return;
         }
         self.board.add_to_feed(id, FeedKind::Ci, &report.headline());
         let Report { verdict, reason, repository, pull_request, sha, checks, .. } = report;
         let status = CiStatus { verdict: Some(verdict), reason: Some(reason), repository, pull_request, sha, checks };
         self.roster.update(id, |session| session.ci = Some(status));
-        self.supervisors.nudge(id);
+        news.into_iter().for_each(|news| self.outbox.adopt(id, news));
     }
 }

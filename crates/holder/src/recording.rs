@@ -7,6 +7,7 @@ use std::{
     fs::{self, File},
     io::{self, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
+    time::{Duration, Instant},
 };
 
 use sayso_protocol::Size;
@@ -28,10 +29,18 @@ pub const RESIZE: u8 = b'r';
 /// Paints the screen as it stood when the file began, for a reader that has no older file.
 pub const KEYFRAME: u8 = b'k';
 
+/// A recording that has stopped is tried again at most this often, when there is output.
+const RETRY_EVERY: Duration = Duration::from_secs(1);
+/// It goes on only once there is this much room, so that it does not stop again at once.
+const ROOM_TO_GO_ON: u64 = 256 << 10;
+const GAP: &[u8] = b"[sayso: some output is missing here, as it could not be written]\r\n";
+
 pub struct Recorder {
     folder: PathBuf,
-    /// `None` once a write has failed: the session matters more than its recording.
+    /// `None` after a write has failed, because the session matters more than its recording.
     file: Option<File>,
+    /// When a stopped recording was last tried again.
+    retried_at: Option<Instant>,
     written: u64,
     max_bytes: u64,
     frame: Vec<u8>,
@@ -47,7 +56,8 @@ impl Recorder {
         if written == 0 {
             file.write_all(HEADER)?;
         }
-        let mut recorder = Self { folder: folder.into(), file: Some(file), written, max_bytes, frame: Vec::new() };
+        let mut recorder =
+            Self { folder: folder.into(), file: Some(file), retried_at: None, written, max_bytes, frame: Vec::new() };
         if written > 0 {
             recorder.write(OUTPUT, b"\x18\x1b[?1049l\x1b[r\x1b[0m\x1b[999B\r\n");
         }
@@ -65,15 +75,32 @@ impl Recorder {
 
     /// `emulator` must have been fed these bytes already.
     pub fn output(&mut self, bytes: &[u8], emulator: &mut Emulator) {
+        if self.has_stopped() {
+            return self.go_on(emulator);
+        }
         self.write(OUTPUT, bytes);
         if self.written > self.max_bytes / 2 && self.file.take().is_some() {
             let rotated = fs::rename(self.folder.join(NEWER), self.folder.join(OLDER));
             if let Ok(next) = rotated.and_then(|()| Self::open(&self.folder, emulator.size(), self.max_bytes)) {
                 *self = next;
-                let (mark, mut paint): (Mark, _) = (emulator.mark(), Vec::new());
-                emulator.paint(mark, emulator.size().rows, &mut paint);
-                self.write(KEYFRAME, &paint);
+                self.write(KEYFRAME, &painted(emulator));
             }
+        }
+    }
+
+    /// Takes a stopped recording up again if there is room. It marks the gap, and then draws the screen as it now is.
+    fn go_on(&mut self, emulator: &mut Emulator) {
+        if self.retried_at.is_some_and(|at| at.elapsed() < RETRY_EVERY) {
+            return;
+        }
+        self.retried_at = Some(Instant::now());
+        let has_room = rustix::fs::statvfs(&self.folder)
+            .is_ok_and(|disk| disk.f_bavail.saturating_mul(disk.f_frsize) >= ROOM_TO_GO_ON);
+        if has_room && let Ok(next) = Self::open(&self.folder, emulator.size(), self.max_bytes) {
+            *self = Self { retried_at: self.retried_at, ..next };
+            // The line feeds scroll the last screen and the mark into the history, where the drawing leaves them.
+            self.write(OUTPUT, &[GAP, &b"\n".repeat(emulator.size().rows.into())].concat());
+            self.write(OUTPUT, &painted(emulator));
         }
     }
 
@@ -88,6 +115,12 @@ impl Recorder {
             self.file = None;
         }
     }
+}
+
+fn painted(emulator: &mut Emulator) -> Vec<u8> {
+    let (mark, mut paint): (Mark, _) = (emulator.mark(), Vec::new());
+    emulator.paint(mark, emulator.size().rows, &mut paint);
+    paint
 }
 
 pub fn has_recording(folder: &Path) -> bool {

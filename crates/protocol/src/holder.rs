@@ -197,6 +197,10 @@ pub struct Screen {
     pub hides_input: bool,
     /// The last desk key that could have answered something, which an arrow cannot.
     pub last_answer_key_ms: Option<u64>,
+    /// Something has been typed at a desk since its last Enter.
+    pub has_draft: bool,
+    /// The program has not read all of its input. Only a screen that was asked for says so.
+    pub input_waits: bool,
 }
 
 impl Screen {

@@ -3,6 +3,12 @@
 pub const MAX_BODY_BYTES: usize = 16 << 20;
 pub const MAX_JSON_VALUES: usize = 200_000;
 pub const MAX_MESSAGE_BYTES: usize = 256 << 10;
+/// How many messages may wait for one session, and how much text they may have together.
+pub const MAX_OUTBOX_MESSAGES: usize = 100;
+pub const MAX_OUTBOX_BYTES: usize = 1 << 20;
+pub const MAX_MESSAGE_KEY_BYTES: usize = 128;
+/// How many of the newest keys of a session's messages are remembered.
+pub const REMEMBERED_MESSAGE_KEYS: u32 = 1000;
 pub const MAX_NAME_CHARS: usize = 64;
 pub const MAX_OPEN_ASKS_PER_ASKER: usize = 1000;
 /// The emulator cannot place a wide character in a single column.

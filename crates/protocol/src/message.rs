@@ -52,3 +52,16 @@ pub enum MessageState {
     /// It may or may not have arrived. It stays until it is edited or withdrawn, and later messages pass it.
     Unconfirmed,
 }
+
+impl std::fmt::Display for MessageState {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl QueuedMessage {
+    /// Says whether it is still to be delivered, without anybody's help.
+    pub fn is_pending(&self) -> bool {
+        matches!(self.state, MessageState::Waiting | MessageState::Sending)
+    }
+}

@@ -9,11 +9,11 @@ use sayso_protocol::{
 use unicode_width::UnicodeWidthStr;
 
 use crate::{
-    Activity, Connection, Launch, Messaging, Reading, Run, ScreenReader, Sending, Terminal, View,
+    Activity, Connection, Launch, Message, Messaging, Reading, Run, ScreenReader, Terminal, View, Way,
     builtin::plain::PlainConnection,
     catalogue::manifest::{DialogPattern, Keystrokes, Manifest, Pattern},
     screen::reading::{Dialog, Stroke},
-    terminal::typing::type_at_cursor,
+    terminal::typing::line_at_cursor,
 };
 
 pub struct CustomConnection {
@@ -66,17 +66,20 @@ impl Connection for CustomConnection {
 
 #[async_trait]
 impl Messaging for CustomConnection {
-    /// Only when idle, because a line that is typed ahead could answer the next question.
-    async fn send(&mut self, text: &str) -> Result<Sending, Refusal> {
-        let screen = self.terminal.screen().await?;
-        match (self.activity(&screen), read(&self.manifest, &screen)) {
-            (_, Reading::Dialog(_) | Reading::Refused(_)) => Ok(Sending::NotYet("a dialog is open")),
-            (Some(Activity::Idle), _) => type_at_cursor(&self.terminal, &screen, text, false).await,
-            (Some(_), _) => Ok(Sending::NotYet("it is not idle")),
+    fn wrap_command(&self, text: &str) -> Result<String, Refusal> {
+        Ok(text.into())
+    }
+
+    /// Takes a message only when idle, because a line that is typed ahead could answer the next question.
+    async fn way(&mut self, message: &Message, screen: &Screen) -> Result<Way, Refusal> {
+        match (self.activity(screen), read(&self.manifest, screen)) {
+            (_, Reading::Dialog(_) | Reading::Refused(_)) => Ok(Way::NotYet("a dialog is open")),
+            (Some(Activity::Idle), _) => line_at_cursor(screen, &message.wrapped),
+            (Some(_), _) => Ok(Way::NotYet("it is not idle")),
             (None, _) if !self.manifest.dialogs.is_empty() => Err(Refusal::bad_request(
                 "a message could answer this agent's next question; in its manifest, add idle under [state]",
             )),
-            (None, _) => PlainConnection::new(self.terminal.clone()).send(text).await,
+            (None, _) => PlainConnection::new(self.terminal.clone()).way(message, screen).await,
         }
     }
 }

@@ -2,11 +2,12 @@
 
 use anyhow::Result;
 use async_trait::async_trait;
+use sayso_protocol::holder::Screen;
 use sayso_protocol::{Action, Refusal, RunOptions, ToolCall};
 use serde_json::Value;
 
 use crate::{
-    Abilities, Connection, Hook, Launch, Messaging, Phase, Places, Run, Sending, Steer, Terminal, ToolEvent, View,
+    Abilities, Connection, Hook, Launch, Message, Messaging, Phase, Places, Run, Steer, Terminal, ToolEvent, View, Way,
     builtin::plain::PlainConnection,
     seam::{describe::text, driver::Driver},
     transcript::steps::{Spending, Step, tokens},
@@ -64,7 +65,7 @@ impl Connection for DemoConnection {
 
 #[async_trait]
 impl Messaging for DemoConnection {
-    async fn send(&mut self, text: &str) -> Result<Sending, Refusal> {
-        self.plain.send(text).await
+    async fn way(&mut self, message: &Message, screen: &Screen) -> Result<Way, Refusal> {
+        self.plain.way(message, screen).await
     }
 }

@@ -3,10 +3,10 @@
 use async_trait::async_trait;
 use sayso_protocol::{
     Refusal,
-    holder::{Expect, GuardedKeys, Instruction},
+    holder::{Expect, Instruction, Screen},
 };
 
-use crate::{Activity, Connection, Messaging, Sending, Terminal, View, terminal::typing::submit_keys};
+use crate::{Activity, Connection, Message, Messaging, Terminal, View, Way, terminal::typing::submit_keys};
 
 pub struct PlainConnection {
     terminal: Terminal,
@@ -35,16 +35,17 @@ impl Connection for PlainConnection {
 
 #[async_trait]
 impl Messaging for PlainConnection {
-    async fn send(&mut self, text: &str) -> Result<Sending, Refusal> {
-        let pastes = self.terminal.screen().await?.bracketed_paste;
-        let mut expect = vec![Expect::NoDraft];
-        {
-            let seen = self.terminal.seen();
-            if seen.statuses.back().is_some_and(|status| status.dialog().is_some()) {
-                return Ok(Sending::NotYet("a dialog opened"));
-            }
-            expect.extend(seen.last_status_number.map(|number| Expect::LastStatus { number: Some(number) }));
+    fn wrap_command(&self, text: &str) -> Result<String, Refusal> {
+        Ok(text.into())
+    }
+
+    async fn way(&mut self, message: &Message, screen: &Screen) -> Result<Way, Refusal> {
+        let seen = self.terminal.seen();
+        if seen.statuses.back().is_some_and(|status| status.dialog().is_some()) {
+            return Ok(Way::NotYet("a dialog opened"));
         }
-        self.terminal.type_message(GuardedKeys { expect, patience_ms: 0, keys: submit_keys(text, pastes) }).await
+        let mut guards = vec![Expect::NoDraft];
+        guards.extend(seen.last_status_number.map(|number| Expect::LastStatus { number: Some(number) }));
+        Ok(Way::Line { keys: submit_keys(&message.wrapped, screen.bracketed_paste), guards })
     }
 }

@@ -96,6 +96,10 @@ impl Terminal {
         self.seen().screen.recording_stopped
     }
 
+    fn holder(&self) -> Option<u32> {
+        self.seen().pids.map(|pids| pids.holder)
+    }
+
     pub fn desks(&self) -> usize {
         self.seen().desks
     }

@@ -5,7 +5,7 @@ use sayso_protocol::{
     holder::{Expect, GuardedKeys, Row, Screen},
 };
 
-use crate::{Sending, Terminal};
+use crate::{Sending, Terminal, Way};
 
 /// Types a message at a line prompt, if that is still what the cursor is on. Unless a reader has `seen_empty` the line,
 /// the desk's keys tell whether there is a draft.
@@ -24,6 +24,18 @@ pub async fn type_at_cursor(
     let mut expect = vec![Expect::AgentInForeground, Expect::Rows { top: screen.cursor_row, rows }, typed];
     expect.extend((!seen_empty).then_some(Expect::NoDraft));
     terminal.type_message(GuardedKeys { expect, patience_ms: 0, keys: submit_keys(text, screen.bracketed_paste) }).await
+}
+
+/// Says how to type a message at a line prompt, as long as the cursor is still on that and no draft is typed.
+pub fn line_at_cursor(screen: &Screen, text: &str) -> Result<Way, Refusal> {
+    if !screen.bracketed_paste && text.trim_end().contains('\n') {
+        let why = "this agent takes no pastes, so a second line could answer its next question; send one line";
+        return Err(Refusal::bad_request(why));
+    }
+    let rows = screen.rows.iter().skip(screen.cursor_row).cloned().map(Row::Is).collect();
+    let typed = Expect::TypedRow { text: screen.typed_row.clone(), cursor_column: screen.cursor_column };
+    let guards = vec![Expect::AgentInForeground, Expect::Rows { top: screen.cursor_row, rows }, typed, Expect::NoDraft];
+    Ok(Way::Line { keys: submit_keys(text, screen.bracketed_paste), guards })
 }
 
 /// Gives the keys that enter a message and submit it.

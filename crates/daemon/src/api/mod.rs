@@ -10,6 +10,7 @@ mod devices;
 mod events;
 mod guard;
 mod hosts;
+mod messages;
 mod origin;
 mod page;
 mod policy;
@@ -65,7 +66,8 @@ fn routes() -> OpenApiRouter<Arc<Daemon>> {
         .routes(routes!(sessions::list_sessions, sessions::start_session))
         .routes(routes!(sessions::show_session, sessions::remove_session))
         .routes(routes!(sessions::kill_session))
-        .routes(routes!(sessions::send_message))
+        .routes(routes!(messages::send_message))
+        .routes(routes!(messages::edit_message, messages::withdraw_message))
         .routes(routes!(sessions::read_screen))
         .routes(routes!(recordings::read_log))
         .routes(routes!(recordings::read_lines))
@@ -112,8 +114,11 @@ pub fn openapi_json() -> String {
     document.components.get_or_insert_default().add_security_scheme("token", bearer);
     let error = Content::new(Some(Ref::from_schema_name("ErrorBody")));
     let refusal = ResponseBuilder::new().description("A refusal").content("application/json", error).build();
-    let operations =
-        document.paths.paths.values_mut().flat_map(|path| [&mut path.get, &mut path.post, &mut path.delete]);
+    let operations = document
+        .paths
+        .paths
+        .values_mut()
+        .flat_map(|path| [&mut path.get, &mut path.post, &mut path.put, &mut path.delete]);
     for operation in operations.flatten() {
         operation.responses.responses.insert("default".into(), refusal.clone().into());
     }

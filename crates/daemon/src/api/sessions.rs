@@ -1,7 +1,5 @@
 use axum::{Extension, Json};
-use sayso_protocol::{
-    ErrorCode, Explanation, HookCall, HookReply, NewMessage, NewSession, Refusal, Removal, Session, Text,
-};
+use sayso_protocol::{ErrorCode, Explanation, HookCall, HookReply, NewSession, Refusal, Removal, Session, Text};
 
 use super::{
     State,
@@ -43,17 +41,6 @@ pub async fn remove_session(daemon: State, id: Id, OptionalBody(removal): Option
 pub async fn kill_session(daemon: State, id: Id) -> Reply<Session> {
     let session = daemon.sessions.roster.find(&id.0)?;
     daemon.sessions.kill(&session).await?;
-    Ok(Json(daemon.sessions.roster.find(&session.id.0)?))
-}
-
-/// Submits a message. Refused with `agent_blocked` while a dialog or a draft holds the input.
-#[utoipa::path(
-    post, path = "/sessions/{id}/messages", params(("id" = String, Path)), request_body = NewMessage,
-    responses((status = 200, body = Session))
-)]
-pub async fn send_message(daemon: State, id: Id, Body(message): Body<NewMessage>) -> Reply<Session> {
-    let session = daemon.sessions.roster.find(&id.0)?;
-    daemon.sessions.send(&session, message).await?;
     Ok(Json(daemon.sessions.roster.find(&session.id.0)?))
 }
 

@@ -52,7 +52,7 @@ fn budget_warning(session: &Session) -> Option<String> {
 }
 
 /// Gives the card for a session that is at a ceiling, and the ceilings that its first option would set.
-fn ceiling_card(session: &Session) -> Option<(Card, RunOptions)> {
+pub fn ceiling_card(session: &Session) -> Option<(Card, RunOptions)> {
     let (usage, mut raised) = (session.usage, session.options.clone());
     raised.max_steps =
         raised.max_steps.map(|max| usage.steps.filter(|&steps| steps >= max).map_or(max, |steps| steps + max));

@@ -93,6 +93,10 @@ impl Gatekeeper for Gate {
         self.hold_message_at_ceiling(session)
     }
 
+    fn is_at_ceiling(&self, session: &Session) -> bool {
+        budget::ceiling_card(session).is_some()
+    }
+
     fn steer(self: Arc<Self>, hooked: Hooked) -> BoxFuture<'static, Option<Steer>> {
         Box::pin(async move {
             match hooked.event.phase {

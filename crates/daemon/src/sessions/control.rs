@@ -1,29 +1,14 @@
 //! What the API does to a running session.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use sayso_agents::{Hook, Phase};
-use sayso_protocol::{ErrorCode, HookCall, NewMessage, Refusal, Session, SessionId, text::check_message};
+use sayso_protocol::{ErrorCode, HookCall, Refusal, SessionId};
 use tokio::sync::oneshot;
 
 use super::{Hooked, Sessions};
 
-const DEFAULT_SEND_TIMEOUT: Duration = Duration::from_secs(10);
-const MAX_SEND_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
-
 impl Sessions {
-    pub async fn send(&self, session: &Session, message: NewMessage) -> Result<(), Refusal> {
-        if !session.state.has_ended() {
-            if session.options.one_shot {
-                return Err(Refusal::agent_blocked("a one-shot run takes no messages; resume it when it has ended"));
-            }
-            self.gate.clone().check_message(session)?;
-        }
-        check_message(&message.text)?;
-        let patience = message.timeout_ms.map_or(DEFAULT_SEND_TIMEOUT, Duration::from_millis).min(MAX_SEND_TIMEOUT);
-        self.supervisors.send(&session.id, message.text, message.command, patience).await
-    }
-
     /// Gives what a hook prints. The agent's connection hears of it first, and then the gate if it is about a call.
     pub async fn hook(self: &Arc<Self>, id: &SessionId, call: HookCall, pid: u32) -> Result<String, Refusal> {
         let Ok(session) = self.roster.find(&id.0) else { return Ok(String::new()) };

@@ -20,6 +20,9 @@ pub trait Gatekeeper: Send + Sync {
     /// Refuses a message to a session whose budget is used up.
     fn check_message(self: Arc<Self>, session: &Session) -> Result<(), Refusal>;
 
+    /// Says whether a session's budget is used up, and raises no card.
+    fn is_at_ceiling(&self, session: &Session) -> bool;
+
     /// Decides what a hook tells its agent. `None` leaves the call to the agent.
     fn steer(self: Arc<Self>, hooked: Hooked) -> BoxFuture<'static, Option<Steer>>;
 

@@ -90,7 +90,7 @@ impl Sessions {
                 {
                     tracing::error!("{refusal}");
                 }
-                self.outbox.empty(&id).map_err(Refusal::internal)?;
+                self.outbox.drop_first_prompt(&id);
                 match before {
                     Some(before) => self.roster.update(&id, |session| *session = before),
                     None => self.forget(&id)?,
@@ -157,7 +157,7 @@ impl Sessions {
         let caution = checked.transpose()?.flatten();
         if let Some(prompt) = &launch.typed_prompt {
             check_message(prompt)?;
-            self.outbox.post(&session.id, prompt)?;
+            self.outbox.post(&session.id, super::letter(crate::store::LetterKind::FirstPrompt, prompt)?)?;
         }
         self.roster.update(&session.id, |it| {
             it.upstream_id = launch.upstream_id.or(it.upstream_id.take());

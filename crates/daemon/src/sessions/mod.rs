@@ -9,6 +9,7 @@ mod outbox;
 mod removal;
 mod retention;
 mod roster;
+mod sending;
 mod site;
 mod supervisor;
 pub mod uploads;
@@ -19,7 +20,7 @@ use std::sync::Arc;
 pub use chat::{Chats, Page};
 pub use gatekeeper::{Gatekeeper, Hooked};
 pub use login::complete;
-pub use outbox::Outbox;
+pub use outbox::{Outbox, letter};
 pub use roster::Roster;
 pub use site::{SESSION_VARIABLE, Site, detached_daemon};
 pub use supervisor::{Grace, Supervisors};
@@ -30,7 +31,7 @@ pub struct Sessions {
     pub site: Arc<Site>,
     pub roster: Arc<Roster>,
     pub supervisors: Arc<Supervisors>,
-    pub outbox: Outbox,
+    pub outbox: Arc<Outbox>,
     pub asks: Arc<Asks>,
     pub settings: Arc<Settings>,
     pub gate: Arc<dyn Gatekeeper>,

@@ -25,6 +25,7 @@ impl Sessions {
 
     pub(super) fn forget(&self, id: &SessionId) -> Result<(), Refusal> {
         self.roster.remove(id)?;
+        self.outbox.forget(id);
         self.asks.ledger().forget_session(id);
         let _ = std::fs::remove_file(self.site.paths.holder_socket(&id.0));
         let _ = std::fs::remove_dir_all(self.site.paths.session_folder(&id.0));

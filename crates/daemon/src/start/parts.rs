@@ -23,7 +23,9 @@ pub fn assemble(store: &Store, site: Arc<Site>, live: LiveConfig, port: PortSett
     let roster = Arc::new(Roster::load(store.clone(), board.clone())?);
     let supervisors = Arc::new(Supervisors::default());
     let asks = Arc::new(Asks::load(store.clone(), board.clone(), supervisors.clone())?);
-    let watches = Arc::new(Watches::new(store.clone(), board.clone(), roster.clone(), supervisors.clone()));
+    let outbox = Arc::new(Outbox::load(store.clone(), roster.clone(), supervisors.clone())?);
+    let watches =
+        Arc::new(Watches::new(store.clone(), board.clone(), roster.clone(), supervisors.clone(), outbox.clone()));
     let gate = Arc::new(Gate {
         settings: settings.clone(),
         board: board.clone(),
@@ -42,7 +44,7 @@ pub fn assemble(store: &Store, site: Arc<Site>, live: LiveConfig, port: PortSett
         site,
         roster,
         supervisors,
-        outbox: Outbox::new(store.clone()),
+        outbox,
         asks: asks.clone(),
         settings: settings.clone(),
         gate: gate.clone(),

@@ -24,3 +24,19 @@ CREATE TABLE pending_notices (
     address TEXT NOT NULL,
     body TEXT NOT NULL
 ) STRICT;
+
+-- A message's id, and all else that is known of it apart from its text.
+ALTER TABLE mail ADD COLUMN id TEXT NOT NULL DEFAULT '';
+ALTER TABLE mail ADD COLUMN note TEXT NOT NULL DEFAULT '{}';
+UPDATE mail SET id = printf('%08x', number);
+CREATE UNIQUE INDEX mail_by_id ON mail (session, id);
+
+-- The keys that senders gave their messages. A key outlasts its message, so that a repeated request adds nothing.
+CREATE TABLE message_keys (
+    number INTEGER PRIMARY KEY,
+    session TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
+    key TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    is_done INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (session, key)
+) STRICT;

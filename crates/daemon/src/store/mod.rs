@@ -21,6 +21,7 @@ use anyhow::{Context, Result};
 pub use asks::{Claim, OpenAsk};
 pub use calls::CallAsk;
 pub use devices::DEVICE_LIFE;
+pub use mail::{KeyFate, Letter, LetterKind, Stage};
 use rusqlite::{Connection, OpenFlags, Params, Row, params};
 use rusqlite_migration::{M, Migrations};
 use sayso_protocol::{Session, SessionId};

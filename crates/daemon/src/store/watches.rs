@@ -3,7 +3,7 @@ use rusqlite::params;
 use sayso_ci::Watch;
 use sayso_protocol::SessionId;
 
-use super::Store;
+use super::{Letter, Store, mail::put_letter};
 
 impl Store {
     pub fn watches(&self) -> Result<Vec<(i64, SessionId, Watch)>> {
@@ -27,12 +27,12 @@ impl Store {
     }
 
     /// Swaps the watch for its message in one step, so that a crash neither loses nor doubles that.
-    pub fn finish_watch(&self, number: i64, session: &SessionId, message: Option<&str>) -> Result<bool> {
+    pub fn finish_watch(&self, number: i64, session: &SessionId, message: Option<&Letter>) -> Result<bool> {
         self.write(|connection| {
             let transaction = connection.transaction()?;
             let current = transaction.execute("DELETE FROM watches WHERE number = ?", [number])? == 1;
             if let Some(message) = message.filter(|_| current) {
-                transaction.execute("INSERT INTO mail (session, body) VALUES (?, ?)", params![session.0, message])?;
+                put_letter(&transaction, session, message)?;
             }
             transaction.commit().map(|()| current)
         })

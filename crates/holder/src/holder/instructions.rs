@@ -55,7 +55,8 @@ impl Holder {
             }
             Instruction::Screen => {
                 self.published_screen = Default::default();
-                let screen = self.screen();
+                let screen =
+                    sayso_protocol::holder::Screen { input_waits: !self.pty.all_input_read(), ..self.screen() };
                 self.clients[index].tell(&Notice::Screen(screen));
             }
             Instruction::Environment => client.tell(&Notice::Environment { env: self.spec.agent.env.clone() }),

@@ -42,7 +42,7 @@ impl Holder {
         self.pty.reply(&effects.replies);
         let was_recording = !self.recorder.has_stopped();
         self.recorder.output(bytes, &mut self.emulator);
-        if was_recording && self.recorder.has_stopped() {
+        if was_recording == self.recorder.has_stopped() {
             self.tell_watchers(&Notice::Screen(self.screen()));
         }
         for (kind, text) in effects.reports {
@@ -89,6 +89,7 @@ impl Holder {
             line_mode: self.pty.in_line_mode(),
             hides_input: self.pty.hides_input(),
             last_answer_key_ms: self.last_answer_key_ms,
+            has_draft: self.draft.exists(),
             wrapped_rows: Some(self.emulator.wrapped_rows()),
             ..self.emulator.screen()
         }

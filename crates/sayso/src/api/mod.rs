@@ -64,6 +64,10 @@ impl Api {
         read_json(self.send(Method::POST, path, &[], serde_json::to_string(body)?)?)
     }
 
+    pub fn put<T: DeserializeOwned>(&self, path: &[&str], body: &impl Serialize) -> Result<T> {
+        read_json(self.send(Method::PUT, path, &[], serde_json::to_string(body)?)?)
+    }
+
     pub fn delete<T: DeserializeOwned>(&self, path: &[&str]) -> Result<T> {
         read_json(self.send(Method::DELETE, path, &[], String::new())?)
     }

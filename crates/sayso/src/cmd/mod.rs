@@ -26,6 +26,7 @@ mod ls;
 mod man;
 mod open;
 mod pair;
+mod queue;
 mod replay;
 mod resume;
 mod rm;
@@ -68,6 +69,8 @@ pub enum Command {
     Replay(replay::Replay),
     /// Submit a message to a session
     Send(send::Send),
+    /// List, edit or withdraw a session's queued messages
+    Queue(queue::Queue),
     /// End a session's running turn
     Interrupt(Target),
     /// Return when a session is in a state
@@ -166,6 +169,7 @@ impl Command {
             Self::Logs(logs) => logs.run(out),
             Self::Replay(replay) => replay.run(out),
             Self::Send(send) => send.run(out),
+            Self::Queue(queue) => queue.run(out),
             Self::Wait(wait) => wait.run(out),
             Self::Kill(target) => kill::run(&target.id, out),
             Self::Rm(rm) => rm.run(out),

@@ -1,7 +1,7 @@
 use std::{process::ExitCode, time::Duration};
 
 use anyhow::{Result, bail};
-use sayso_protocol::{ErrorCode, Refusal, Session, SessionState};
+use sayso_protocol::{ErrorCode, QueuedMessage, Refusal, Session, SessionState};
 
 use super::Target;
 use crate::{api::Api, output::Output};
@@ -23,9 +23,13 @@ impl Wait {
         let started = std::time::Instant::now();
         let mut session: Session = Api::connect()?.get(&["sessions", &self.session.id])?;
         let changes = crate::watch::session(session.id.clone());
-        while !self.states.contains(&session.state) {
+        while !self.states.contains(&session.state) || is_between_messages(&session) {
             let wanted: Vec<_> = self.states.iter().map(ToString::to_string).collect();
-            let why = format!("{} is {}, not {}", session.full_name(), session.state, wanted.join(" or "));
+            let why = if is_between_messages(&session) {
+                format!("{} still has queued messages; \"sayso queue\" says why", session.full_name())
+            } else {
+                format!("{} is {}, not {}", session.full_name(), session.state, wanted.join(" or "))
+            };
             if session.state.has_ended() {
                 bail!(Refusal::new(ErrorCode::NotRunning, why));
             }
@@ -34,4 +38,9 @@ impl Wait {
         }
         out.print(&session, |session| session.state.to_string())
     }
+}
+
+/// Says whether the agent is idle only until its next queued message, whose turn a script means to wait for.
+fn is_between_messages(session: &Session) -> bool {
+    session.state == SessionState::Idle && session.queued.iter().any(QueuedMessage::is_pending)
 }

@@ -85,7 +85,13 @@ impl Rig {
         let asks = Arc::new(Asks::load(store.clone(), board.clone(), courier.clone()).unwrap());
         courier.0.set(Arc::downgrade(&asks)).unwrap();
         Arc::new(Gate {
-            watches: Arc::new(Watches::new(store.clone(), board.clone(), roster.clone(), supervisors.clone())),
+            watches: Arc::new(Watches::new(
+                store.clone(),
+                board.clone(),
+                roster.clone(),
+                supervisors.clone(),
+                Arc::new(crate::sessions::Outbox::load(store.clone(), roster.clone(), supervisors.clone()).unwrap()),
+            )),
             calls: Calls::new(store.clone(), paths.clone()),
             promises: Promises::new(store, settings.clone()),
             disk: LocalDisk(paths.clone()),

@@ -8,13 +8,16 @@ use super::{
     Supervisor,
     turn::{Circumstances, TurnDue},
 };
+use crate::store::LetterKind;
 
-const RECORDING_STOPPED: &str = "its recording has stopped, as on a full disk; later output is shown but not kept";
+const RECORDING_STOPPED: &str = "its recording has stopped, as on a full disk; output is shown but not kept";
+const RECORDING_HAS_GAP: &str = "its recording has a gap, as from a full disk, and has gone on since";
 
 impl Supervisor<'_> {
     pub(super) fn record_activity(&mut self, view: View) {
         let dialog_has_card = self.has_card_for_a_dialog();
-        let first_prompt_waits = self.turn_due == TurnDue::OnceReady && self.sessions.outbox.has_mail(self.id);
+        let first_prompt_waits =
+            self.turn_due == TurnDue::OnceReady && self.sessions.outbox.has(self.id, LetterKind::FirstPrompt);
         self.is_ready = view.activity == Some(Activity::Idle) && !dialog_has_card;
         let known = Circumstances { first_prompt_waits, dialog_has_card };
         let activity = self.turn_due.believe(view.activity, known, Instant::now());
@@ -24,6 +27,8 @@ impl Supervisor<'_> {
             session.upstream_id = view.upstream_id.or(session.upstream_id.take().filter(|_| !view.conversation_closed));
             if self.terminal.recording_stopped() {
                 session.warning = Some(RECORDING_STOPPED.into());
+            } else if session.warning.as_deref() == Some(RECORDING_STOPPED) {
+                session.warning = Some(RECORDING_HAS_GAP.into());
             }
             session.gate = gate;
             session.model = view.model.or(session.model.take());

@@ -1,35 +1,7 @@
-//! What a supervisor does next with a message, an interrupt or a stored answer. Nothing here does I/O.
+//! What a supervisor does next with an interrupt or a stored answer. Nothing here does I/O.
 
-use std::time::Duration;
-
-use sayso_agents::{Fate, Sending};
-use sayso_protocol::{ErrorCode, Refusal, SessionState};
-
-/// An input box needs a moment to empty after a message, which until then looks like a draft.
-const DRAFT_PATIENCE: Duration = Duration::from_millis(700);
-
-/// How long a message has been tried.
-#[derive(Clone, Copy)]
-pub struct Tries {
-    pub since_first: Duration,
-    /// It has had at least one try, and its deadline has passed.
-    pub is_overdue: bool,
-}
-
-/// Gives what the sender of a message is told, or `None` to try again.
-pub fn after_sending(sending: Sending, tries: Tries) -> Option<Result<(), Refusal>> {
-    Some(match sending {
-        Sending::Sent => Ok(()),
-        Sending::Draft if tries.is_overdue || tries.since_first > DRAFT_PATIENCE => Err(Refusal::agent_blocked(
-            "a draft is typed at the desk, so nothing was sent; submit or clear it there, then send again",
-        )),
-        Sending::NotYet(why) if tries.is_overdue => {
-            Err(Refusal::agent_blocked(format!("the agent could not take the message in time, because {why}")))
-        }
-        Sending::Underway => Err(Refusal::new(ErrorCode::Timeout, "the agent did not say whether it took the message")),
-        Sending::Draft | Sending::NotYet(_) => return None,
-    })
-}
+use sayso_agents::Fate;
+use sayso_protocol::SessionState;
 
 #[derive(Debug, PartialEq)]
 pub enum Interrupting {
@@ -96,25 +68,6 @@ mod tests {
     use sayso_agents::Record;
 
     use super::*;
-
-    #[test]
-    fn a_message_is_tried_again_only_while_nothing_was_sent_and_time_is_left() {
-        let fresh = Tries { since_first: Duration::ZERO, is_overdue: false };
-        let (later, overdue) =
-            (Tries { since_first: Duration::from_secs(1), ..fresh }, Tries { is_overdue: true, ..fresh });
-        let (blocked, again) = (Some(Err(ErrorCode::AgentBlocked)), None);
-        for (sending, tries, told) in [
-            (Sending::Sent, overdue, Some(Ok(()))),
-            (Sending::Underway, fresh, Some(Err(ErrorCode::Timeout))),
-            (Sending::Draft, fresh, again),
-            (Sending::Draft, later, blocked),
-            (Sending::NotYet("it starts"), later, again),
-            (Sending::NotYet("it starts"), overdue, blocked),
-        ] {
-            let case = format!("{sending:?} {:?}", tries.since_first);
-            assert_eq!(after_sending(sending, tries).map(|it| it.map_err(|refusal| refusal.code)), told, "{case}");
-        }
-    }
 
     #[test]
     fn the_interrupting_key_is_pressed_only_in_a_turn_that_can_take_it() {

@@ -63,7 +63,7 @@ pub async fn record(sessions: &Sessions, id: &SessionId, exit_code: Option<i32>)
     for socket in [sessions.site.paths.holder_socket(&id.0), sessions.site.paths.server_socket(&id.0)] {
         let _ = std::fs::remove_file(socket);
     }
-    let _ = sessions.outbox.empty(id);
+    sessions.outbox.session_ended(id);
     let mut ledger = sessions.asks.ledger();
     // The asks come first, because no later daemon looks at a session that has ended.
     for open in ledger.open_asks_of(id).cloned().collect::<Vec<_>>() {

@@ -18,6 +18,7 @@ use crate::{
 
 const USAGE_LAG: Duration = Duration::from_millis(1500);
 const CATCH_UP_LIMIT: Duration = Duration::from_secs(1);
+const CHECK_LIMIT: Duration = Duration::from_secs(2);
 const KILL_TIMEOUT: Duration = Duration::from_secs(15);
 const HOLDER_TIMEOUT: Duration = Duration::from_secs(8);
 
@@ -30,10 +31,10 @@ pub enum Job {
         claim: Claim,
         reply: Reply<Ask>,
     },
-    Send {
+    /// It refuses a text that the agent can never take.
+    CheckMessage {
         text: String,
         is_command: bool,
-        deadline: Instant,
         reply: Reply<()>,
     },
     /// It does nothing, so its reply says that the agent has just been looked at.
@@ -88,15 +89,20 @@ impl Supervisors {
         self.signal(id, Signal::Hook(hook));
     }
 
-    pub async fn send(
-        &self,
-        id: &SessionId,
-        text: String,
-        is_command: bool,
-        patience: Duration,
-    ) -> Result<(), Refusal> {
-        let sent = self.assign(id, |reply| Job::Send { text, is_command, deadline: Instant::now() + patience, reply });
-        timeout(patience + HOLDER_TIMEOUT, sent).await.unwrap_or_else(|_| Err(holder_is_silent()))
+    /// Refuses a text that the session's agent can never take. If the agent cannot be asked now, the text passes.
+    pub async fn check_message(&self, id: &SessionId, text: &str, is_command: bool) -> Result<(), Refusal> {
+        let checked = self.assign(id, |reply| Job::CheckMessage { text: text.into(), is_command, reply });
+        match timeout(CHECK_LIMIT, checked).await {
+            Ok(Err(refusal)) if refusal.code != ErrorCode::NotRunning => Err(refusal),
+            _ => Ok(()),
+        }
+    }
+
+    /// Returns once the session has no supervisor.
+    pub async fn ended(&self, id: &SessionId) {
+        if let Some(handle) = self.handle(id) {
+            handle.jobs.closed().await;
+        }
     }
 
     /// Returns once the session's usage counts the step that made this hook's call. Agents write that down late.

@@ -30,6 +30,9 @@ impl Supervisor<'_> {
     pub(super) async fn interrupt(&mut self) -> bool {
         self.interrupts.retain(|interrupt| !interrupt.reply.is_closed());
         let Some(deadline) = self.interrupts.first().map(|oldest| oldest.deadline) else { return false };
+        if self.mail.holds_off_interrupts() {
+            return false;
+        }
         let result = match (self.dialog_in_the_way(), interrupting(self.state(), self.readiness(deadline))) {
             // The same key could answer the dialog.
             (Some(refusal), _) => Err(refusal),
@@ -37,6 +40,7 @@ impl Supervisor<'_> {
             (None, Interrupting::Press) => {
                 let result = self.agent.interrupt().await;
                 self.interrupted_at = Instant::now();
+                self.mail.interrupted_at = Some(self.interrupted_at);
                 result
             }
             (None, Interrupting::Wait) => return false,

@@ -1,98 +1,229 @@
-//! Chat messages, which wait their turn and never outlast their deadline.
+//! Giving the agent the messages of its outbox, one at a time and in order.
 
-use sayso_agents::{Hindrance, Progress, Sending};
+use std::time::Duration;
+
+use sayso_agents::{Handover, Hindrance, Progress};
 use sayso_protocol::{ErrorCode, Refusal, SessionState};
+use sayso_system::chaos;
 use tokio::time::Instant;
 
-use super::{
-    Reply, Supervisor, TurnDue,
-    choices::{Tries, after_sending},
+use super::{RECHECK, Supervisor, TurnDue};
+use crate::{
+    sessions::outbox::{Ending, Moment},
+    store::{Letter, LetterKind, Stage},
 };
 
-pub struct Message {
-    text: String,
-    is_command: bool,
-    deadline: Instant,
-    reply: Reply<()>,
-    first_tried: Option<Instant>,
+/// A queued message is tried this often, and a message that the agent holds is looked for this often.
+const QUEUE_RECHECK: Duration = Duration::from_millis(250);
+/// An input box needs a moment to empty after a message, which until then looks like a draft.
+const DRAFT_PATIENCE: Duration = Duration::from_millis(700);
+/// No message goes into a turn for this long after that turn was interrupted.
+const TURN_ENDS_WITHIN: Duration = Duration::from_secs(3);
+/// An interrupt waits at most this long for a message that is being typed and submitted.
+const HANDOVER_GOES_FIRST_FOR: Duration = Duration::from_secs(8);
+const DRAFT: &str = "a draft is typed at the desk";
+
+/// What a supervisor keeps about its session's messages.
+#[derive(Default)]
+pub struct Mail {
+    underway: Option<Underway>,
+    /// No new attempt is made before this moment.
+    rests_until: Option<Instant>,
+    draft_since: Option<Instant>,
+    /// When this supervisor last interrupted a turn.
+    pub interrupted_at: Option<Instant>,
+    /// The newest message for which the ceiling's card has been raised.
+    ceiling_raised_for: Option<String>,
+    /// How soon to look again, if a message waits for something that may pass unannounced.
+    pub recheck: Option<Duration>,
 }
 
-impl Message {
-    pub fn new(text: String, is_command: bool, deadline: Instant, reply: Reply<()>) -> Self {
-        Self { text, is_command, deadline, reply, first_tried: None }
+struct Underway {
+    letter: Letter,
+    handover: Handover,
+    began: Instant,
+    is_held: bool,
+    /// The agent was idle at first, and has begun a turn since.
+    turn_has_begun: bool,
+    was_idle: bool,
+}
+
+impl Mail {
+    /// Says whether a key that interrupts could now meet a message that is half sent.
+    pub fn holds_off_interrupts(&self) -> bool {
+        self.underway.as_ref().is_some_and(|it| !it.is_held && it.began.elapsed() < HANDOVER_GOES_FIRST_FOR)
     }
 }
 
 impl Supervisor<'_> {
-    /// Returns whether the oldest message is done with, one way or the other.
-    pub(super) async fn send_next_message(&mut self) -> bool {
-        if self.send_mail().await {
-            return true;
+    /// Takes the next step with the session's messages, and says whether there may be another at once.
+    pub(super) async fn tend_mail(&mut self) -> bool {
+        self.mail.recheck = None;
+        if self.mail.underway.is_some() {
+            return self.follow_handover().await;
         }
-        self.messages.retain(|message| !message.reply.is_closed());
-        let Some(mut message) = self.messages.pop_front() else { return false };
-        let (now, is_overdue) = (Instant::now(), message.first_tried.is_some() && Instant::now() >= message.deadline);
-        let tries = Tries { since_first: now - *message.first_tried.get_or_insert(now), is_overdue };
-        let sending = match self.dialog_in_the_way() {
-            Some(refusal) => Err(refusal),
-            None if self.turn_due == TurnDue::OnceReady => Ok(Sending::NotYet("its first prompt comes first")),
-            None => self.hand_over(&message.text, message.is_command).await,
-        };
-        let Some(result) = sending.map_or_else(|refusal| Some(Err(refusal)), |it| after_sending(it, tries)) else {
-            self.messages.push_front(message);
-            tokio::time::sleep(super::RECHECK).await;
+        let Some(letter) = self.sessions.outbox.next(self.id, self.moment()) else {
+            self.mail.draft_since = None;
+            self.sessions.outbox.explain(self.id, "the agent is not idle");
             return false;
         };
-        if result.is_ok() {
-            self.expect_turn();
+        let is_awaited = self.sessions.outbox.has(self.id, LetterKind::Awaited);
+        self.mail.recheck = Some(if is_awaited { RECHECK } else { QUEUE_RECHECK });
+        if self.mail.rests_until.is_some_and(|until| Instant::now() < until) {
+            return false;
         }
-        let _ = message.reply.send(result);
+        if let Stage::Sending(attempt) | Stage::Stranded(attempt) = &letter.stage {
+            let handover = Handover::recall((**attempt).clone());
+            return self.begin(letter, handover);
+        }
+        if let Some(why) = self.reason_to_wait(&letter) {
+            self.sessions.outbox.explain(self.id, why);
+            return false;
+        }
+        match self.agent.prepare(&letter.text, letter.is_command).await {
+            Ok(Ok(handover)) => return self.begin(letter, handover),
+            Ok(Err(hindrance)) => self.wait_out(hindrance),
+            Err(refusal) => self.fail(&letter, refusal),
+        }
+        // Asking the holder for its screen wakes this supervisor, which would otherwise try again without a pause.
+        self.rest(RECHECK);
+        false
+    }
+
+    /// Settles the attempt that was underway when the agent ended, as far as its record allows.
+    pub(super) async fn close_mail(&mut self) {
+        let Some(Underway { letter, handover, .. }) = self.mail.underway.take() else { return };
+        match self.agent.last_word(&handover).await {
+            Progress::Taken => self.sessions.outbox.settle(self.id, &letter, Ending::Taken),
+            Progress::NotSent(_) => self.sessions.outbox.settle(self.id, &letter, Ending::NotSent("it ended".into())),
+            _ => {}
+        }
+    }
+
+    fn moment(&self) -> Moment {
+        match self.turn_due {
+            TurnDue::OnceReady => Moment::Starting,
+            due if self.is_ready && !due.is_awaited(Instant::now()) => Moment::Idle,
+            _ => Moment::Working,
+        }
+    }
+
+    /// Gives what the next letter waits for, apart from what only its agent can tell.
+    fn reason_to_wait(&mut self, letter: &Letter) -> Option<&'static str> {
+        if let Some(refusal) = self.dialog_in_the_way() {
+            self.sessions.outbox.refuse_awaited(self.id, &refusal);
+            return Some("a dialog is open");
+        }
+        let is_ending = self.mail.interrupted_at.is_some_and(|at| at.elapsed() < TURN_ENDS_WITHIN) && !self.is_ready;
+        match letter.kind {
+            LetterKind::FirstPrompt => (!self.is_ready).then_some("the agent is still starting"),
+            _ if self.turn_due == TurnDue::OnceReady => Some("its first prompt comes first"),
+            _ if is_ending || !self.interrupts.is_empty() => Some("its turn is being interrupted"),
+            LetterKind::Awaited => None,
+            _ if self.turn_due.is_awaited(Instant::now()) => Some("it is starting on the last message"),
+            _ => self.is_at_ceiling().then_some("its budget is used up"),
+        }
+    }
+
+    /// Says whether the budget holds queued messages. Each new message raises the ceiling's card once.
+    fn is_at_ceiling(&mut self) -> bool {
+        let session = self.sessions.roster.find(&self.id.0).ok();
+        let Some(session) = session.filter(|it| self.sessions.gate.is_at_ceiling(it)) else { return false };
+        let newest = session.queued.last().map(|message| message.id.clone());
+        // A turn that is still running has the card raised by its next call.
+        if session.state == SessionState::Asking {
+            self.mail.ceiling_raised_for = newest;
+        } else if self.is_ready && self.mail.ceiling_raised_for != newest {
+            self.mail.ceiling_raised_for = newest;
+            let _ = self.sessions.gate.clone().check_message(&session);
+        }
         true
     }
 
-    /// Sends the oldest message that waits for an idle moment. Returns whether there was one and it is done with.
-    async fn send_mail(&mut self) -> bool {
-        if !self.is_ready || self.turn_due.is_awaited(Instant::now()) {
-            return false;
-        }
-        let Ok(Some(letter)) = self.sessions.outbox.take(self.id) else { return false };
-        match self.hand_over(&letter.text, false).await {
-            Ok(Sending::Sent | Sending::Underway) => self.expect_turn(),
-            Err(refusal) if refusal.code != ErrorCode::AgentBlocked => {
-                let warning = format!("a message could not be sent: {refusal}");
-                self.sessions.roster.update(self.id, |session| session.warning = Some(warning));
+    fn begin(&mut self, letter: Letter, handover: Handover) -> bool {
+        match self.sessions.outbox.begin(self.id, &letter, handover.attempt()) {
+            Ok(true) => {
+                chaos::point("attempted");
+                let (began, was_idle) = (Instant::now(), self.is_ready);
+                self.mail.underway =
+                    Some(Underway { letter, handover, began, is_held: false, turn_has_begun: false, was_idle });
             }
-            // Whatever clears the way also changes the screen, which brings the next try.
-            Ok(Sending::Draft | Sending::NotYet(_)) | Err(_) => {
-                let _ = self.sessions.outbox.put_back(self.id, &letter);
+            Ok(false) => {}
+            Err(refusal) => {
+                self.sessions.outbox.refuse_awaited(self.id, &refusal);
+                self.sessions.outbox.explain(self.id, &refusal.message);
+                self.rest(QUEUE_RECHECK);
+            }
+        }
+        true
+    }
+
+    async fn follow_handover(&mut self) -> bool {
+        let Some(mut underway) = self.mail.underway.take() else { return false };
+        let outbox = &self.sessions.outbox;
+        if outbox.is_orphan(self.id, &underway.letter.id) {
+            underway.handover.abandon();
+        }
+        underway.turn_has_begun |= underway.was_idle && self.state() == SessionState::Working;
+        let ending = match self.agent.advance(&mut underway.handover).await {
+            progress @ (Progress::Underway | Progress::Held) => {
+                if progress == Progress::Held && !std::mem::replace(&mut underway.is_held, true) {
+                    outbox.note_held(self.id, &underway.letter.id);
+                }
+                if let Some(refusal) = self.dialog_in_the_way() {
+                    outbox.refuse_awaited(self.id, &refusal);
+                }
+                outbox.explain(self.id, "an earlier message is on its way");
+                self.mail.recheck = Some(if progress == Progress::Held { QUEUE_RECHECK } else { RECHECK });
+                self.mail.underway = Some(underway);
                 return false;
             }
+            Progress::Taken => Ending::Taken,
+            Progress::NotSent(hindrance) => Ending::NotSent(reason(hindrance).into()),
+            Progress::Returned(why) => Ending::Returned(why),
+            Progress::Refused(refusal) if passes(&refusal, &underway.letter) => Ending::NotSent(refusal.message),
+            Progress::Refused(refusal) => Ending::Refused(refusal),
+            Progress::InDoubt(why) => Ending::InDoubt(why),
+        };
+        chaos::point("handed");
+        match &ending {
+            Ending::Taken if underway.turn_has_begun => self.turn_due = TurnDue::No,
+            Ending::Taken => self.expect_turn(),
+            _ if underway.letter.kind == LetterKind::Awaited => self.rest(RECHECK),
+            _ => self.rest(QUEUE_RECHECK),
+        }
+        let met_a_draft = ending == Ending::NotSent(DRAFT.into());
+        self.sessions.outbox.settle(self.id, &underway.letter, ending);
+        if met_a_draft {
+            self.wait_out(Hindrance::Draft);
+        } else {
+            self.mail.draft_since = None;
         }
         true
     }
 
-    async fn hand_over(&mut self, text: &str, is_command: bool) -> Result<Sending, Refusal> {
-        let hindered = |hindrance| match hindrance {
-            Hindrance::Draft => Sending::Draft,
-            Hindrance::Other(why) => Sending::NotYet(why),
-        };
-        let mut handover = match self.agent.prepare(text, is_command).await? {
-            Ok(handover) => handover,
-            Err(hindrance) => return Ok(hindered(hindrance)),
-        };
-        while self.terminal.end().is_none() {
-            match self.agent.advance(&mut handover).await {
-                Progress::Underway | Progress::Held => {
-                    self.wait(true).await;
-                    self.reconcile().await;
-                }
-                Progress::Taken => return Ok(Sending::Sent),
-                Progress::NotSent(hindrance) => return Ok(hindered(hindrance)),
-                Progress::Refused(refusal) => return Err(refusal),
-                Progress::InDoubt(why) => return Err(Refusal::new(ErrorCode::Unconfirmed, why)),
-            }
+    fn wait_out(&mut self, hindrance: Hindrance) {
+        let since = self.mail.draft_since.unwrap_or_else(Instant::now);
+        self.mail.draft_since = (hindrance == Hindrance::Draft).then_some(since);
+        if self.mail.draft_since.is_some_and(|since| since.elapsed() > DRAFT_PATIENCE) {
+            let why = format!("{DRAFT}, so nothing was sent; submit or clear it there, then send again");
+            self.sessions.outbox.refuse_awaited(self.id, &Refusal::agent_blocked(why));
         }
-        Err(Refusal::not_running())
+        self.sessions.outbox.explain(self.id, reason(hindrance));
+    }
+
+    /// Deals with a refusal that came before any attempt.
+    fn fail(&mut self, letter: &Letter, refusal: Refusal) {
+        if passes(&refusal, letter) {
+            self.sessions.outbox.explain(self.id, &refusal.message);
+            self.rest(QUEUE_RECHECK);
+        } else {
+            self.sessions.outbox.settle(self.id, letter, Ending::Refused(refusal));
+        }
+    }
+
+    fn rest(&mut self, pause: Duration) {
+        self.mail.rests_until = self.mail.rests_until.max(Some(Instant::now() + pause));
     }
 
     pub(super) fn dialog_in_the_way(&self) -> Option<Refusal> {
@@ -122,4 +253,16 @@ impl Supervisor<'_> {
             }
         });
     }
+}
+
+fn reason(hindrance: Hindrance) -> &'static str {
+    match hindrance {
+        Hindrance::Draft => DRAFT,
+        Hindrance::Other(why) => why,
+    }
+}
+
+/// Says whether a letter waits this refusal out. A sender that waits is told at once instead.
+fn passes(refusal: &Refusal, letter: &Letter) -> bool {
+    letter.kind != LetterKind::Awaited && !matches!(refusal.code, ErrorCode::BadRequest | ErrorCode::TooLarge)
 }

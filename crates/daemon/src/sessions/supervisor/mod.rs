@@ -15,7 +15,7 @@ use std::{collections::VecDeque, sync::Arc, time::Duration};
 pub use handles::{Grace, Supervisors};
 use handles::{Inbox, Job, Reply, Signal};
 use interrupts::Interrupt;
-use messages::Message;
+use messages::Mail;
 use sayso_agents::{RunningAgent, Spending, Terminal, View};
 use sayso_protocol::{Explanation, GateStatus, Session, SessionId, SessionState};
 use tokio::time::{Instant, sleep};
@@ -34,7 +34,7 @@ struct Supervisor<'a> {
     agent: RunningAgent,
     requests: requests::Requests,
     queued: VecDeque<Job>,
-    messages: VecDeque<Message>,
+    mail: Mail,
     interrupts: Vec<Interrupt>,
     /// When the last interrupt was sent. At first it is the supervisor's start, since an earlier daemon may just have sent one.
     interrupted_at: Instant,
@@ -73,7 +73,7 @@ pub async fn run(sessions: Arc<Sessions>, session: Session, mut inbox: Inbox, mu
             agent,
             requests: requests::Requests::default(),
             queued: VecDeque::new(),
-            messages: VecDeque::new(),
+            mail: Mail::default(),
             interrupts: Vec::new(),
             interrupted_at: Instant::now(),
             turn_due: std::mem::replace(&mut turn_due, TurnDue::No),
@@ -100,23 +100,23 @@ impl Supervisor<'_> {
             self.finish_interrupted_deliveries().await;
             match self.queued.pop_front() {
                 Some(Job::Answer { ask, claim, reply }) => drop(reply.send(self.answer(&ask, claim).await)),
-                Some(Job::Send { text, is_command, deadline, reply }) => {
-                    self.messages.push_back(Message::new(text, is_command, deadline, reply))
+                Some(Job::CheckMessage { text, is_command, reply }) => {
+                    drop(reply.send(self.agent.check_message(&text, is_command)))
                 }
                 Some(Job::Look(reply)) => drop(reply.send(Ok(()))),
                 Some(Job::Explain(reply)) => drop(reply.send(Ok(self.explain()))),
                 Some(Job::Interrupt(reply)) => self.interrupts.push(Interrupt::new(reply)),
                 Some(Job::UsageIncludes(call, reply)) => drop(reply.send(Ok(self.agent.usage_includes(&call)))),
                 None if self.interrupt().await => {}
-                // A message that follows an interrupt must not join the turn that is about to be ended.
-                None if !self.interrupts.is_empty() => self.wait(true).await,
-                None if self.send_next_message().await => {}
-                None => self.wait(self.unsettled || !self.messages.is_empty()).await,
+                None if self.tend_mail().await => {}
+                None if self.unsettled || !self.interrupts.is_empty() => self.wait(true).await,
+                None => self.wait_at_most(self.mail.recheck).await,
             }
         }
         // An agent's last words, such as its usage, may have come with its end.
         let last = self.agent.view().await;
         self.record_activity(View { activity: None, ..last });
+        self.close_mail().await;
     }
 
     fn state(&self) -> SessionState {
@@ -131,10 +131,14 @@ impl Supervisor<'_> {
 
     /// Returns when anything may have changed, or soon if `impatient`.
     async fn wait(&mut self, impatient: bool) {
+        self.wait_at_most(impatient.then_some(RECHECK)).await;
+    }
+
+    async fn wait_at_most(&mut self, limit: Option<Duration>) {
         tokio::select! {
             () = self.terminal.changed() => {}
             () = self.agent.changed() => {}
-            () = sleep(RECHECK), if impatient => {}
+            () = sleep(limit.unwrap_or_default()), if limit.is_some() => {}
             Some(job) = self.inbox.jobs.recv() => self.queued.push_back(job),
             Some(signal) = self.inbox.signals.recv() => match signal {
                 Signal::Hook(hook) => self.agent.take_hook(hook),

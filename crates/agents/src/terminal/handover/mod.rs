@@ -1,0 +1,377 @@
+//! The one routine that gives an agent a message, and confirms it from the agent's own record.
+//!
+//! A handover is prepared, stored by the daemon, and then advanced until it ends. Each of its writes has an id that
+//! comes from the attempt, so a later daemon can ask the holder how far it got.
+
+mod keys;
+#[cfg(test)]
+mod tests;
+
+use std::time::{Duration, Instant};
+
+use sayso_protocol::{
+    Refusal,
+    holder::{Expect, GuardedKeys, Screen, WriteFailure},
+};
+use sayso_system::{chaos, clock::monotonic_ms};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{SETTLE_MS, Terminal, TerminalEnd, new_id, sending};
+use crate::{InputBox, Message, Messaging, Receipt, Sending, Way};
+
+/// A paste may take this long to show in the box.
+const PASTE_SHOWS_WITHIN: Duration = Duration::from_secs(5);
+/// The submitting key is pressed at most this often.
+const MAX_SUBMITS: u32 = 3;
+/// At most this many writes try to submit one message, counting those that a guard stopped.
+const MAX_SUBMIT_WRITES: u32 = 12;
+/// The agent's record may take this long to show a message.
+const RECEIPT_WITHIN: Duration = Duration::from_secs(20);
+/// The record is watched for this long after a submitted message was cleared, in case the agent was only slow.
+const LATE_RECEIPT_WITHIN: Duration = Duration::from_secs(2);
+const UNREAD_RECHECK: Duration = Duration::from_millis(30);
+const DESK_TYPED: &str = "it was in the agent's input box when somebody typed at the desk";
+
+/// What is stored of a handover before anything is sent.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Attempt {
+    message: Message,
+    mark: Value,
+    route: Route,
+    /// The desk's last key before the attempt. While there is no later one, all that the box holds is the message.
+    desk_key_ms: Option<u64>,
+    /// The holder's process. A session that has been resumed since has another.
+    holder: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Route {
+    Typed,
+    Line,
+    Native,
+}
+
+/// How far a handover has come.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Progress {
+    /// It has not ended, and is to be advanced again soon.
+    Underway,
+    /// It has not ended, because the agent keeps the message in a queue of its own.
+    Held,
+    Taken,
+    /// Nothing of the message is with the agent. It may be tried again.
+    NotSent(Hindrance),
+    /// The agent was given the message and did not keep it. It may be tried again, though that may end the same way.
+    Returned(&'static str),
+    /// The agent has not got the message, and another try would end the same way.
+    Refused(Refusal),
+    /// Whether the agent has the message cannot be known. The text says why.
+    InDoubt(&'static str),
+}
+
+/// Why an agent cannot take a message now.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hindrance {
+    Draft,
+    Other(&'static str),
+}
+
+pub struct Handover {
+    attempt: Attempt,
+    stage: Stage,
+    /// When the last key was written, or the agent last held the message.
+    since: Instant,
+    /// How often the submitting key may have been written.
+    submits: u32,
+    submit_writes: u32,
+    clearings: u32,
+    /// The program has been seen not to read the message.
+    is_unread: bool,
+    /// The message is no longer to be submitted, so it is taken out of the box if it is still there.
+    is_abandoned: bool,
+    /// The rows of the box when it was last known to hold only the message.
+    typed_rows: Option<Vec<String>>,
+    /// Since when the box has shown those rows.
+    shown_since: Instant,
+}
+
+enum Stage {
+    Prepared(Way, Screen),
+    /// An earlier daemon stored the attempt.
+    Recalled,
+    /// The attempt was made before the session was resumed, so only the agent's record can tell of it.
+    Outlived,
+    /// The message is in the box, or beyond it.
+    Out,
+    Cleared,
+}
+
+impl Handover {
+    /// Prepares to give the agent a text, if it can take one now. Nothing is sent yet.
+    pub(crate) async fn prepare(
+        agent: &mut dyn Messaging,
+        terminal: &Terminal,
+        text: &str,
+        is_command: bool,
+    ) -> Result<Result<Self, Hindrance>, Refusal> {
+        let message = message(agent, text, is_command)?;
+        let screen = terminal.screen().await?;
+        let way = agent.way(&message, &screen).await?;
+        let route = match (&way, agent.input_box(&screen)) {
+            (Way::NotYet(why), _) => return Ok(Err(Hindrance::Other(why))),
+            (Way::Typed(_), InputBox::Missing) => return Ok(Err(Hindrance::Other("its input box is not shown"))),
+            (Way::Typed(_), InputBox::Filled(_)) => return Ok(Err(Hindrance::Draft)),
+            (Way::Line { guards, .. }, _) if screen.has_draft && guards.contains(&Expect::NoDraft) => {
+                return Ok(Err(Hindrance::Draft));
+            }
+            // A write would hold the desk's keys off while it waits, and those would be lost.
+            (Way::Typed(_) | Way::Line { .. }, _)
+                if screen.last_answer_key_ms.is_some_and(|key| monotonic_ms() < key + SETTLE_MS) =>
+            {
+                return Ok(Err(Hindrance::Other("a draft may be begun at the desk")));
+            }
+            (Way::Typed(_) | Way::Line { .. }, _) if screen.input_waits => {
+                return Ok(Err(Hindrance::Other("it is not reading its terminal")));
+            }
+            (Way::Typed(_), InputBox::Empty(_)) => Route::Typed,
+            (Way::Line { .. }, _) => Route::Line,
+            (Way::Native, _) => Route::Native,
+        };
+        let mark = agent.mark(&message).await;
+        let attempt =
+            Attempt { message, mark, route, desk_key_ms: screen.last_answer_key_ms, holder: terminal.holder() };
+        Ok(Ok(Self::at(Stage::Prepared(way, screen), attempt)))
+    }
+
+    /// Takes up an attempt that an earlier daemon stored. It is only ever settled, and never sent further.
+    pub fn recall(attempt: Attempt) -> Self {
+        Self { is_abandoned: true, ..Self::at(Stage::Recalled, attempt) }
+    }
+
+    fn at(stage: Stage, attempt: Attempt) -> Self {
+        let since = Instant::now();
+        Self {
+            attempt,
+            stage,
+            since,
+            submits: 0,
+            submit_writes: 0,
+            clearings: 0,
+            is_unread: false,
+            is_abandoned: false,
+            typed_rows: None,
+            shown_since: since,
+        }
+    }
+
+    pub fn attempt(&self) -> &Attempt {
+        &self.attempt
+    }
+
+    /// Stops submitting the message. The handover must still be advanced to its end.
+    pub fn abandon(&mut self) {
+        self.is_abandoned = true;
+    }
+
+    pub(crate) async fn advance(&mut self, agent: &mut dyn Messaging, terminal: &Terminal) -> Progress {
+        let step = match std::mem::replace(&mut self.stage, Stage::Out) {
+            Stage::Prepared(way, screen) => self.begin(agent, terminal, way, &screen).await,
+            Stage::Recalled => self.trace(agent, terminal).await,
+            Stage::Outlived => self.follow_outlived(agent, terminal).await,
+            stage => {
+                self.stage = stage;
+                self.follow(agent, terminal).await
+            }
+        };
+        // The holder did not answer, so the next step finds out what became of the write.
+        step.unwrap_or_else(|_| {
+            if terminal.end().is_none() || self.submits == 0 {
+                (self.stage, self.is_abandoned) = (Stage::Recalled, true);
+            }
+            Progress::Underway
+        })
+    }
+
+    /// Says what became of the message, now that the terminal has ended. `Underway` means that it is not known.
+    pub(crate) async fn last_word(&self, agent: &mut dyn Messaging, terminal: &Terminal) -> Progress {
+        let not_sent = Progress::NotSent(Hindrance::Other("it ended"));
+        if matches!(self.stage, Stage::Prepared(..)) {
+            return not_sent;
+        }
+        // With only the holder gone, the agent could still read the message.
+        let has_exited = matches!(terminal.end(), Some(TerminalEnd::Exited(_)));
+        let is_out = matches!(self.stage, Stage::Out) && self.submits > 0 && !self.is_unread;
+        match agent.receipt(&self.attempt.message, &self.attempt.mark).await {
+            Receipt::Taken => Progress::Taken,
+            Receipt::NotKept if has_exited && is_out => Progress::Taken,
+            Receipt::Missing | Receipt::Lost if has_exited && !self.attempt.message.is_command => not_sent,
+            _ => Progress::Underway,
+        }
+    }
+
+    async fn begin(
+        &mut self,
+        agent: &mut dyn Messaging,
+        terminal: &Terminal,
+        way: Way,
+        screen: &Screen,
+    ) -> Result<Progress, Refusal> {
+        let id = self.write_id(0);
+        let sent = match way {
+            Way::NotYet(why) => Ok(Sending::NotYet(why)),
+            Way::Native => agent.hand_over(&self.attempt.message).await,
+            Way::Line { keys, guards } => {
+                let stage = GuardedKeys { expect: guards, patience_ms: 0, keys };
+                let written = terminal.write(&id, vec![stage], false).await?;
+                if written.failure.is_none() && written.was_read {
+                    return Ok(Progress::Taken);
+                }
+                sending(written.failure)
+            }
+            Way::Typed(typing) => {
+                let stage = keys::guarded(agent, screen, &typing, &typing.keys);
+                let (lease, written) = terminal.write_and_hold(&id, vec![stage]).await?;
+                if written.failure.is_none() {
+                    self.since = Instant::now();
+                    chaos::point("typed");
+                    keys::await_paste(agent, terminal, &typing).await;
+                    // The lease keeps the desk's keys out of the message until it is submitted.
+                    return self.tend_box(agent, terminal, Some(lease)).await;
+                }
+                sending(written.failure)
+            }
+        };
+        self.since = Instant::now();
+        Ok(match sent {
+            Ok(Sending::Sent | Sending::Underway) => {
+                self.submits = 1;
+                Progress::Underway
+            }
+            Ok(Sending::NotYet(why)) => Progress::NotSent(Hindrance::Other(why)),
+            Ok(Sending::Draft) => Progress::NotSent(Hindrance::Draft),
+            Err(refusal) => Progress::Refused(refusal),
+        })
+    }
+
+    /// Asks the holder which of the attempt's writes happened. Asking uses up the ids of the others.
+    async fn trace(&mut self, agent: &mut dyn Messaging, terminal: &Terminal) -> Result<Progress, Refusal> {
+        self.since = Instant::now();
+        if self.attempt.holder != terminal.holder() {
+            return self.follow_outlived(agent, terminal).await;
+        }
+        match (self.attempt.route, agent.receipt(&self.attempt.message, &self.attempt.mark).await) {
+            (_, Receipt::Taken) => return Ok(Progress::Taken),
+            (Route::Native, Receipt::NotKept) => return Ok(Progress::InDoubt("the daemon stopped as it was sent")),
+            (Route::Native, _) => self.submits = 1,
+            _ if !terminal.was_written(&self.write_id(0)).await? => {
+                return Ok(Progress::NotSent(Hindrance::Other("the daemon stopped")));
+            }
+            (Route::Line, _) => self.submits = 1,
+            (Route::Typed, _) => {
+                for number in 1..=MAX_SUBMIT_WRITES {
+                    if self.submits == 0 && terminal.was_written(&self.write_id(number)).await? {
+                        self.submits = 1;
+                    }
+                }
+            }
+        }
+        Ok(Progress::Underway)
+    }
+
+    async fn follow_outlived(&mut self, agent: &mut dyn Messaging, terminal: &Terminal) -> Result<Progress, Refusal> {
+        self.stage = Stage::Outlived;
+        let (message, screen) = (&self.attempt.message, terminal.seen().screen.clone());
+        // An agent that is still starting may not have opened its record.
+        if matches!(agent.way(message, &screen).await, Ok(Way::NotYet(_))) {
+            self.since = Instant::now();
+            return Ok(Progress::Underway);
+        }
+        Ok(match agent.receipt(message, &self.attempt.mark).await {
+            Receipt::Taken => Progress::Taken,
+            Receipt::Missing | Receipt::Lost => Progress::NotSent(Hindrance::Other("the session ended")),
+            Receipt::Held | Receipt::Unreadable if self.since.elapsed() < RECEIPT_WITHIN => Progress::Underway,
+            _ => Progress::InDoubt("the session ended while it was handed over"),
+        })
+    }
+
+    async fn follow(&mut self, agent: &mut dyn Messaging, terminal: &Terminal) -> Result<Progress, Refusal> {
+        let receipt = match self.attempt.route {
+            // A program with no input box has no record either, and has the message once it has read it.
+            Route::Line => {
+                self.is_unread = terminal.screen().await?.input_waits;
+                tokio::time::sleep(UNREAD_RECHECK).await;
+                if self.is_unread { Receipt::Held } else { Receipt::Taken }
+            }
+            Route::Typed | Route::Native => agent.receipt(&self.attempt.message, &self.attempt.mark).await,
+        };
+        let screen = terminal.seen().screen.clone();
+        let shown = if self.attempt.route == Route::Typed { agent.input_box(&screen) } else { InputBox::Missing };
+        if matches!(shown, InputBox::Empty(_)) && self.clearings > 0 && !matches!(self.stage, Stage::Cleared) {
+            (self.stage, self.since) = (Stage::Cleared, Instant::now());
+        }
+        // Whatever fills the box after the message has left it must not be submitted.
+        self.is_abandoned |= receipt == Receipt::Lost || self.submits > 0 && matches!(shown, InputBox::Empty(_));
+        Ok(match (receipt, &self.stage) {
+            (Receipt::Taken, _) => Progress::Taken,
+            (Receipt::Held, _) => {
+                self.since = Instant::now();
+                Progress::Held
+            }
+            (_, Stage::Cleared) if self.submits > 0 && self.since.elapsed() < LATE_RECEIPT_WITHIN => Progress::Underway,
+            (Receipt::Unreadable, Stage::Cleared) if self.submits > 0 => self.await_receipt(),
+            (_, Stage::Cleared) if self.submits >= MAX_SUBMITS => {
+                Progress::Refused(Refusal::bad_request("the agent would not submit this text, so it was not sent"))
+            }
+            (_, Stage::Cleared) => Progress::Returned("it was typed, and had to be taken out again"),
+            _ if matches!(shown, InputBox::Filled(_)) => return self.tend_box(agent, terminal, None).await,
+            (Receipt::Lost, _) => Progress::Returned("it dropped the message"),
+            _ if self.submits == 0 => self.follow_unsubmitted(&shown, &screen),
+            (Receipt::NotKept, _) => Progress::Taken,
+            (Receipt::Missing | Receipt::Unreadable, _) => self.await_receipt(),
+        })
+    }
+
+    fn await_receipt(&self) -> Progress {
+        if self.since.elapsed() < RECEIPT_WITHIN {
+            return Progress::Underway;
+        }
+        Progress::InDoubt("it was handed over, but the agent's record does not show it")
+    }
+
+    /// Follows a message that was typed and not submitted, while the box does not show it.
+    fn follow_unsubmitted(&self, shown: &InputBox, screen: &Screen) -> Progress {
+        let is_untouched = screen.last_answer_key_ms == self.attempt.desk_key_ms;
+        match shown {
+            InputBox::Empty(_) if self.since.elapsed() < PASTE_SHOWS_WITHIN => Progress::Underway,
+            InputBox::Empty(_) if is_untouched => Progress::Returned("it dropped the paste"),
+            InputBox::Empty(_) => Progress::InDoubt(DESK_TYPED),
+            // A dialog hides the box, and the message will still be there afterwards.
+            InputBox::Missing | InputBox::Filled(_) => Progress::Underway,
+        }
+    }
+
+    /// Names a write. Number 0 enters the message, and the later ones submit it.
+    fn write_id(&self, number: u32) -> String {
+        format!("{}/{number}", self.attempt.message.id)
+    }
+}
+
+/// Makes a new attempt at a text, or says why the agent can never take it.
+pub(crate) fn message(agent: &dyn Messaging, text: &str, is_command: bool) -> Result<Message, Refusal> {
+    let text = text.replace("\r\n", "\n").replace('\r', "\n").trim_end_matches('\n').to_string();
+    let wrapped = if is_command { agent.wrap_command(&text) } else { agent.wrap(&text) }?;
+    Ok(Message { id: new_id(), text, wrapped, is_command })
+}
+
+impl Terminal {
+    /// Says whether the keys of the write with this id went out. If they have not, they no longer can.
+    async fn was_written(&self, id: &str) -> Result<bool, Refusal> {
+        let written = self.write(id, Vec::new(), false).await?;
+        match written.failure {
+            Some(failure @ WriteFailure::Busy) => Err(super::refusal(failure)),
+            _ => Ok(written.stages_done > 0),
+        }
+    }
+}
