@@ -148,6 +148,8 @@ pub enum Receipt {
     Missing,
     /// The agent does not have it and never will, so it can safely be sent again.
     Lost,
+    /// The agent has thrown the message away, and would do so again. The text says why.
+    Refused(&'static str),
     /// The record cannot be read just now.
     Unreadable,
     /// The agent records nothing of this kind. It then counts as taken once it has left the box or been handed over.

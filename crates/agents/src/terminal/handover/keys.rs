@@ -76,7 +76,7 @@ impl Handover {
         }
         self.clearings += 1;
         let (before, mut watched) = (box_of(agent, screen), terminal.clone());
-        let effect = async {
+        let effect = async move {
             loop {
                 let now = watched.seen().screen.clone();
                 match agent.input_box(&now) {

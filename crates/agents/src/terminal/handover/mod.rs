@@ -30,7 +30,8 @@ const MAX_SUBMIT_WRITES: u32 = 12;
 const RECEIPT_WITHIN: Duration = Duration::from_secs(20);
 /// The record is watched for this long after a submitted message was cleared, in case the agent was only slow.
 const LATE_RECEIPT_WITHIN: Duration = Duration::from_secs(2);
-const UNREAD_RECHECK: Duration = Duration::from_millis(30);
+/// The holder is asked this often whether a program has read its input.
+const UNREAD_RECHECK: Duration = Duration::from_millis(100);
 const DESK_TYPED: &str = "it was in the agent's input box when somebody typed at the desk";
 
 /// What is stored of a handover before anything is sent.
@@ -298,10 +299,10 @@ impl Handover {
 
     async fn follow(&mut self, agent: &mut dyn Messaging, terminal: &Terminal) -> Result<Progress, Refusal> {
         let receipt = match self.attempt.route {
+            Route::Line if self.is_unread && self.since.elapsed() < UNREAD_RECHECK => return Ok(Progress::Held),
             // A program with no input box has no record either, and has the message once it has read it.
             Route::Line => {
                 self.is_unread = terminal.screen().await?.input_waits;
-                tokio::time::sleep(UNREAD_RECHECK).await;
                 if self.is_unread { Receipt::Held } else { Receipt::Taken }
             }
             Route::Typed | Route::Native => agent.receipt(&self.attempt.message, &self.attempt.mark).await,
@@ -312,13 +313,15 @@ impl Handover {
             (self.stage, self.since) = (Stage::Cleared, Instant::now());
         }
         // Whatever fills the box after the message has left it must not be submitted.
-        self.is_abandoned |= receipt == Receipt::Lost || self.submits > 0 && matches!(shown, InputBox::Empty(_));
+        self.is_abandoned |= matches!(receipt, Receipt::Lost | Receipt::Refused(_));
+        self.is_abandoned |= self.submits > 0 && matches!(shown, InputBox::Empty(_));
         Ok(match (receipt, &self.stage) {
             (Receipt::Taken, _) => Progress::Taken,
             (Receipt::Held, _) => {
                 self.since = Instant::now();
                 Progress::Held
             }
+            (Receipt::Refused(why), Stage::Cleared) => Progress::Refused(Refusal::bad_request(why)),
             (_, Stage::Cleared) if self.submits > 0 && self.since.elapsed() < LATE_RECEIPT_WITHIN => Progress::Underway,
             (Receipt::Unreadable, Stage::Cleared) if self.submits > 0 => self.await_receipt(),
             (_, Stage::Cleared) if self.submits >= MAX_SUBMITS => {
@@ -326,6 +329,7 @@ impl Handover {
             }
             (_, Stage::Cleared) => Progress::Returned("it was typed, and had to be taken out again"),
             _ if matches!(shown, InputBox::Filled(_)) => return self.tend_box(agent, terminal, None).await,
+            (Receipt::Refused(why), _) => Progress::Refused(Refusal::bad_request(why)),
             (Receipt::Lost, _) => Progress::Returned("it dropped the message"),
             _ if self.submits == 0 => self.follow_unsubmitted(&shown, &screen),
             (Receipt::NotKept, _) => Progress::Taken,

@@ -12,7 +12,8 @@ use agent_client_protocol::v1::{
 };
 use anyhow::{Result, bail};
 use sayso_protocol::{
-    Ask, AskId, Chat, ErrorCode, NewMessage, Refusal, Session, SessionId, SessionState, text::visible_line,
+    Ask, AskId, Chat, ErrorCode, MessageState, NewMessage, QueuedMessage, Refusal, Session, SessionId, SessionState,
+    text::visible_line,
 };
 use sayso_system::Paths;
 
@@ -26,7 +27,7 @@ use super::{
 use crate::{api::Api, autostart};
 
 const PAGE_ENTRIES: usize = 200;
-const SEND_TIMEOUT_MS: u64 = 30_000;
+const KEY_BYTES: usize = 16;
 /// How long a turn outlasts a daemon that gives no usable reply.
 const DAEMON_PATIENCE: Duration = Duration::from_secs(30);
 
@@ -96,9 +97,13 @@ impl Bridge {
                 reply(responder, Err(busy.into()));
             }
             Input::Prompt(message, responder) => {
+                let key = match sayso_system::random_hex(KEY_BYTES) {
+                    Ok(key) => key,
+                    Err(error) => return reply(responder, Err(error.into())),
+                };
                 self.relay.get_or_insert_default();
                 self.remarks.drain(..).for_each(|remark| self.client.remark(remark));
-                (self.turn, self.failing_since) = (Some((Turn::new(message), responder)), None);
+                (self.turn, self.failing_since) = (Some((Turn::new(message, key), responder)), None);
             }
             Input::Cancel => self.cancel(),
             Input::Replay(responder) => {
@@ -138,23 +143,25 @@ impl Bridge {
             self.asks.offer(&open, &self.client);
         }
         let has_replied = self.relay.as_ref().is_some_and(Relay::has_replied);
-        let next_move = turn.next_move(Sight { state: session.state, chat_changed, has_replied }, Instant::now());
-        self.tell_cautions(&session);
-        self.perform(next_move, &session, &open)
+        let prompt = session.queued.iter().find(|message| message.key.as_ref() == Some(&turn.key));
+        let sight = Sight { state: session.state, queued: prompt.map(|it| it.state), chat_changed, has_replied };
+        let (next_move, is_held_up) = (turn.next_move(sight, Instant::now()), turn.is_held_up(Instant::now()));
+        self.tell_cautions(&session, prompt.filter(|_| is_held_up));
+        self.perform(next_move, &session, &open, prompt)
     }
 
-    fn perform(&mut self, next_move: Move, session: &Session, open: &[Ask]) -> Result<()> {
+    fn perform(
+        &mut self,
+        next_move: Move,
+        session: &Session,
+        open: &[Ask],
+        prompt: Option<&QueuedMessage>,
+    ) -> Result<()> {
         let attach = format!("`sayso attach {}`", self.id);
         match next_move {
             Move::Wait => {}
-            Move::Send(text) => {
-                let message = NewMessage { text, timeout_ms: Some(SEND_TIMEOUT_MS), ..NewMessage::default() };
-                match self.api.post::<Session>(&["sessions", &self.id.0, "messages"], &message) {
-                    Ok(_) => self.relay.get_or_insert_default().begin_turn(),
-                    // Even after a lost connection it may have arrived, so it is never sent again.
-                    Err(error) => self.end_turn(Err(error)),
-                }
-            }
+            Move::Send(text) => self.queue_prompt(text)?,
+            Move::Withdraw => prompt.map_or(Ok(()), |prompt| self.withdraw_prompt(prompt))?,
             // The turn tries again, and says so if the agent never stops.
             Move::Interrupt => {
                 open.iter().for_each(|ask| asks::deny(ask, &self.api));
@@ -176,6 +183,31 @@ impl Bridge {
             )),
         }
         Ok(())
+    }
+
+    fn queue_prompt(&mut self, text: String) -> Result<()> {
+        let Some((turn, _)) = &mut self.turn else { return Ok(()) };
+        self.relay.get_or_insert_default().begin_turn();
+        let message = NewMessage { text, queue: true, key: Some(turn.key.clone()), ..NewMessage::default() };
+        self.api.post::<Session>(&["sessions", &self.id.0, "messages"], &message)?;
+        turn.note_queued(Instant::now());
+        Ok(())
+    }
+
+    /// Takes the prompt out of the queue, and gives the error that ends its turn. If the agent was quicker, the turn
+    /// goes on.
+    fn withdraw_prompt(&self, prompt: &QueuedMessage) -> Result<()> {
+        if let Err(error) = self.api.delete::<Session>(&["sessions", &self.id.0, "messages", &prompt.id]) {
+            let is_too_late = error.downcast_ref::<Refusal>().is_some_and(|it| it.code == ErrorCode::AlreadySettled);
+            return if is_too_late { Ok(()) } else { Err(error) };
+        }
+        let why = prompt.reason.as_deref().unwrap_or("it was cancelled");
+        bail!(match prompt.state {
+            MessageState::Unconfirmed => {
+                Refusal::new(ErrorCode::Unconfirmed, format!("the prompt may or may not have arrived: {why}"))
+            }
+            _ => Refusal::agent_blocked(format!("the prompt was not sent: {why}")),
+        })
     }
 
     /// Returns whether anything changed.
@@ -201,12 +233,13 @@ impl Bridge {
         }
     }
 
-    fn tell_cautions(&mut self, session: &Session) {
+    fn tell_cautions(&mut self, session: &Session, held_up: Option<&QueuedMessage>) {
+        let waits = held_up.and_then(|prompt| Some(format!("The prompt waits, because {}.", prompt.reason.as_ref()?)));
         let blocked = (session.state == SessionState::Blocked).then(|| {
             let why = session.note.as_deref().unwrap_or("a dialog is open");
             format!("The agent waits at its terminal ({why}). Answer it with `sayso attach {}`.", self.id)
         });
-        let cautions: Vec<_> = session.warning.clone().into_iter().chain(blocked).collect();
+        let cautions: Vec<_> = session.warning.clone().into_iter().chain(blocked.or(waits)).collect();
         for caution in cautions.iter().filter(|caution| !self.told_cautions.contains(caution)) {
             self.client.remark(&visible_line(caution));
         }
