@@ -57,14 +57,12 @@ def test_a_session_gets_its_own_branch_the_subfolder_and_the_named_ignored_files
     ("script", "work"),
     [
         ("echo two > api/code.txt", "1 uncommitted change"),
-        ("git config status.showUntrackedFiles no; touch a b", "2 untracked files"),
-        ("git commit --allow-empty -m Work", "1 unmerged commit"),
-        ("git checkout --detach; git commit --allow-empty -m Work", "1 unmerged commit"),
-        ("git commit --allow-empty -m Work; git checkout --detach main", "1 unmerged commit"),
+        ("echo KEY=2 > .env; mkdir build; touch build/app.js", "1 ignored file with data that is nowhere else (.env)"),
         ("git commit --allow-empty -m Work; rm -r $PWD", "1 unmerged commit"),
     ],
 )
 def test_rm_drops_work_only_when_forced(sayso, git, script, work):
+    write(sayso.work, {".env": "KEY=1"})
     session = ran(sayso, script)
     refusal = sayso.refusal("rm", session.id)
     assert "unsaved_work" in refusal and work in refusal and "--force" in refusal

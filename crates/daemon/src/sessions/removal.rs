@@ -2,6 +2,7 @@
 
 use std::{path::Path, sync::Arc};
 
+use sayso_agents::Catalogue;
 use sayso_protocol::{ErrorCode, Refusal, Removal, Session, SessionId};
 
 use super::Sessions;
@@ -10,6 +11,11 @@ use crate::workspace::worktree;
 impl Sessions {
     pub async fn remove(self: Arc<Self>, reference: String, how: Removal) -> Result<Session, Refusal> {
         let session = self.find_ended(&reference)?;
+        if let Err(error) = tokio::task::block_in_place(|| self.hand_back(&session))
+            && !how.force
+        {
+            return Err(Refusal::new(ErrorCode::UnsavedWork, format!("{error:#}; --force removes it regardless")));
+        }
         if let Some(worktree) = session.worktree.clone() {
             let runs_there = |it: &Session| !it.state.has_ended() && Path::new(&it.cwd).starts_with(&worktree.path);
             if let Some(other) = self.roster.all().into_iter().find(runs_there).filter(|_| !how.force) {
@@ -21,6 +27,13 @@ impl Sessions {
             self.find_ended(&session.id.0)?;
         }
         self.forget(&session.id).map(|()| session)
+    }
+
+    /// Lets the agent's adapter give the user what only the session's folder holds.
+    fn hand_back(&self, session: &Session) -> anyhow::Result<()> {
+        let catalogue = Catalogue::load(&self.site.paths.manifests());
+        let adapter = session.agent.as_deref().and_then(|agent| catalogue.get(agent));
+        adapter.map_or(Ok(()), |adapter| adapter.hand_back(&self.site.places(session)))
     }
 
     pub(super) fn forget(&self, id: &SessionId) -> Result<(), Refusal> {

@@ -41,6 +41,13 @@ pub struct Git {
     env: BTreeMap<OsString, OsString>,
 }
 
+pub struct Tracked {
+    pub path: PathBuf,
+    /// Git was told not to look at the file, by `--skip-worktree` or `--assume-unchanged`.
+    pub is_unwatched: bool,
+    pub is_submodule: bool,
+}
+
 impl Git {
     /// Runs git with the caller's environment or, if they gave none, with the daemon's.
     pub fn for_user(env: &Environment) -> Self {
@@ -63,10 +70,13 @@ impl Git {
             top => top?,
         };
         let git = git.within(OsStr::from_bytes(top.strip_suffix(b"\n").unwrap_or(&top)));
-        // No flag turns filters off, so each is emptied by name.
+        // No flag turns filters or merge drivers off, so each is replaced by name.
         let names = git.bytes(&["config", "--list", "--name-only", "-z"]).await?;
         let filters = names.split(|&byte| byte == 0).filter(|name| name.starts_with(b"filter."));
         settings.extend(filters.map(|name| (OsStr::from_bytes(name), "")));
+        let is_driver = |name: &&[u8]| name.starts_with(b"merge.") && name.ends_with(b".driver");
+        settings
+            .extend(names.split(|&byte| byte == 0).filter(is_driver).map(|name| (OsStr::from_bytes(name), "false")));
         Ok(Some(git.with_settings(&settings)))
     }
 
@@ -91,6 +101,35 @@ impl Git {
     /// Gives the words of its output, such as commits, or none if git fails.
     pub async fn words(&self, args: &[&str]) -> Vec<String> {
         self.text(args).await.unwrap_or_default().split_whitespace().map(String::from).collect()
+    }
+
+    /// Gives the entries of an output that `-z` has separated.
+    pub async fn entries(&self, args: &[&str]) -> Result<Vec<Vec<u8>>> {
+        Ok(self.bytes(args).await?.split(|&byte| byte == 0).filter(|it| !it.is_empty()).map(Vec::from).collect())
+    }
+
+    /// Gives git's own folder for this checkout, which holds its index and its `HEAD`.
+    pub async fn own_folder(&self) -> Result<PathBuf> {
+        Ok(self.text(&["rev-parse", "--absolute-git-dir"]).await?.into())
+    }
+
+    /// Gives the folder that all worktrees of this repository share.
+    pub async fn shared_folder(&self) -> Result<PathBuf> {
+        Ok(self.text(&["rev-parse", "--path-format=absolute", "--git-common-dir"]).await?.into())
+    }
+
+    /// Lists the index.
+    pub async fn tracked(&self) -> Result<Vec<Tracked>> {
+        // An entry is "TAG MODE OBJECT STAGE", a tab and the path.
+        let read = |entry: &Vec<u8>| {
+            let (fields, path) = entry.split_at(entry.iter().position(|&byte| byte == b'\t')? + 1);
+            Some(Tracked {
+                path: OsStr::from_bytes(path).into(),
+                is_unwatched: fields[0] == b'S' || fields[0].is_ascii_lowercase(),
+                is_submodule: fields.get(2..)?.starts_with(b"160000"),
+            })
+        };
+        Ok(self.entries(&["ls-files", "-z", "-v", "--stage"]).await?.iter().filter_map(read).collect())
     }
 
     /// Gives its output without the last line break.

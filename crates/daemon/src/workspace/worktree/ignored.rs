@@ -5,6 +5,7 @@ use std::{collections::BTreeSet, ffi::OsStr, fs, io, os::unix::ffi::OsStrExt, pa
 use anyhow::{Context, Result};
 use tokio::task::block_in_place;
 
+use super::copies::Copies;
 use crate::workspace::git::Git;
 
 /// Copies from the checkout in which `git` runs.
@@ -19,6 +20,7 @@ pub async fn copy(git: &Git, worktree: &Path, patterns: &[String]) -> Result<()>
         |file: &[u8]| (0..file.len()).any(|end| file[end] == b'/' && ignored.contains(&file[..=end]));
     // Only a path reaches into such a folder, or ".env*" would bring scraps of node_modules along.
     let by_path = matching(|pattern| pattern.contains('/')).await?;
+    let mut copied = Vec::new();
     for file in matching(|_| true).await? {
         let wanted = ignored.contains(&file) || by_path.contains(&file) && in_ignored_folder(&file);
         // Another repository inside this one is listed as a folder.
@@ -26,9 +28,10 @@ pub async fn copy(git: &Git, worktree: &Path, patterns: &[String]) -> Result<()>
             let file = Path::new(OsStr::from_bytes(&file));
             block_in_place(|| copy_file(repository, &repository.join(file), &worktree.join(file)))
                 .with_context(|| format!("cannot copy {}; see \"copy\" under [worktree]", file.display()))?;
+            copied.push(file.to_path_buf());
         }
     }
-    Ok(())
+    Copies::note(&git.within(worktree), &copied).await
 }
 
 /// Lists the untracked files that these options of `git ls-files` count as ignored.

@@ -1,7 +1,14 @@
 //! The git worktrees that sayso makes for sessions.
 
+mod commits;
+mod copies;
 mod ignored;
+mod rebuildable;
 mod removal;
+mod survey;
+#[cfg(test)]
+mod tests;
+mod work;
 
 use std::{fs::DirBuilder, os::unix::fs::DirBuilderExt, path::Path};
 
