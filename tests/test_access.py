@@ -1,5 +1,6 @@
 import json
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -101,7 +102,7 @@ def test_the_committed_openapi_document_is_the_served_one(sayso, url):
 
 
 @pytest.mark.parametrize("disguise", ["{}", "(env -u SAYSO_SESSION setsid -f {})"])
-def test_a_process_inside_a_session_may_only_ask_and_read(sayso, ask, disguise):
+def test_a_process_inside_a_session_changes_nothing(sayso, ask, disguise):
     sayso.shell("sleep 600", "--name", "other")
     refused = [f"answer {ask['id']} once", "token create mine", "open --print", "send other hi", "kill other"]
     refused += ["attach other", "run -d -- true", "daemon stop", "daemon run"]
@@ -109,7 +110,56 @@ def test_a_process_inside_a_session_may_only_ask_and_read(sayso, ask, disguise):
     session = sayso.shell(disguise.format(f"sh -c {shlex.quote(commands)}") + "; sleep 600", "--size", "200x50")
     session.shows("tried all")
     assert session.screen().count("forbidden: this process runs inside session") == len(refused)
-    assert "Deploy" in session.screen() and sayso.json("asks") == [ask]
+    assert "Deploy" not in session.screen() and sayso.json("asks") == [ask]
+
+
+# Reads each route of a list from inside a session, and keeps its status and the start of its reply.
+READER = """
+import json, sys
+from kit import http
+replies = []
+for address, route, headers in json.load(open("routes")):
+    with http.send(address, "GET", "/api/v1" + route, **headers) as reply:
+        is_stream = reply.headers.get_content_type() == "text/event-stream"
+        replies.append([reply.status, json.dumps(next(http.events(reply))) if is_stream else reply.read().decode()])
+json.dump(replies, open("replies", "w"))
+"""
+
+
+def test_a_process_inside_a_session_reads_no_other_by_any_route(sayso, url, ask):
+    other = sayso.shell("echo private; sayso ask --title private; sleep 600", "--name", "private-one")
+    other.reaches("asking")
+    sayso.env["PYTHONPATH"] = str(Path(__file__).parent)
+    script = f"sayso events > events & sayso ask --title Own; {sys.executable} -c {shlex.quote(READER)}; echo all read"
+    own = sayso.shell(f"{script}; sleep 600", "--name", "own")
+    own.reaches("asking")
+    _, theirs, ours = sayso.json("asks")
+
+    def naming(route, session, ask):
+        return route.replace("{id}", ask if route.startswith("/asks") else session).replace("{name}", "box")
+
+    socket, token = str(sayso.home / "run/api.sock"), bearer(sayso, "found", "--observe")
+    routes = [route for route, methods in sayso.api("GET", "/openapi.json")[1]["paths"].items() if "get" in methods]
+    named, lists = [it for it in routes if "{id}" in it], ["/sessions", "/asks?all=true", "/events"]
+    others = [(other.id, theirs["id"]), ("private-one", theirs["id"][:4]), ("box:a1", "box:a1"), ("none", "none")]
+    refused = [(socket, naming(route, *ids), {}) for route in named for ids in others]
+    refused += [(url, naming(route, other.id, theirs["id"]), token) for route in routes]
+    rest = [naming(route, own.id, ours["id"]) for route in routes] + [f"/asks?all=true&session={other.id}", *lists]
+    (sayso.work / "routes").write_text(json.dumps(refused + [(socket, route, {}) for route in rest]))
+    until(lambda: (sayso.work / "events").read_text())
+    sayso("answer", theirs["id"], "deny", "--message", "private")
+    sayso("answer", ours["id"], "once")
+    own.shows("all read")
+
+    replies = json.loads((sayso.work / "replies").read_text())
+    assert {status for status, _ in replies[: len(refused)]} == {403}
+    read = dict(zip(rest, replies[len(refused) :], strict=True))
+    closed = {route for route, (status, _) in read.items() if status == 403}
+    assert closed == {"/devices", "/hosts", "/hosts/box", "/push", "/tokens"}
+    assert all(own.id in read[route][1] for route in lists)
+    until(lambda: "allowed-once" in (sayso.work / "events").read_text())
+    seen = json.dumps(replies) + (sayso.work / "events").read_text()
+    assert [word for word in ["private", other.id, theirs["id"], ask["id"]] if word in seen] == []
 
 
 def test_a_token_is_no_use_for_answering_from_inside_a_session(sayso, url, ask):

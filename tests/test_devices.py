@@ -5,6 +5,8 @@ import socket
 import ssl
 import time
 from http.client import HTTPConnection
+from http.cookiejar import CookieJar
+from urllib.request import HTTPCookieProcessor, Request, build_opener
 
 import pytest
 from kit import http
@@ -53,6 +55,30 @@ def test_a_code_pairs_one_device_which_then_answers(sayso, url):
     assert not [file for file in sayso.home.rglob("*") if file.is_file() and secret in file.read_bytes()]
 
 
+def test_one_browser_stays_one_device_and_signing_out_ends_its_pushes(sayso, url, service):
+    browser = build_opener(HTTPCookieProcessor(CookieJar()))
+
+    def call(method, route, body=None):
+        return json.load(browser.open(Request(f"{url}/api/v1{route}", json.dumps(body).encode(), method=method)))
+
+    def devices():
+        return [(device["id"], device["name"], device["push"]) for device in sayso.json("devices")]
+
+    # Before it was recognised, a browser left its subscription behind with the device that it had been.
+    earlier, other = service.device(sayso, "earlier"), service.device(sayso, "other")
+    browser.open(sayso("open", "--print").strip())
+    own = call("POST", "/push/claim", service.subscribe("/earlier", service.sender))["id"]
+    assert earlier.call("GET", "/me")[0] == 401
+    browser.open(sayso("open", "--print").strip())
+    call("POST", "/devices", {"code": sayso.json("pair")["code"], "name": "Laptop"})
+    browser.open(sayso("open", "--print").strip())
+    assert devices() == [(other.id, "other", True), (own, "Laptop", True)]
+    call("DELETE", "/push")
+    assert call("POST", "/push/claim", service.subscribe("/earlier", service.sender))["push"] is False
+    call("DELETE", f"/devices/{own}")
+    assert devices() == [(other.id, "other", True)]
+
+
 def test_pair_draws_a_code_and_warns_that_loopback_is_out_of_reach(sayso, url):
     shown = sayso.attempt("pair")
     assert "█▀▀▀▀▀█" in shown.stdout and f"{url}/pair#" in shown.stdout and "public_url" in shown.stderr
@@ -95,7 +121,7 @@ def test_an_observing_device_changes_nothing_but_may_sign_out(sayso):
     wall = Device(sayso, "wall", "--observe")
     assert wall.call("GET", "/me")[1]["can_answer"] is False
     for route, methods in wall.call("GET", "/openapi.json")[1]["paths"].items():
-        for method in methods.keys() - {"get"} if route not in ["/devices", "/attention"] else []:
+        for method in methods.keys() - {"get"} if route not in ["/devices", "/attention", "/push/claim"] else []:
             assert wall.call(method.upper(), route.replace("{", "").replace("}", ""))[0] == 403, route
     assert wall.call("DELETE", f"/devices/{wall.id}")[0] == 200 and sayso.json("devices") == []
 

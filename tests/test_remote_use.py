@@ -90,10 +90,14 @@ def test_nobody_types_from_another_origin_as_an_observer_or_from_inside_a_sessio
     observer.type("observer\r")
 
     script = f"import sys; sys.path = {sys.path!r}; from kit.viewer import Viewer; "
-    script += f"Viewer(sys.argv[1], {session.id!r}, **{token!r}).type('inside\\r'); print('typed')"
-    inside = sayso.start("--", sys.executable, "-c", script, sayso.home / "run/api.sock")
+    script += f"Viewer(sys.argv[1], sys.argv[2], **{token!r}).type('inside\\r'); print('typed'); print('got', input())"
+    socket = sayso.home / "run/api.sock"
+    inside = sayso.start("--name", "own", "--", sys.executable, "-c", script, socket, "own")
     inside.shows("typed")
-    sayso.start("--size", "200x100", "--", sys.executable, "-c", script, url).shows("HTTP 403")
+    inside.send("user")
+    inside.shows("got user")
+    for address in [socket, url]:
+        sayso.start("--size", "200x100", "--", sys.executable, "-c", script, address, session.id).shows("HTTP 403")
 
     Viewer(url, session.id, **token).type("user\r")
     observer.shows("got <user>")

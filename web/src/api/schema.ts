@@ -353,6 +353,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/push/claim": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Says which subscription this browser holds. If another device has it, that was this browser before it signed in
+         *     again: the calling device takes the subscription over, and the other is revoked.
+         */
+        post: operations["claim_subscription"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/rules": {
         parameters: {
             query?: never;
@@ -586,9 +606,30 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Submits a message. Refused with `agent_blocked` while a dialog or a draft holds the input. */
+        /**
+         * Returns once the agent has taken the message, or with `queue` once it is stored. After any refusal but `unconfirmed`
+         *     it has not arrived and never will.
+         */
         post: operations["send_message"];
         delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/sessions/{id}/messages/{message}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Gives a queued message a new text. Refused with `already_settled` once it is being sent. */
+        put: operations["edit_message"];
+        post?: never;
+        /** Withdraws a queued message. Refused with `already_settled` once it is being sent. */
+        delete: operations["withdraw_message"];
         options?: never;
         head?: never;
         patch?: never;
@@ -773,6 +814,15 @@ export interface components {
                 [key: string]: string[];
             };
         };
+        /** @description Another waiting request that an option settles along with its own. */
+        AlsoSettled: {
+            /** @description True if the other request would run, and false if it would be refused. */
+            allows: boolean;
+            /** @description The option's id. */
+            option: string;
+            /** @description The other request's command or title. It is untrusted. */
+            subject: string;
+        };
         Answer: {
             /** @description With `submit`: for each question in order, the labels picked or free text. */
             answers?: string[][];
@@ -781,23 +831,34 @@ export interface components {
             option: string;
         };
         Ask: components["schemas"]["Card"] & components["schemas"]["Assessment"] & {
+            /** @description With `answered-elsewhere`, whether the answer was yes. Null until the agent shows which it was. */
+            accepted?: boolean | null;
+            /** @description The other waiting requests that an option would settle too. That option's `detail` says so in words. */
+            also_settles?: components["schemas"]["AlsoSettled"][];
             answer?: components["schemas"]["Answer"] | null;
             /**
              * Format: int64
              * @description Milliseconds since the Unix epoch.
              */
             asked_at: number;
+            cancelled_because?: components["schemas"]["Cancellation"] | null;
             channel: components["schemas"]["Channel"];
             /** @description `cli`, `page`, `token:NAME`, `desk`, `agent`, `timeout`, `unattended`, `rule: …`, `policy: …` or `judge: …`. */
             decided_by?: string | null;
             delivery?: components["schemas"]["Delivery"] | null;
+            /** @description The name of the device on which the page was answered. */
+            device?: string | null;
             /** @description The machine that it is on, whose name also begins its id. Null for this one. */
             host?: string | null;
             id: components["schemas"]["AskId"];
             outcome?: components["schemas"]["Outcome"] | null;
+            replaces?: components["schemas"]["AskId"] | null;
             session?: components["schemas"]["SessionId"] | null;
+            /** @description The session's name, which stays when the session has been removed. */
+            session_name?: string | null;
             /** Format: int64 */
             settled_at?: number | null;
+            settled_with?: components["schemas"]["AskId"] | null;
             /** @description Its host is unreachable, so this is only the last that was heard. */
             stale?: boolean;
             /**
@@ -841,6 +902,11 @@ export interface components {
         CallId: string;
         /** @enum {string} */
         CallState: "waiting" | "refused" | "cancelled" | "released" | "answered-elsewhere" | "ran" | "failed";
+        /**
+         * @description Why an ask was cancelled.
+         * @enum {string}
+         */
+        Cancellation: "withdrawn" | "expired" | "turn-ended" | "replaced" | "session-killed" | "session-lost" | "session-ended";
         /** @description What a person needs in order to decide. Every text in it is untrusted. */
         Card: {
             command?: string | null;
@@ -1017,7 +1083,7 @@ export interface components {
             error: components["schemas"]["Refusal"];
         };
         /** @enum {string} */
-        ErrorCode: "bad_request" | "unauthorized" | "forbidden" | "cross_origin" | "not_found" | "already_settled" | "prompt_changed" | "agent_blocked" | "not_running" | "still_running" | "unsaved_work" | "too_large" | "too_many" | "unreachable" | "timeout" | "internal";
+        ErrorCode: "bad_request" | "unauthorized" | "forbidden" | "cross_origin" | "not_found" | "already_settled" | "prompt_changed" | "agent_blocked" | "not_running" | "still_running" | "unsaved_work" | "too_large" | "too_many" | "unreachable" | "timeout" | "unconfirmed" | "internal";
         /** @description One entry of the event stream. Its SSE event name equals `type`. */
         Event: {
             asks: components["schemas"]["Ask"][];
@@ -1138,6 +1204,12 @@ export interface components {
             /** @description What `decided_by` says of this caller's answers. */
             name: string;
         };
+        /** @description A new text for a queued message. One that had failed is tried again. */
+        MessageEdit: {
+            text: string;
+        };
+        /** @enum {string} */
+        MessageState: "waiting" | "sending" | "refused" | "unconfirmed";
         /**
          * @description Whether an option carries a message to the agent.
          * @enum {string}
@@ -1250,10 +1322,16 @@ export interface components {
             name?: string | null;
         };
         NewMessage: {
+            /** @description The text is a slash command, and is meant as one. */
+            command?: boolean;
+            /** @description A name of the client's choice. A request that repeats it adds no second message, even after delivery. */
+            key?: string | null;
+            /** @description Returns at once, and leaves the message in the session's `queued` until the agent has taken it. */
+            queue?: boolean;
             text: string;
             /**
              * Format: int64
-             * @description How long to wait for the agent to be able to take it.
+             * @description How long to wait for the agent to be able to take it. A queued message waits for as long as it must.
              */
             timeout_ms?: number | null;
         };
@@ -1330,7 +1408,13 @@ export interface components {
         };
         /** @description A message that waits in a session's outbox. */
         QueuedMessage: {
+            command: boolean;
             id: string;
+            /** @description The key that its sender gave it. */
+            key?: string | null;
+            /** @description What it waits for, or why it failed. */
+            reason?: string | null;
+            state: components["schemas"]["MessageState"];
             text: string;
         };
         ReadCard: {
@@ -1468,6 +1552,8 @@ export interface components {
              */
             started_at: number;
             state: components["schemas"]["SessionState"];
+            /** @description The user stopped it, so its exit code tells of no failure. */
+            stopped?: boolean;
             /** @description The agent's own id for its conversation. */
             upstream_id?: string | null;
             /** @description Says why few or no approvals will come, or that a ceiling is near. */
@@ -2363,6 +2449,38 @@ export interface operations {
             };
         };
     };
+    claim_subscription: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PushSubscription"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Device"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     list_rules: {
         parameters: {
             query?: never;
@@ -2878,6 +2996,72 @@ export interface operations {
                 "application/json": components["schemas"]["NewMessage"];
             };
         };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Session"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    edit_message: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                message: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MessageEdit"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Session"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    withdraw_message: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                message: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
         responses: {
             200: {
                 headers: {

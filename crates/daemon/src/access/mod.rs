@@ -102,13 +102,26 @@ impl Access {
         self.store.device_with_cookie(secret)
     }
 
-    /// Gives the new device, and the secret for its cookie.
-    pub fn enrol(&self, name: &str, observe: bool) -> Result<(Device, String)> {
-        let (id, secret, now) = (random_hex(DEVICE_ID_BYTES)?, random_hex(SECRET_BYTES)?, unix_ms());
+    /// Gives the device, and a new secret for its cookie. A `known` one keeps its id and, if it may, its subscription.
+    pub fn enrol(&self, known: Option<&Device>, name: &str, observe: bool) -> Result<(Device, String)> {
+        let id = known.map_or_else(|| random_hex(DEVICE_ID_BYTES), |device| Ok(device.id.clone()))?;
+        let (secret, now, push) = (random_hex(SECRET_BYTES)?, unix_ms(), !observe && known.is_some_and(|it| it.push));
         let name = shortened(&visible_line(name), MAX_NAME_CHARS);
-        let device = Device { id, name, observe, created_at: now, last_seen_at: now, push: false, current: true };
-        self.store.add_device(&secret, &device)?;
+        let device = Device { id, name, observe, created_at: now, last_seen_at: now, push, current: true };
+        self.store.save_device(&secret, &device)?;
+        if known.is_some_and(|before| before.observe != observe) {
+            self.revocations.send_replace(());
+        }
         Ok((device, secret))
+    }
+
+    /// Takes over the subscription with this endpoint from the device that this browser was before, and revokes that.
+    pub fn claim_subscription(&self, device: Device, endpoint: &str) -> Result<Device> {
+        let holder = self.store.subscriber(endpoint)?.filter(|(id, _)| *id != device.id);
+        let Some((earlier, subscription)) = holder else { return Ok(device) };
+        self.set_subscription(&device, Some(&subscription).filter(|_| !device.observe))?;
+        self.revoke_device(&earlier)?;
+        Ok(Device { push: !device.observe, ..device })
     }
 
     pub fn revoke_device(&self, id: &str) -> Result<()> {

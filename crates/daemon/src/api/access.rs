@@ -1,4 +1,6 @@
 //! Who may do what. A route that changes anything is closed unless it is opened here.
+//!
+//! What a process inside a session may read is narrowed further in [`super::sight`].
 
 use axum::http::Method;
 use sayso_protocol::{ErrorCode, Refusal, SessionId};
@@ -30,7 +32,7 @@ fn need(method: &Method, route: &str) -> Need {
         (_, "/tokens" | "/tokens/{name}" | "/sign-ins" | "/pairings" | "/daemon/stop") => Need::Administer,
         (&Method::GET | &Method::HEAD, _) => Need::Read,
         (&Method::POST, "/asks" | "/check" | "/hooks" | "/ci-watches") => Need::Ask,
-        (&Method::POST, "/attention") | (&Method::DELETE, "/devices/{id}") => Need::Own,
+        (&Method::POST, "/attention" | "/push/claim") | (&Method::DELETE, "/devices/{id}") => Need::Own,
         _ => Need::Decide,
     }
 }
@@ -64,6 +66,11 @@ impl Caller {
             Self::Inside(session, _) => format!("session:{session}"),
             Self::Remote { name, .. } => name.clone(),
         }
+    }
+
+    /// Says whether the caller may know of what belongs to this session, or to none.
+    pub fn sees(&self, session: Option<&SessionId>) -> bool {
+        self.session().is_none_or(|own| session == Some(own))
     }
 
     pub fn session(&self) -> Option<&SessionId> {

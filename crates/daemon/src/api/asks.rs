@@ -31,8 +31,15 @@ pub struct Filter {
 
 /// The open asks, oldest first. With `all`, each is on a line of its own, so a long list can be read as it comes.
 #[utoipa::path(get, path = "/asks", params(Filter), responses((status = 200, body = Vec<Ask>)))]
-pub async fn list_asks(daemon: State, Valid(Query(filter)): Valid<Query<Filter>>) -> Response {
-    let session = filter.session.map(SessionId);
+pub async fn list_asks(
+    daemon: State,
+    Extension(caller): Extension<Caller>,
+    Valid(Query(filter)): Valid<Query<Filter>>,
+) -> Response {
+    let session = filter.session.map(SessionId).or(caller.session().cloned());
+    if !caller.sees(session.as_ref()) {
+        return Json([(); 0]).into_response();
+    }
     if !filter.all {
         let mut open = daemon.board.open_asks();
         open.retain(|ask| session.is_none() || ask.session == session);

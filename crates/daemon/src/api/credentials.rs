@@ -62,6 +62,8 @@ pub async fn sign_in(
     if !daemon.access.redeem_sign_in(&link.code) {
         return Ok(Redirect::to("/?link=expired").into_response());
     }
-    let (cookie, _) = devices::enrol(&daemon, &headers, "Browser (sayso open)", false)?;
+    let known = devices::recognise(&daemon, &headers)?;
+    let name = known.as_ref().map_or("Browser (sayso open)", |device| &device.name);
+    let (cookie, _) = devices::enrol(&daemon, &headers, known.as_ref(), name, false)?;
     Ok((cookie, Redirect::to("/")).into_response())
 }

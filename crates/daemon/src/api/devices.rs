@@ -3,7 +3,7 @@
 use axum::{
     Extension, Json,
     http::{HeaderMap, HeaderName, header},
-    response::{IntoResponse, Response},
+    response::{AppendHeaders, IntoResponse, Response},
 };
 use cookie::{Cookie, SameSite};
 use sayso_protocol::{Device, ErrorCode, NewDevice, NewPairing, Pairing, Refusal};
@@ -22,31 +22,55 @@ const MAX_PAIRING_BYTES: usize = 4096;
 
 /// The caller's own device, if it came with a cookie.
 pub type Current = Option<Extension<Device>>;
-type SetCookie = [(HeaderName, String); 1];
+type SetCookies = AppendHeaders<[(HeaderName, String); 2]>;
 
 /// Browsers do not keep cookies apart by port, and a demo runs beside the real daemon.
 fn cookie_name(daemon: &Daemon) -> String {
     format!("sayso-{}", daemon.port.address.map_or(0, |address| address.port()))
 }
 
-fn set_cookie(daemon: &Daemon, request: &HeaderMap, secret: &str) -> SetCookie {
+/// The secret goes only to the API. So a second cookie, which is no credential, tells a sign-in link who has come.
+fn id_cookie_name(daemon: &Daemon) -> String {
+    cookie_name(daemon) + "-device"
+}
+
+fn set_cookies(daemon: &Daemon, request: &HeaderMap, secret: &str, id: &str) -> SetCookies {
     let life = cookie::time::Duration::seconds(if secret.is_empty() { 0 } else { DEVICE_LIFE.as_secs() as i64 });
-    let cookie = Cookie::build((cookie_name(daemon), secret)).http_only(true).same_site(SameSite::Strict).path(BASE);
-    [(header::SET_COOKIE, cookie.secure(origin::is_https(daemon.port.web(), request)).max_age(life).to_string())]
+    let cookies = [
+        Cookie::build((cookie_name(daemon), secret)).same_site(SameSite::Strict).path(BASE),
+        Cookie::build((id_cookie_name(daemon), id)).same_site(SameSite::Lax).path("/sign-in"),
+    ];
+    let is_https = origin::is_https(daemon.port.web(), request);
+    AppendHeaders(cookies.map(|it| (header::SET_COOKIE, it.http_only(true).secure(is_https).max_age(life).to_string())))
+}
+
+fn cookie(request: &HeaderMap, name: &str) -> Option<String> {
+    // Another program's cookie on the same host may hold any byte.
+    let lines = request.get_all(header::COOKIE).iter().map(|line| String::from_utf8_lossy(line.as_bytes()));
+    lines.flat_map(Cookie::split_parse).flatten().find(|cookie| cookie.name() == name).map(|it| it.value().into())
 }
 
 pub fn identify(daemon: &Daemon, request: &HeaderMap) -> anyhow::Result<Option<Device>> {
-    // Another program's cookie on the same host may hold any byte.
-    let lines = request.get_all(header::COOKIE).iter().map(|line| String::from_utf8_lossy(line.as_bytes()));
-    let cookie = lines.flat_map(Cookie::split_parse).flatten().find(|cookie| cookie.name() == cookie_name(daemon));
-    let device = cookie.map(|cookie| daemon.access.device_with_cookie(cookie.value())).transpose()?;
+    let device = cookie(request, &cookie_name(daemon)).map(|it| daemon.access.device_with_cookie(&it)).transpose()?;
     Ok(device.flatten().map(|device| Device { current: true, ..device }))
 }
 
-/// Makes the browser that sent `request` a device.
-pub fn enrol(daemon: &Daemon, request: &HeaderMap, name: &str, observe: bool) -> anyhow::Result<(SetCookie, Device)> {
-    let (device, secret) = daemon.access.enrol(name, observe)?;
-    Ok((set_cookie(daemon, request, &secret), device))
+/// Gives the device that a browser says it is. Only one that has brought a good sign-in code may be believed.
+pub fn recognise(daemon: &Daemon, request: &HeaderMap) -> anyhow::Result<Option<Device>> {
+    let id = cookie(request, &id_cookie_name(daemon));
+    Ok(identify(daemon, request)?.or(daemon.access.devices()?.into_iter().find(|it| Some(&it.id) == id.as_ref())))
+}
+
+/// Signs in the browser that sent `request`. If it is a `known` device, it stays that one.
+pub fn enrol(
+    daemon: &Daemon,
+    request: &HeaderMap,
+    known: Option<&Device>,
+    name: &str,
+    observe: bool,
+) -> anyhow::Result<(SetCookies, Device)> {
+    let (device, secret) = daemon.access.enrol(known, name, observe)?;
+    Ok((set_cookies(daemon, request, &secret, &device.id), device))
 }
 
 /// Makes a code that pairs one device, within five minutes. Unix socket only.
@@ -67,11 +91,10 @@ pub async fn pair_device(daemon: State, headers: HeaderMap, body: axum::body::Bo
     let too_large = Refusal::new(ErrorCode::TooLarge, format!("a code and a name may have {MAX_PAIRING_BYTES} bytes"));
     let Body::<NewDevice>(new) = Body::parse(&axum::body::to_bytes(body, MAX_PAIRING_BYTES).await.or(Err(too_large))?)?;
     let offer = daemon.access.redeem_pairing(&new.code)?;
-    if let Some(replaced) = identify(&daemon, &headers)? {
-        daemon.access.revoke_device(&replaced.id)?;
-    }
-    let name = new.name.as_deref().map(str::trim).filter(|name| !name.is_empty()).unwrap_or("Paired device");
-    let (cookie, device) = enrol(&daemon, &headers, name, offer.observe)?;
+    let name = new.name.as_deref().map(str::trim).filter(|name| !name.is_empty());
+    let known = identify(&daemon, &headers)?;
+    let name = name.or(known.as_ref().map(|device| device.name.as_str())).unwrap_or("Paired device");
+    let (cookie, device) = enrol(&daemon, &headers, known.as_ref(), name, offer.observe)?;
     Ok((cookie, Json(device)).into_response())
 }
 
@@ -100,7 +123,7 @@ pub async fn revoke_device(
         }
     };
     daemon.access.revoke_device(&device.id)?;
-    Ok((device.current.then(|| set_cookie(&daemon, &headers, "")), Json(device)).into_response())
+    Ok((device.current.then(|| set_cookies(&daemon, &headers, "", "")), Json(device)).into_response())
 }
 
 /// An id, or else a name or a prefix of an id. A device chooses its name, so no name can hide an id.

@@ -1,4 +1,4 @@
-use std::{sync::Arc, time::Duration};
+use std::{future::ready, sync::Arc, time::Duration};
 
 use axum::{
     Extension,
@@ -11,7 +11,7 @@ use axum::{
 use futures_util::{Stream, StreamExt, stream};
 use sayso_protocol::Event;
 
-use super::{State, access::Caller, revocations::Revocations, streaming::UNBUFFERED};
+use super::{State, access::Caller, revocations::Revocations, sight, streaming::UNBUFFERED};
 use crate::board::{Subscription, hosts::Speaker};
 
 const PING_AFTER: Duration = Duration::from_secs(15);
@@ -28,6 +28,7 @@ pub async fn follow_events(
     let is_distant = Speaker::of(&headers).is_some();
     let page =
         matches!(caller, Caller::Remote { observe: false, .. }).then(|| daemon.board.presence.open_page(is_distant));
+    let own = caller.session().cloned();
     let revoked = async move {
         let _open_while_streaming = page;
         revocations.reach(caller).await;
@@ -39,7 +40,11 @@ pub async fn follow_events(
     let Subscription { first, number, changes } = daemon.board.subscribe(last_seen);
     let ids = (number + 1 - first.len() as u64..).map(move |number| Some(format!("{run}-{number}")));
     let changes = stream::unfold(changes, async |mut changes| Some((changes.recv().await.ok()?, changes)));
-    respond_with_ids(stream::iter(first).chain(changes).zip(stream::iter(ids)).take_until(revoked))
+    let seen = move |(event, id)| match &own {
+        Some(own) => ready(sight::narrow(event, own).map(|event| (event, id))),
+        None => ready(Some((event, id))),
+    };
+    respond_with_ids(stream::iter(first).chain(changes).zip(stream::iter(ids)).filter_map(seen).take_until(revoked))
 }
 
 pub fn respond(events: impl Stream<Item = Arc<Event>> + Send + 'static) -> Response {

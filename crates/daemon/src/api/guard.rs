@@ -1,9 +1,10 @@
 //! Finding out who is calling, before any route runs.
 
-use std::{net::SocketAddr, os::fd::AsFd, path::PathBuf};
+use std::{net::SocketAddr, os::fd::AsFd, path::PathBuf, sync::Arc};
 
 use axum::{
-    extract::{ConnectInfo, MatchedPath, Request, connect_info::Connected},
+    RequestExt,
+    extract::{ConnectInfo, MatchedPath, RawPathParams, Request, connect_info::Connected},
     http::{HeaderName, Method, header},
     middleware::Next,
     response::Response,
@@ -12,7 +13,10 @@ use axum::{
 use rustix::net::{RecvFlags, recv};
 use sayso_protocol::{ErrorCode, Refusal, SessionId};
 use sayso_system::tree;
-use tokio::net::{TcpListener, UnixListener, UnixStream};
+use tokio::{
+    net::{TcpListener, UnixListener, UnixStream},
+    sync::OnceCell,
+};
 
 use super::{
     BASE, State,
@@ -20,6 +24,7 @@ use super::{
     devices,
     origin::{self, text},
     revocations::Revocations,
+    sight,
     wire::Refused,
 };
 use crate::Daemon;
@@ -27,7 +32,14 @@ use crate::Daemon;
 #[derive(Clone, Debug)]
 pub enum Peer {
     Socket(Result<Caller, Refusal>),
-    Port(SocketAddr),
+    /// The client's address, and whether it is inside a session, which is found out once for a connection.
+    Port(SocketAddr, Arc<OnceCell<bool>>),
+}
+
+impl Peer {
+    pub fn on_port(client: SocketAddr) -> Self {
+        Self::Port(client, Arc::default())
+    }
 }
 
 /// Places each caller as it connects, while its pid still means the process that connected.
@@ -75,7 +87,7 @@ impl Connected<IncomingStream<'_, SocketListener>> for Peer {
 impl Connected<IncomingStream<'_, TcpListener>> for Peer {
     fn connect_info(stream: IncomingStream<'_, TcpListener>) -> Self {
         let _ = stream.io().set_nodelay(true);
-        Self::Port(*stream.remote_addr())
+        Self::on_port(*stream.remote_addr())
     }
 }
 
@@ -85,7 +97,7 @@ pub async fn check_origin(
     request: Request,
     next: Next,
 ) -> Result<Response, Refused> {
-    if let Peer::Port(_) = peer {
+    if let Peer::Port(..) = peer {
         let refused = |message| Err(Refused(Refusal::new(ErrorCode::CrossOrigin, message)));
         if !origin::is_known_host(daemon.port.web(), request.headers()) {
             return refused("unknown Host; reach sayso as 127.0.0.1 or localhost, or set public_url under [web]");
@@ -112,24 +124,27 @@ pub async fn authorise(
     request.extensions_mut().insert(Revocations(daemon.access.revocations()));
     let caller = match peer {
         Peer::Socket(caller) => caller?.or_speaker(request.headers()),
-        Peer::Port(client) => match remote_caller(&daemon, &mut request)? {
-            Caller::Remote { observe: false, .. }
-                if may_write(&request) && is_inside_a_session(&daemon, client).await =>
-            {
-                let message = "this process runs inside a session, so no token lets it do more than read";
+        Peer::Port(client, is_inside) => {
+            let remote = remote_caller(&daemon, &mut request)?;
+            if *is_inside.get_or_init(|| is_inside_a_session(&daemon, client)).await {
+                let message = "this process runs inside a session, where no token counts; use the sayso command";
                 return Err(Refusal::new(ErrorCode::Forbidden, message).into());
             }
-            remote => remote,
-        },
+            remote
+        }
     };
     caller.permit(request.method(), route(&request))?;
+    if let Some(own) = caller.session() {
+        let id = id_in_path(&mut request).await.unwrap_or_default();
+        sight::check(&daemon, own, route(&request), &id)?;
+    }
     request.extensions_mut().insert(caller);
     Ok(next.run(request).await)
 }
 
-/// A WebSocket starts as a GET, and then carries keys.
-fn may_write(request: &Request) -> bool {
-    !request.method().is_safe() || request.headers().contains_key(header::UPGRADE)
+pub async fn id_in_path(request: &mut Request) -> Option<String> {
+    let params = request.extract_parts::<RawPathParams>().await.ok()?;
+    params.iter().find(|(name, _)| *name == "id").map(|(_, id)| id.into())
 }
 
 fn route(request: &Request) -> &str {
@@ -159,7 +174,7 @@ fn remote_caller(daemon: &Daemon, request: &mut Request) -> Result<Caller, Refus
     Ok(caller.ok_or(Refusal::new(ErrorCode::Unauthorized, message))?)
 }
 
-/// A token that an agent found lying about must not let it approve itself.
+/// A token that an agent found lying about must not let it approve itself, or read other sessions.
 async fn is_inside_a_session(daemon: &Daemon, client: SocketAddr) -> bool {
     let running = daemon.sessions.roster.running().into_iter();
     let holders: Vec<_> = running.filter_map(|session| session.holder_pid).collect();

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use axum::{
     Extension, Json, RequestExt,
     body::Bytes,
-    extract::{MatchedPath, RawPathParams, Request},
+    extract::{MatchedPath, Request},
     http::{Method, header},
     middleware::Next,
     response::Response,
@@ -18,6 +18,7 @@ use serde_json::Value;
 use super::{
     BASE, State,
     access::Caller,
+    guard::id_in_path,
     openapi_json,
     revocations::Revocations,
     wire::{Body, Id, Refused, Reply},
@@ -85,8 +86,7 @@ pub async fn relay(
 
 async fn reference_in(route: &str, request: &mut Request) -> Option<String> {
     ["/sessions/{id}", "/asks/{id}"].into_iter().find(|start| route.starts_with(start))?;
-    let params = request.extract_parts::<RawPathParams>().await.ok()?;
-    params.iter().find(|(name, _)| *name == "id").map(|(_, id)| id.into())
+    id_in_path(request).await
 }
 
 fn path_with_id(request: &Request, id: &str) -> String {

@@ -19,6 +19,7 @@ mod push;
 mod recordings;
 mod revocations;
 mod sessions;
+mod sight;
 mod status;
 mod streaming;
 mod terminal;
@@ -100,6 +101,7 @@ fn routes() -> OpenApiRouter<Arc<Daemon>> {
         .routes(routes!(devices::list_devices, devices::pair_device))
         .routes(routes!(devices::revoke_device))
         .routes(routes!(push::show_push_key, push::subscribe, push::unsubscribe))
+        .routes(routes!(push::claim_subscription))
         .routes(routes!(push::set_attention))
         .routes(routes!(status::show_caller))
         .routes(routes!(status::show_daemon))

@@ -35,6 +35,13 @@ pub async fn subscribe(daemon: State, Own(device): Own, Body(subscription): Body
     Ok(Json(Device { push: true, ..device }))
 }
 
+/// Says which subscription this browser holds. If another device has it, that was this browser before it signed in
+/// again: the calling device takes the subscription over, and the other is revoked.
+#[utoipa::path(post, path = "/push/claim", request_body = PushSubscription, responses((status = 200, body = Device)))]
+pub async fn claim_subscription(daemon: State, Own(device): Own, Body(held): Body<PushSubscription>) -> Reply<Device> {
+    Ok(Json(daemon.access.claim_subscription(device, &held.endpoint)?))
+}
+
 /// Sends no more notices to the calling device.
 #[utoipa::path(delete, path = "/push", responses((status = 200, body = Device)))]
 pub async fn unsubscribe(daemon: State, Own(device): Own) -> Reply<Device> {

@@ -89,7 +89,7 @@ impl Listener for TlsListener {
     async fn accept(&mut self) -> (Self::Io, Peer) {
         loop {
             match self.0.accept().await {
-                Ok((stream, client)) => return (stream, Peer::Port(client)),
+                Ok((stream, client)) => return (stream, Peer::on_port(client)),
                 Err(tls_listener::Error::ListenerError(_)) => tokio::time::sleep(ACCEPT_AGAIN).await,
                 // Strangers could fill the log with these.
                 Err(_failed_handshake) => {}
@@ -98,7 +98,7 @@ impl Listener for TlsListener {
     }
 
     fn local_addr(&self) -> std::io::Result<Peer> {
-        self.0.local_addr().map(Peer::Port)
+        self.0.local_addr().map(Peer::on_port)
     }
 }
 

@@ -16,9 +16,13 @@ fn oldest() -> i64 {
 }
 
 impl Store {
-    pub fn add_device(&self, secret: &str, device: &Device) -> Result<()> {
+    /// A device that exists keeps its subscription, unless it now only observes.
+    pub fn save_device(&self, secret: &str, device: &Device) -> Result<()> {
         self.execute("DELETE FROM devices WHERE created_at <= ?", [oldest()])?;
-        let sql = "INSERT INTO devices (id, hash, name, observe, created_at, last_seen_at) VALUES (?, ?, ?, ?, ?5, ?5)";
+        let sql =
+            "INSERT INTO devices (id, hash, name, observe, created_at, last_seen_at) VALUES (?1, ?2, ?3, ?4, ?5, ?5)
+            ON CONFLICT (id) DO UPDATE SET hash = ?2, name = ?3, observe = ?4, created_at = ?5, last_seen_at = ?5,
+                subscription = iif(?4, NULL, subscription)";
         self.execute(sql, params![device.id, hash(secret), device.name, device.observe, device.created_at]).map(drop)
     }
 
@@ -59,6 +63,12 @@ impl Store {
     pub fn drop_subscription(&self, endpoint: &str) -> Result<()> {
         self.execute("UPDATE devices SET subscription = NULL WHERE subscription ->> 'endpoint' = ?", [endpoint])
             .map(drop)
+    }
+
+    /// Gives the id of the device that is subscribed at this endpoint, and its subscription.
+    pub fn subscriber(&self, endpoint: &str) -> Result<Option<(String, PushSubscription)>> {
+        let sql = "SELECT id, subscription FROM devices WHERE subscription ->> 'endpoint' = ?";
+        Ok(self.rows(sql, [endpoint], |row| Ok((row.get(0)?, serde_json::from_str(row.get_ref(1)?.as_str()?)?)))?.pop())
     }
 
     pub fn subscriptions(&self) -> Result<Vec<PushSubscription>> {
