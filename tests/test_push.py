@@ -76,6 +76,20 @@ def test_a_turn_and_a_ci_verdict_that_come_while_the_daemon_is_down_are_pushed_o
     assert sorted(titles(service.notices(3))) == ["Last", "shop-2 has finished", "shop: CI is red"]
 
 
+def test_a_blocked_session_is_pushed_once_and_a_notice_outlives_the_daemon_that_was_sending_it(sayso, service):
+    service.statuses = {"/phone": [503]}
+    service.device(sayso)
+    session = sayso.shell(r"printf '\e]7501;state=blocked\a'; until [ -e go ]; do sleep .05; done")
+    [refused] = service.notices(1)
+    assert (refused["kind"], refused["title"]) == ("blocked", "shop is blocked")
+    sayso.kill_daemon()
+    sayso("daemon", "start")
+    assert service.notices(2)[1] == refused
+    (sayso.work / "go").touch()
+    session.reaches("exited")
+    assert kinds(service.notices(3)) == ["blocked", "blocked", "settled"]
+
+
 def test_nothing_is_pushed_while_the_page_is_looked_at_and_an_open_ask_is_afterwards(sayso, service):
     phone, wall = service.device(sayso), Device(sayso, "wall", "--observe")
     for device in [phone, wall]:
@@ -145,13 +159,19 @@ def test_a_subscription_is_checked_and_belongs_to_one_device(sayso, service):
     assert [device["push"] for device in sayso.json("devices")] == [False, True]
 
 
-def test_a_webhook_gets_each_notice_and_no_text_breaks_its_headers(sayso, service):
+def test_a_webhook_gets_only_names_unless_told_otherwise_and_no_text_breaks_its_headers(sayso, service):
     sayso.configure(WEB + f'public_url = "https://desk.test"\n[notify]\nwebhook = "{service.url}/topic"\n')
-    ask = raise_ask(sayso, "Déploy\r\nActions: view", "--command", "make\nship")
+    sayso.shell("sayso ask --title kumquat --reason kumquat --command 'deploy kumquat'; sleep 600")
     [post] = service.received(1, "/topic")
+    assert (post.headers["Title"], post.body) == ("shop needs your answer", b"It asks to run deploy")
+    assert "kumquat" not in str(post.headers)
+
+    sayso.configure((sayso.home / "config.toml").read_text() + "webhook_details = true\n")
+    ask = raise_ask(sayso, "Déploy\r\nActions: view", "--command", "make\nship")
+    post = service.received(2, "/topic")[1]
     assert str(make_header(decode_header(post.headers["Title"]))) == "Déploy<U+000D><U+000A>Actions: view"
     assert (post.body, post.headers["Actions"], post.headers["Tags"]) == (b"make\nship", None, "ask")
     assert post.headers["Click"] == f"https://desk.test/#/asks/{ask['id']}"
     sayso("answer", ask["id"], "once")
     raise_ask(sayso, "Plain")
-    assert [post.headers["Title"] for post in service.received(2, "/topic")[1:]] == ["Plain"]
+    assert [post.headers["Title"] for post in service.received(3, "/topic")[2:]] == ["Plain"]

@@ -1,6 +1,7 @@
 """A push service on loopback, which is also the browser that decrypts, and a webhook's receiver."""
 
 import base64
+import contextlib
 import json
 import os
 import threading
@@ -90,13 +91,16 @@ class Handler(BaseHTTPRequestHandler):
     server: PushService
 
     def do_POST(self) -> None:
-        body = self.rfile.read(int(self.headers["Content-Length"]))
-        self.server.posts.append(Post(self.path, self.headers, body))
+        post = Post(self.path, self.headers, self.rfile.read(int(self.headers["Content-Length"])))
         self.send_response((self.server.statuses.get(self.path) or [201]).pop(0))
         self.send_header("Location", "/elsewhere")
         self.send_header("Retry-After", "1")
         self.end_headers()
         self.wfile.write(b'{"reason": "Scripted"}')
+        # A test may kill the daemon as soon as it sees the post, so that waits until the daemon has taken the reply.
+        with contextlib.suppress(OSError):
+            self.rfile.read()
+        self.server.posts.append(post)
 
     def log_message(self, format: str, *args: object) -> None:
         pass

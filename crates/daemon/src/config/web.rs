@@ -24,6 +24,8 @@ pub struct Web {
 #[serde(default, deny_unknown_fields)]
 pub struct Notify {
     pub webhook: Option<Webhook>,
+    /// The webhook gets the whole text of a push, and not only names.
+    pub webhook_details: bool,
 }
 
 #[derive(Debug, PartialEq, Deserialize)]

@@ -4,7 +4,8 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use anyhow::{Result, bail};
 use reqwest::{Client, RequestBuilder, Response, StatusCode, Url, header::RETRY_AFTER, redirect::Policy};
-use sayso_protocol::{PushSubscription, text::shortened};
+use sayso_protocol::{PushSubscription, SessionId, SessionState, text::shortened};
+use sha2::{Digest, Sha256};
 use tokio::task::JoinHandle;
 
 use super::{
@@ -30,24 +31,63 @@ pub enum Destination {
     Webhook(Url),
 }
 
+impl Destination {
+    fn url(&self) -> &str {
+        match self {
+            Self::Push(subscription) => &subscription.endpoint,
+            Self::Webhook(url) => url.as_str(),
+        }
+    }
+
+    /// Names it in the database. A webhook's URL may hold a password, so that stays in the config.
+    fn address(&self) -> String {
+        hex::encode(Sha256::digest(self.url()))
+    }
+}
+
 /// The newest delivery to each address. The next one waits for it.
 #[derive(Default)]
 pub struct Queues(HashMap<String, JoinHandle<()>>);
 
 impl Queues {
-    pub fn send(&mut self, outlets: &Arc<Outlets>, destination: Destination, notice: Notice) {
+    /// Stores the notice until each destination has it, so that it outlives this daemon.
+    pub fn send(&mut self, outlets: &Arc<Outlets>, destinations: &[Destination], notice: &Notice) -> Result<()> {
+        let addresses: Vec<_> = destinations.iter().map(Destination::address).collect();
+        let body = serde_json::to_string(notice)?;
+        let numbers = outlets.store.add_pending_notices(&notice.tag, notice.kind.needs_answer(), &body, &addresses)?;
+        for (number, destination) in numbers.into_iter().zip(destinations) {
+            self.start(outlets, number, destination.clone(), notice.clone());
+        }
+        Ok(())
+    }
+
+    /// Goes on with the notices that an earlier daemon was sending.
+    pub fn take_over(&mut self, outlets: &Arc<Outlets>) -> Result<()> {
+        let destinations = outlets.destinations()?;
+        for (number, address, body) in outlets.store.pending_notices()? {
+            let notice = serde_json::from_str(&body).ok();
+            let notice = notice.filter(|it: &Notice| !it.kind.needs_answer() || awaits_answer(outlets, it));
+            match destinations.iter().find(|it| it.address() == address).zip(notice) {
+                Some((destination, notice)) => self.start(outlets, number, destination.clone(), notice),
+                None => outlets.store.remove_pending_notice(number)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn start(&mut self, outlets: &Arc<Outlets>, number: i64, destination: Destination, notice: Notice) {
         self.0.retain(|_, delivery| !delivery.is_finished());
-        let address = match &destination {
-            Destination::Push(subscription) => subscription.endpoint.clone(),
-            Destination::Webhook(url) => url.to_string(),
-        };
-        // The rest of the address is a secret.
-        let host = Url::parse(&address).ok().and_then(|url| url.host_str().map(String::from)).unwrap_or_default();
+        let address = destination.address();
+        // The rest of the URL is a secret.
+        let host = Url::parse(destination.url()).ok().and_then(|url| url.host_str().map(String::from));
         let (outlets, earlier) = (outlets.clone(), self.0.remove(&address));
         let delivery = async move {
             futures_util::future::OptionFuture::from(earlier).await;
             if let Err(error) = deliver(&outlets, &destination, &notice).await {
-                tracing::warn!("a notice did not reach {host}: {error:#}");
+                tracing::warn!("a notice did not reach {}: {error:#}", host.unwrap_or_default());
+            }
+            if let Err(error) = outlets.store.remove_pending_notice(number) {
+                tracing::error!("a notice may be sent again: {error:#}");
             }
         };
         self.0.insert(address, tokio::spawn(delivery));
@@ -102,7 +142,12 @@ async fn deliver(outlets: &Outlets, destination: &Destination, notice: &Notice) 
 }
 
 fn awaits_answer(outlets: &Outlets, notice: &Notice) -> bool {
-    notice.ask.as_ref().is_some_and(|id| outlets.board.shows_open(id))
+    let is_blocked =
+        |id: &SessionId| outlets.board.sessions().iter().any(|it| it.id == *id && it.state == SessionState::Blocked);
+    match notice.kind {
+        Kind::Blocked => notice.session.as_ref().is_some_and(is_blocked),
+        _ => notice.ask.as_ref().is_some_and(|id| outlets.board.shows_open(id)),
+    }
 }
 
 /// Makes the request, or gives `None` if the destination is gone, or takes no such notice.
@@ -120,7 +165,10 @@ async fn request(outlets: &Outlets, destination: &Destination, notice: &Notice) 
             recipient.request(&client(&recipient.endpoint).await?, &signer, notice)?
         }
         Destination::Webhook(_) if notice.kind == Kind::Settled => return Ok(None),
-        Destination::Webhook(url) => webhook::request(&client(url).await?, url, outlets.page.clone(), notice),
+        Destination::Webhook(url) => {
+            let words = if outlets.settings.now().notify.webhook_details { &notice.full } else { &notice.outline };
+            webhook::request(&client(url).await?, url, outlets.page.clone(), notice, words)
+        }
     }))
 }
 

@@ -2,6 +2,7 @@
 
 mod delivery;
 mod notice;
+mod outline;
 mod web_push;
 mod webhook;
 
@@ -15,7 +16,7 @@ use sayso_protocol::{Event, SessionId};
 use sayso_system::clock::monotonic_ms;
 use tokio::{
     sync::broadcast::{Receiver, error::RecvError},
-    time::{MissedTickBehavior, interval, timeout},
+    time::{Instant, MissedTickBehavior, interval, timeout},
 };
 pub use web_push::{Recipient, Signer};
 
@@ -25,13 +26,15 @@ use crate::{board::Board, sessions::Supervisors};
 const TYPED_RECENTLY_MS: u64 = 60_000;
 /// How often to see whether the user has left, while an ask waits for that.
 const LOOK_AGAIN: Duration = Duration::from_secs(1);
+/// A session is often blocked for a moment before its dialog gets a card, or while an answered one closes.
+const BLOCKED_FOR: Duration = Duration::from_secs(2);
 const HOLDER_PATIENCE: Duration = Duration::from_secs(1);
 
 struct Notifier {
     outlets: Arc<Outlets>,
     supervisors: Arc<Supervisors>,
-    /// Oldest first.
-    unsent: Vec<Notice>,
+    /// Oldest first, each with the time at which it came.
+    unsent: Vec<(Notice, Instant)>,
     queues: Queues,
 }
 
@@ -45,6 +48,9 @@ pub fn follow(outlets: Outlets, supervisors: Arc<Supervisors>) -> impl Future<Ou
     async move {
         let mut ticks = interval(LOOK_AGAIN);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        if let Err(error) = notifier.queues.take_over(&notifier.outlets) {
+            tracing::error!("an earlier daemon's notices are not sent: {error:#}");
+        }
         notifier.take(noticer.take(&snapshot));
         drop(snapshot);
         loop {
@@ -85,9 +91,9 @@ impl Notifier {
     /// Queues the notices, and says whether there were any.
     fn take(&mut self, notices: Vec<Notice>) -> bool {
         for settled in notices.iter().filter(|notice| notice.kind == Kind::Settled) {
-            self.unsent.retain(|notice| notice.tag != settled.tag);
+            self.unsent.retain(|(notice, _)| notice.tag != settled.tag);
         }
-        self.unsent.extend_from_slice(&notices);
+        self.unsent.extend(notices.iter().map(|notice| (notice.clone(), Instant::now())));
         !notices.is_empty()
     }
 
@@ -96,18 +102,21 @@ impl Notifier {
         let unsent = std::mem::take(&mut self.unsent);
         let destinations = self.outlets.destinations()?;
         let hold_all = destinations.is_empty() || self.outlets.store.is_anybody_looking()?;
-        for notice in unsent {
+        for (notice, since) in unsent {
             let due = if notice.kind == Kind::Settled {
-                self.outlets.store.forget_sent(&notice.tag)?
-            } else if hold_all || self.is_at_desk(notice.session.as_ref()).await {
-                self.unsent.extend(notice.kind.needs_answer().then_some(notice));
+                self.outlets.store.was_sent(&notice.tag)?
+            } else if hold_all
+                || notice.kind == Kind::Blocked && since.elapsed() < BLOCKED_FOR
+                || self.is_at_desk(notice.session.as_ref()).await
+            {
+                self.unsent.extend(notice.kind.needs_answer().then_some((notice, since)));
                 continue;
             } else {
-                // Every later daemon finds an open ask again.
-                !notice.kind.needs_answer() || self.outlets.store.note_sent(&notice.tag)?
+                // Every later daemon finds an open ask or a blocked session again.
+                !notice.kind.needs_answer() || !self.outlets.store.was_sent(&notice.tag)?
             };
-            for destination in destinations.iter().filter(|_| due) {
-                self.queues.send(&self.outlets, destination.clone(), notice.clone());
+            if due {
+                self.queues.send(&self.outlets, &destinations, &notice)?;
             }
         }
         Ok(())

@@ -6,59 +6,90 @@ use sayso_protocol::{
     Ask, AskId, Channel, Event, Session, SessionId, SessionState, option,
     text::{shortened, visible, visible_line},
 };
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+
+use super::outline;
 
 /// At four bytes a character, these stay within the 3,000 bytes or so that Firefox on Android takes.
 const MAX_TITLE_CHARS: usize = 120;
 const MAX_BODY_CHARS: usize = 400;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
     Ask,
     Turn,
     Ci,
     Budget,
+    /// A session waits at a dialog that has no card.
+    Blocked,
     /// The notification with this tag can close.
     Settled,
 }
 
-/// As JSON, the payload of a push.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Notice {
     pub kind: Kind,
     pub tag: String,
+    pub path: String,
+    /// What a push says, which only its device can read.
+    pub full: Words,
+    /// What a webhook gets by default, since others may read it.
+    pub outline: Words,
+    pub session: Option<SessionId>,
+    pub ask: Option<AskId>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Words {
     pub title: String,
     pub body: String,
-    pub path: String,
-    #[serde(skip)]
-    pub session: Option<SessionId>,
-    #[serde(skip)]
-    pub ask: Option<AskId>,
+}
+
+impl Words {
+    /// The texts are an agent's, and will be on a lock screen.
+    fn new(title: &str, body: &str) -> Self {
+        let title = shortened(&visible_line(&sayso_shell::mask_secrets(title)), MAX_TITLE_CHARS);
+        Self { title, body: shortened(&visible(&sayso_shell::mask_secrets(body)), MAX_BODY_CHARS) }
+    }
 }
 
 impl Kind {
     /// It stands until it is settled.
     pub fn needs_answer(self) -> bool {
-        matches!(self, Self::Ask | Self::Budget)
+        matches!(self, Self::Ask | Self::Budget | Self::Blocked)
     }
 }
 
 impl Notice {
     fn of_ask(kind: Kind, id: &AskId) -> Self {
         let (tag, path) = (format!("ask-{id}"), format!("/#/asks/{id}"));
-        Self { kind, tag, path, title: String::new(), body: String::new(), session: None, ask: Some(id.clone()) }
+        Self {
+            kind,
+            tag,
+            path,
+            full: Words::default(),
+            outline: Words::default(),
+            session: None,
+            ask: Some(id.clone()),
+        }
     }
 
     fn of_session(kind: Kind, topic: &str, id: &SessionId) -> Self {
         let (tag, path) = (format!("{topic}-{id}"), format!("/#/sessions/{id}"));
-        Self { kind, tag, path, title: String::new(), body: String::new(), session: Some(id.clone()), ask: None }
+        Self {
+            kind,
+            tag,
+            path,
+            full: Words::default(),
+            outline: Words::default(),
+            session: Some(id.clone()),
+            ask: None,
+        }
     }
 
-    /// The texts are an agent's, and will be on a lock screen.
-    fn saying(self, title: &str, body: &str) -> Self {
-        let title = shortened(&visible_line(&sayso_shell::mask_secrets(title)), MAX_TITLE_CHARS);
-        Self { title, body: shortened(&visible(&sayso_shell::mask_secrets(body)), MAX_BODY_CHARS), ..self }
+    fn saying(self, title: &str, body: &str, outline: &str) -> Self {
+        Self { full: Words::new(title, body), outline: Words::new(title, outline), ..self }
     }
 }
 
@@ -73,6 +104,9 @@ struct Known {
     name: String,
     in_turn: bool,
     has_verdict: bool,
+    is_blocked: bool,
+    /// The steps that it had taken when it was first seen, for as long as it has been seen only at rest.
+    steps_at_rest: Option<u64>,
 }
 
 impl Noticer {
@@ -104,30 +138,56 @@ impl Noticer {
         if !self.open.insert(ask.id.clone()) {
             return None;
         }
-        let (card, mut title) = (&ask.card, ask.card.title.clone());
+        let (card, mut title, mut asker) = (&ask.card, ask.card.title.clone(), "A program");
         if let Some(known) = ask.session.as_ref().and_then(|id| self.sessions.get_mut(id)) {
             // A stream that starts at an agent's tool call never saw the session working.
             known.in_turn |= ask.channel != Channel::External && (card.tool.is_some() || card.command.is_some());
             title = format!("{}: {title}", known.name);
+            asker = &known.name;
         }
         let kind = if card.options.iter().any(|it| it.id == option::RAISE) { Kind::Budget } else { Kind::Ask };
         let body = [&card.command, &card.reason, &card.details].into_iter().find_map(Option::as_deref);
         let notice = Notice { session: ask.session.clone(), ..Notice::of_ask(kind, &ask.id) };
-        Some(notice.saying(&title, body.unwrap_or("Waiting for your answer")))
+        let about = if kind == Kind::Budget { "Its budget is used up".into() } else { outline::of_card(card) };
+        let outline = Words::new(&format!("{asker} needs your answer"), &about);
+        Some(Notice { full: Words::new(&title, body.unwrap_or("Waiting for your answer")), outline, ..notice })
     }
 
     fn session(&mut self, session: &Session) -> Vec<Notice> {
         let (Session { id, label, state, .. }, name) = (session, &session.full_name());
         let verdict = session.ci.as_ref().and_then(|ci| Some((ci.verdict?, ci.reason.as_deref().unwrap_or_default())));
-        let first_sight = || Known { name: name.clone(), in_turn: false, has_verdict: verdict.is_some() };
+        let steps = Some(session.usage.steps.unwrap_or(0)).filter(|_| *state == SessionState::Idle);
+        let first_sight = || Known {
+            name: name.clone(),
+            in_turn: false,
+            has_verdict: verdict.is_some(),
+            is_blocked: false,
+            steps_at_rest: steps,
+        };
         let (known, mut notices) = (self.sessions.entry(id.clone()).or_insert_with(first_sight), Vec::new());
-        let one_shot = session.options.one_shot;
-        if known.in_turn && *state == if one_shot { SessionState::Exited } else { SessionState::Idle } {
-            let body = match session.exit_code {
-                Some(code) => format!("{label} exited with code {code}"),
-                None => format!("{label} is waiting for a message"),
-            };
-            notices.push(Notice::of_session(Kind::Turn, "turn", id).saying(&format!("{name} has finished"), &body));
+        let (one_shot, program) = (session.options.one_shot, outline::of_session(session));
+        // A whole turn that passed while no daemon ran shows only in its steps.
+        known.in_turn |= known.steps_at_rest.is_some_and(|before| steps > Some(before));
+        known.steps_at_rest = known.steps_at_rest.filter(|before| steps == Some(*before));
+        let at_rest = if one_shot { SessionState::Exited } else { SessionState::Idle };
+        if known.in_turn && *state == at_rest && !session.stopped {
+            let end =
+                session.exit_code.map_or("is waiting for a message".into(), |it| format!("exited with code {it}"));
+            let (body, outline) = (format!("{label} {end}"), format!("{program} {end}"));
+            notices.push(Notice::of_session(Kind::Turn, "turn", id).saying(
+                &format!("{name} has finished"),
+                &body,
+                &outline,
+            ));
+        }
+        match (std::mem::replace(&mut known.is_blocked, *state == SessionState::Blocked), known.is_blocked) {
+            (false, true) => {
+                let outline = format!("{program} waits for an answer in its terminal");
+                let (title, body) = (format!("{name} is blocked"), session.note.as_deref().unwrap_or(&outline));
+                notices.push(Notice::of_session(Kind::Blocked, "blocked", id).saying(&title, body, &outline));
+            }
+            (true, false) => notices.push(Notice::of_session(Kind::Settled, "blocked", id)),
+            _ => {}
         }
         known.in_turn = match state {
             SessionState::Exited | SessionState::Lost => false,
@@ -136,7 +196,8 @@ impl Noticer {
             SessionState::Starting | SessionState::Asking | SessionState::Blocked => known.in_turn || one_shot,
         };
         if let Some((verdict, reason)) = verdict.filter(|_| !known.has_verdict) {
-            notices.push(Notice::of_session(Kind::Ci, "ci", id).saying(&format!("{name}: CI is {verdict}"), reason));
+            let (title, outline) = (format!("{name}: CI is {verdict}"), format!("CI is {verdict}"));
+            notices.push(Notice::of_session(Kind::Ci, "ci", id).saying(&title, reason, &outline));
         }
         known.has_verdict = verdict.is_some();
         notices
@@ -146,6 +207,7 @@ impl Noticer {
 #[cfg(test)]
 mod tests {
     use SessionState::*;
+    use sayso_protocol::{AskKind, Card};
 
     use super::*;
 
@@ -161,5 +223,50 @@ mod tests {
     fn only_coming_to_rest_after_work_is_a_finished_turn() {
         assert_eq!(turns(false, &[Starting, Idle, Asking, Idle, Working, Asking, Idle, Idle, Working, Exited]), [6]);
         assert_eq!(turns(true, &[Starting, Working, Idle, Exited, Exited]), [3]);
+    }
+
+    fn kinds(steps: &[(SessionState, u64)]) -> Vec<Kind> {
+        let (mut noticer, mut session) = (Noticer::default(), Session::default());
+        let tell = |&(state, steps): &(SessionState, u64)| {
+            (session.state, session.usage.steps) = (state, Some(steps));
+            noticer.session(&session)
+        };
+        steps.iter().flat_map(tell).map(|notice| notice.kind).collect()
+    }
+
+    #[test]
+    fn a_turn_that_no_daemon_saw_is_told_once_and_late_figures_are_no_turn() {
+        assert_eq!(kinds(&[(Idle, 2), (Idle, 2), (Idle, 4), (Idle, 5)]), [Kind::Turn]);
+        assert_eq!(kinds(&[(Idle, 2), (Working, 3), (Idle, 3), (Idle, 4)]), [Kind::Turn]);
+        assert_eq!(kinds(&[(Starting, 0), (Idle, 0), (Idle, 9)]), []);
+    }
+
+    #[test]
+    fn a_block_is_told_once_and_taken_back_when_it_ends_or_gets_a_card() {
+        let told = kinds(&[(Blocked, 0), (Blocked, 1), (Asking, 1), (Blocked, 1), (Exited, 1)]);
+        assert_eq!(told, [Kind::Blocked, Kind::Settled, Kind::Blocked, Kind::Settled]);
+    }
+
+    #[test]
+    fn an_outline_has_names_and_nothing_that_was_written() {
+        let secret = || Some("hunter2".to_string());
+        let wordy = Card { reason: secret(), details: secret(), diff: secret(), ..Card::approval("hunter2") };
+        for (card, outline) in [
+            (
+                Card { command: Some("cd a && login-tool hunter2".into()), ..wordy.clone() },
+                "It asks to run cd, login-tool",
+            ),
+            (Card { command: Some("tool -a\nhunter2".into()), exact: false, ..wordy.clone() }, "It asks to run tool"),
+            (Card { tool: Some("Edit".into()), ..wordy.clone() }, "It asks to use Edit"),
+            (Card { kind: AskKind::Question, ..wordy.clone() }, "It has a question"),
+            (wordy, "It asks for approval"),
+        ] {
+            assert_eq!(outline::of_card(&card), outline);
+        }
+        let args = ["/bin/tool", "hunter2"].map(String::from).to_vec();
+        let (mut noticer, plain) = (Noticer::default(), Session { label: args.join(" "), args, ..Session::default() });
+        let states = [Working, Blocked, Idle].map(|state| Session { state, note: secret(), ..plain.clone() });
+        let said: Vec<_> = states.iter().flat_map(|it| noticer.session(it)).map(|it| it.outline.body).collect();
+        assert_eq!(said, ["tool waits for an answer in its terminal", "tool is waiting for a message", ""]);
     }
 }

@@ -3,15 +3,15 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use reqwest::{Client, RequestBuilder, Url, header};
 
-use super::notice::Notice;
+use super::notice::{Notice, Words};
 
 /// `page` is where the page is reached, if it is on.
-pub fn request(client: &Client, url: &Url, page: Option<String>, notice: &Notice) -> RequestBuilder {
+pub fn request(client: &Client, url: &Url, page: Option<String>, notice: &Notice, words: &Words) -> RequestBuilder {
     let request = (client.post(url.clone()))
         .header(header::CONTENT_TYPE, "text/plain; charset=utf-8")
-        .header("Title", header_text(&notice.title))
+        .header("Title", header_text(&words.title))
         .header("Tags", serde_json::json!(notice.kind).as_str().unwrap_or_default())
-        .body(notice.body.clone());
+        .body(words.body.clone());
     page.into_iter().fold(request, |request, page| request.header("Click", page + &notice.path))
 }
 

@@ -1,16 +1,37 @@
 use anyhow::{Context, Result};
+use rusqlite::params;
 
 use super::Store;
 
 impl Store {
-    /// Returns false if it was noted before.
-    pub fn note_sent(&self, tag: &str) -> Result<bool> {
-        Ok(self.execute("INSERT OR IGNORE INTO sent_notices (tag) VALUES (?)", [tag])? == 1)
+    pub fn was_sent(&self, tag: &str) -> Result<bool> {
+        Ok(!self.rows("SELECT 1 FROM sent_notices WHERE tag = ?", [tag], |_| Ok(()))?.is_empty())
     }
 
-    /// Returns whether it had been noted.
-    pub fn forget_sent(&self, tag: &str) -> Result<bool> {
-        Ok(self.execute("DELETE FROM sent_notices WHERE tag = ?", [tag])? == 1)
+    /// Stores a notice for each address and gives their numbers. In the same step it notes whether its tag `stands`.
+    pub fn add_pending_notices(&self, tag: &str, stands: bool, body: &str, addresses: &[String]) -> Result<Vec<i64>> {
+        let note = match stands {
+            true => "INSERT OR IGNORE INTO sent_notices (tag) VALUES (?)",
+            false => "DELETE FROM sent_notices WHERE tag = ?",
+        };
+        self.write(|connection| {
+            let step = connection.transaction()?;
+            step.execute(note, [tag])?;
+            let sql = "INSERT INTO pending_notices (address, body) VALUES (?, ?) RETURNING number";
+            let add = |address| step.query_row(sql, params![address, body], |row| row.get(0));
+            let numbers = addresses.iter().map(add).collect::<rusqlite::Result<_>>()?;
+            step.commit().map(|()| numbers)
+        })
+    }
+
+    /// Gives each one's number, address and body, oldest first.
+    pub fn pending_notices(&self) -> Result<Vec<(i64, String, String)>> {
+        let sql = "SELECT number, address, body FROM pending_notices ORDER BY number";
+        self.rows(sql, [], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))
+    }
+
+    pub fn remove_pending_notice(&self, number: i64) -> Result<()> {
+        self.execute("DELETE FROM pending_notices WHERE number = ?", [number]).map(drop)
     }
 
     /// Gives the key that signs pushes, which `make` makes the first time.
