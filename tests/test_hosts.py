@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import signal
 
 import pytest
 from kit import http
@@ -154,6 +155,11 @@ def test_commands_reach_a_remote_session_by_id_and_by_name(sayso, near, sshd):
     until(lambda: near.json("ls") == [])
     ran = near.attempt("run", "--host", "box", "--one-shot", "--", "sh", "-c", "echo out; exit 3")
     assert (ran.returncode, ran.stdout) == (3, "out\n")
+    waiting = near.spawn("run", "--host", "box", "--one-shot", "--name", "long", "--", "sleep", "600")
+    until(lambda: [it for it in near.json("ls") if it["name"] == "long" and it["state"] == "working"])
+    waiting.send_signal(signal.SIGINT)
+    assert waiting.wait(TIMEOUT) != 0 and sayso.json("show", "long")["state"] == "exited"
+    near("rm", "box:long")
     desk.enter("clear; sayso run --host box -- sh -c 'echo at $((6 * 7)); read line'")
     desk.shows("at 42")
 
@@ -175,6 +181,7 @@ def test_only_the_user_manages_hosts_and_a_link_grants_nothing_more(sayso, near,
     assert http.call(url, "GET", f"/asks/{ask['id']}", **observer) == (200, ask)
     assert http.call(url, "POST", answer, {"option": "once"}, **observer)[0] == 403
     tries = [["answer", ask["id"], "once"], ["hosts", "rm", "box"], ["run", "--host", "box", "--", "true"]]
+    tries += [["screen", "box:shop"], ["hosts", "ls"]]
     inside = near.shell("; ".join(shlex.join(["sayso", *words]) for words in tries) + "; echo tried; sleep 600")
     inside.shows("tried")
     assert inside.screen().count("forbidden") == len(tries)

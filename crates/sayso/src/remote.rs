@@ -2,17 +2,22 @@
 
 use std::{
     io::{IsTerminal, Read, Write},
-    process::{ExitCode, ExitStatus, Stdio},
+    os::unix::process::CommandExt,
+    process::{Child, Command, ExitCode, ExitStatus, Stdio},
 };
 
 use anyhow::{Context, Result, bail, ensure};
+use rustix::process::Signal;
 use sayso_daemon::{MAX_HOST_BYTES, SshUse, claim_reply, ssh_command, ssh_failure};
 use sayso_protocol::{ErrorCode, HostSettings, Refusal, text::visible};
 use serde_json::Value;
+use signal_hook::{consts::SIGINT, iterator::Signals};
 
 use crate::{api::Api, desk, output::Output};
 
 const NO_SSH: &str = "cannot run ssh; install OpenSSH's client";
+/// With no terminal on the host, Ctrl+C reaches it as this byte on the standard input.
+const INTERRUPT: u8 = 3;
 
 pub fn attach(host: &str, id: &str) -> Result<ExitCode> {
     let needs = "attaching needs a terminal; \"sayso screen\" and \"sayso send\" work without one";
@@ -29,7 +34,8 @@ pub fn start(host: &str, run: &str, detach: bool, one_shot: bool, out: Output) -
     let bare_output = one_shot && !detach && !out.json;
     let args: &[&str] = if bare_output { &["run-here", run] } else { &["--json", "run-here", run] };
     let mut ssh = ssh_command(&host, SshUse::Pipe, args)?;
-    let mut ssh = ssh.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().context(NO_SSH)?;
+    ssh.stdin(Stdio::null()).stdout(Stdio::piped());
+    let mut ssh = if one_shot && !detach { spawn_passing_interrupts(ssh)? } else { ssh.spawn().context(NO_SSH)? };
     let mut output = Vec::new();
     ssh.stdout.take().context(NO_SSH)?.take(MAX_HOST_BYTES as u64).read_to_end(&mut output)?;
     let (output, code) = (String::from_utf8_lossy(&output), exit_code(&host, ssh.wait()?)?);
@@ -43,6 +49,33 @@ pub fn start(host: &str, run: &str, detach: bool, one_shot: bool, out: Output) -
         bail!(Refusal::internal(format!("{} named no session; see \"sayso ls\"", host.name)));
     }
     Ok(code)
+}
+
+/// Ctrl+C must end the run on the host, so it is kept from ssh and passed on. A second one ends ssh.
+fn spawn_passing_interrupts(mut ssh: Command) -> Result<Child> {
+    let mut interrupts = Signals::new([SIGINT])?;
+    let mut ssh = ssh.stdin(Stdio::piped()).process_group(0).spawn().context(NO_SSH)?;
+    let (mut input, pid) = (ssh.stdin.take().context(NO_SSH)?, ssh.id());
+    std::thread::spawn(move || {
+        let mut interrupts = interrupts.forever();
+        interrupts.next();
+        let _ = input.write_all(&[INTERRUPT]);
+        interrupts.next();
+        sayso_system::process::signal(pid, Signal::TERM);
+    });
+    Ok(ssh)
+}
+
+/// On the host, turns an interrupt that was passed on into this process's own.
+pub fn take_interrupts() {
+    if !std::io::stdin().is_terminal() {
+        std::thread::spawn(|| {
+            let mut byte = [0];
+            if std::io::stdin().read_exact(&mut byte).is_ok() && byte == [INTERRUPT] {
+                sayso_system::process::signal(std::process::id(), Signal::INT);
+            }
+        });
+    }
 }
 
 /// The host's shell may have printed lines of its own first.

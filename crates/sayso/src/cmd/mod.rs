@@ -184,7 +184,10 @@ impl Command {
             Self::Acp(acp) => acp.run(),
             Self::Hosts(hosts) => hosts.run(out),
             Self::Bridge => bridge::run(),
-            Self::RunHere { run } => serde_json::from_str::<run::Run>(&run)?.run(out),
+            Self::RunHere { run } => {
+                crate::remote::take_interrupts();
+                serde_json::from_str::<run::Run>(&run)?.run(out)
+            }
             Self::Events => events::run(out),
             Self::Daemon(daemon) => daemon.run(out),
             Self::Doctor => doctor::run(out),
