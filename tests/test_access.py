@@ -127,7 +127,7 @@ json.dump(replies, open("replies", "w"))
 
 
 def test_a_process_inside_a_session_reads_no_other_by_any_route(sayso, url, ask):
-    other = sayso.shell("echo private; sayso ask --title private; sleep 600", "--name", "private-one")
+    other = sayso.shell("echo kumquat; sayso ask --title kumquat; sleep 600", "--name", "kumquat-one")
     other.reaches("asking")
     sayso.env["PYTHONPATH"] = str(Path(__file__).parent)
     script = f"sayso events > events & sayso ask --title Own; {sys.executable} -c {shlex.quote(READER)}; echo all read"
@@ -141,13 +141,13 @@ def test_a_process_inside_a_session_reads_no_other_by_any_route(sayso, url, ask)
     socket, token = str(sayso.home / "run/api.sock"), bearer(sayso, "found", "--observe")
     routes = [route for route, methods in sayso.api("GET", "/openapi.json")[1]["paths"].items() if "get" in methods]
     named, lists = [it for it in routes if "{id}" in it], ["/sessions", "/asks?all=true", "/events"]
-    others = [(other.id, theirs["id"]), ("private-one", theirs["id"][:4]), ("box:a1", "box:a1"), ("none", "none")]
+    others = [(other.id, theirs["id"]), ("kumquat-one", theirs["id"][:4]), ("box:a1", "box:a1"), ("none", "none")]
     refused = [(socket, naming(route, *ids), {}) for route in named for ids in others]
     refused += [(url, naming(route, other.id, theirs["id"]), token) for route in routes]
     rest = [naming(route, own.id, ours["id"]) for route in routes] + [f"/asks?all=true&session={other.id}", *lists]
     (sayso.work / "routes").write_text(json.dumps(refused + [(socket, route, {}) for route in rest]))
     until(lambda: (sayso.work / "events").read_text())
-    sayso("answer", theirs["id"], "deny", "--message", "private")
+    sayso("answer", theirs["id"], "deny", "--message", "kumquat")
     sayso("answer", ours["id"], "once")
     own.shows("all read")
 
@@ -159,7 +159,7 @@ def test_a_process_inside_a_session_reads_no_other_by_any_route(sayso, url, ask)
     assert all(own.id in read[route][1] for route in lists)
     until(lambda: "allowed-once" in (sayso.work / "events").read_text())
     seen = json.dumps(replies) + (sayso.work / "events").read_text()
-    assert [word for word in ["private", other.id, theirs["id"], ask["id"]] if word in seen] == []
+    assert [word for word in ["kumquat", other.id, theirs["id"], ask["id"]] if word in seen] == []
 
 
 def test_a_token_is_no_use_for_answering_from_inside_a_session(sayso, url, ask):
