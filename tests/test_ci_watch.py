@@ -245,6 +245,8 @@ def test_jobs_of_one_name_do_not_hide_each_other(github, watch, other):
         ("cancelled", "skipped", {"test (linux)": "skipped"}),
         ("failure", "success", {"title": "success", "test (linux)": "skipped"}),
         ("failure", "success", {"title": "success", "test": "skipped"}),
+        ("cancelled", "success", {"title": "success", "test (linux)": "skipped"}),
+        ("cancelled", "success", {"title": "success", "test": "skipped"}),
     ],
 )
 def test_a_later_run_that_skips_a_job_does_not_clear_its_failure(github, watch, first, word, jobs):
@@ -257,6 +259,27 @@ def test_a_later_run_that_skips_a_job_does_not_clear_its_failure(github, watch, 
     github.check("test (linux)", "success", again)
     github.check("deploy", "skipped", again)
     watch().ends("green")
+
+
+@pytest.mark.parametrize(("began", "verdict"), [(True, "red"), (False, "green")])
+def test_a_cancelled_job_that_is_then_skipped_counts_only_if_it_had_begun(github, watch, began, verdict):
+    cancelled, again = github.run("cancelled"), github.run("success")
+    test, deploy = (github.check(name, "cancelled", cancelled) for name in ["test", "deploy"])
+    test["completed_at"], deploy["completed_at"] = github.now(), github.now() if began else deploy["started_at"]
+    github.check("test", "success", again)
+    github.check("deploy", "skipped", again)
+    checks = watch().ends(verdict)["checks"]
+    assert [check["name"] for check in checks if check["state"] == "failed"] == ["deploy"] * began
+
+
+def test_a_run_that_github_ignores_neither_fails_nor_holds_nor_meets_a_requirement(github, watch):
+    github.workflow("test", "success")
+    github.workflow("test", "failure", event="workflow_dispatch")
+    github.workflow("nightly", "in_progress", event="schedule")
+    github.workflow("deploy", "success", event="repository_dispatch")
+    assert states(watch().ends("green")) == {"test": "passed"}
+    github.require("deploy")
+    assert states(watch().ends("blocked"))["deploy"] == "missing"
 
 
 def test_a_run_on_another_branch_does_not_clear_a_failure(github, watch):

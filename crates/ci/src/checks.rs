@@ -6,7 +6,7 @@ use sayso_protocol::ci::{Check, CheckState};
 
 use crate::{
     excerpt,
-    reruns::is_replaced,
+    reruns::{is_redone, is_replaced},
     snapshot::{CheckRun, Requirement, Snapshot, Status, WorkflowRun},
 };
 
@@ -72,6 +72,9 @@ fn current_check_runs<'a>(
     for (position, check_run) in oldest_first {
         let run = runs.iter().copied().find(|run| run.has(check_run));
         if run.is_none() && snapshot.runs.iter().any(|replaced| replaced.has(check_run)) {
+            continue;
+        }
+        if run.is_some_and(|run| is_redone(check_run, run, snapshot)) {
             continue;
         }
         // Two workflows may have jobs of one name. What cannot be identified or ordered is never merged.

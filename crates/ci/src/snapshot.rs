@@ -4,6 +4,17 @@ use serde::{Deserialize, Deserializer};
 
 const ACTIONS_SLUG: &str = "github-actions";
 const ACTIONS_APP_ID: i64 = 15368;
+/// The events whose runs GitHub counts as checks. `dynamic` starts those of GitHub's own, such as code scanning.
+const COUNTED_EVENTS: [&str; 8] = [
+    "push",
+    "pull_request",
+    "pull_request_review",
+    "pull_request_target",
+    "deployment",
+    "deployment_status",
+    "merge_group",
+    "dynamic",
+];
 
 #[derive(Debug, Default)]
 pub struct Snapshot {
@@ -21,6 +32,27 @@ pub struct Snapshot {
     pub partial: bool,
     /// What could not be seen.
     pub notes: Vec<&'static str>,
+}
+
+impl Snapshot {
+    /// Leaves out the runs that share the commit but are none of its checks, with their jobs and suites.
+    /// A commit that is watched alone and has nothing else keeps them.
+    pub fn without_ignored_runs(mut self) -> Self {
+        let is_counted = |run: &WorkflowRun| run.event.as_deref().is_none_or(|event| COUNTED_EVENTS.contains(&event));
+        let is_other_app = |check: &CheckRun| !self.runs.iter().any(|run| run.has(check));
+        let has_checks =
+            self.runs.iter().any(is_counted) || self.check_runs.iter().any(is_other_app) || !self.statuses.is_empty();
+        if self.pull.is_none() && !has_checks {
+            return self;
+        }
+        let ignored: Vec<_> = self.runs.extract_if(.., |run| !is_counted(run)).collect();
+        self.check_runs.retain(|job| !ignored.iter().any(|run| run.has(job)));
+        self.suites.retain(|suite| suite.id.is_none() || ignored.iter().all(|run| run.check_suite_id != suite.id));
+        if !ignored.is_empty() {
+            self.notes.push("runs that GitHub does not count, such as manual and scheduled ones, are left out");
+        }
+        self
+    }
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -95,6 +127,7 @@ pub struct CheckRun {
     pub status: Option<String>,
     pub conclusion: Option<String>,
     pub started_at: Option<String>,
+    pub completed_at: Option<String>,
     pub html_url: Option<String>,
     pub details_url: Option<String>,
     #[serde(deserialize_with = "or_default")]

@@ -66,7 +66,7 @@ impl GitHub {
                 requirements::read(self, base, only_required, &mut snapshot)?;
             }
         }
-        Ok(Snapshot { pull, ..snapshot })
+        Ok(Snapshot { pull, ..snapshot }.without_ignored_runs())
     }
 
     pub fn log_tail(&mut self, job: u64) -> Result<String, Trouble> {
