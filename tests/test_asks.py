@@ -4,6 +4,7 @@ import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from kit.endpoint import Endpoint
 from kit.waiting import until
 
 
@@ -101,3 +102,29 @@ def test_a_long_history_comes_in_order_and_a_person_gets_its_end(sayso):
     assert [json.loads(line)["title"] for line in sayso("log", "--json", "-n", 3, session.id).splitlines()] == ["0"]
     shown = sayso.attempt("log")
     assert [row.split()[-1] for row in shown.stdout.splitlines()[1:]] == titles[-1000:] and "--limit" in shown.stderr
+
+
+def test_the_log_is_in_the_order_of_its_decisions(sayso):
+    askers = []
+    for title in ["First asked", "Second asked"]:
+        askers.append(sayso.spawn("ask", "--title", title))
+        until(lambda: len(sayso.json("asks")) == len(askers))
+    for ask in reversed(sayso.json("asks")):
+        sayso("answer", ask["id"], "once")
+    assert [asker.wait() for asker in askers] == [0, 0]
+    assert sayso("log").index("Second asked") < sayso("log").index("First asked")
+
+
+def test_a_reasoning_model_judges_and_briefs_and_its_errors_are_shown(sayso):
+    endpoint = Endpoint()
+    endpoint.refuses = {"max_tokens", "temperature"}
+    tables = "".join(endpoint.table(name) + 'key = "opensesame"\n' for name in ["judge", "briefs"])
+    sayso.configure('[web]\nenabled = false\n[gate]\nwrite = "judge"\n' + tables)
+    for reply in ['<think>0?</think>{"confidence": 3}', 429, "<think>Hm.</think>It makes a file.", "0", 402]:
+        endpoint.replies.put(reply)
+    assert sayso.json("ask", "--title", "Touch", "--command", "touch a")["decided_by"] == "judge: 3 of 3"
+    for said in ["brief (model-written): It makes a file.", "no brief: the endpoint replied 402"]:
+        sayso.spawn("ask", "--title", "Touch", "--command", "touch b")
+        until(lambda said=said: said in sayso("asks"), lambda: sayso("asks"))
+    assert "429 Too Many Requests: Out of credit" in sayso("asks") and "opensesame" not in sayso("asks")
+    endpoint.shutdown()

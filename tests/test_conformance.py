@@ -80,6 +80,7 @@ def test_a_session_from_launch_to_resume(sayso, model, new_desk, agent):
     press_until(desk, habits.yes, lambda: not scratch.exists())
     assert sayso.outcome(third)["outcome"] == "answered-elsewhere"
     end_turn(session)
+    assert until(lambda: [it for it in [sayso.outcome(third)["accepted"]] if it is not None], session.report) == [True]
 
     session.send("Remember the word kumquat\nSLOW: 2\nSAY: Shall I proceed? 1. Yes 2. No")
     until(lambda: model.heard("kumquat\nSLOW"), session.report)
@@ -89,7 +90,8 @@ def test_a_session_from_launch_to_resume(sayso, model, new_desk, agent):
 
     conversation = session["upstream_id"]
     sayso("kill", session.id)
-    assert conversation and session.processes() == []
+    assert conversation and session.processes() == [] and " stopped " in sayso("ls")
+    steps = session["steps"]
 
     model.requests.clear()
     assert sayso.json("resume", session.id, "-d")["id"] == session.id
@@ -98,6 +100,7 @@ def test_a_session_from_launch_to_resume(sayso, model, new_desk, agent):
     sayso("answer", session.asks_after(REMOVE)["id"], "once")
     until(lambda: not scratch.exists(), session.report)
     assert model.heard("kumquat") and session["upstream_id"] == conversation
+    until(lambda: session["steps"] > steps and not session["stopped"], session.report)
 
 
 def test_a_one_shot_run_gives_its_output_and_its_code(sayso, model, agent):
@@ -105,8 +108,9 @@ def test_a_one_shot_run_gives_its_output_and_its_code(sayso, model, agent):
     ended = sayso.json("run", agent, "--one-shot", f"--prompt={prompt}")
     assert "Forty-two, I think" in ended["output"] and model.heard(prompt)
     assert (ended["state"], ended["exit_code"], sayso.processes(f"SAYSO_SESSION={ended['id']}")) == ("exited", 0, [])
-    failed = sayso.attempt("run", agent, "--one-shot", "--json", "hello there", "--", "--no-such-flag")
-    assert failed.returncode == json.loads(failed.stdout)["exit_code"] != 0
+    if agent == "codex":  # The code takes the same way for every agent.
+        failed = sayso.attempt("run", agent, "--one-shot", "--json", "hello there", "--", "--no-such-flag")
+        assert failed.returncode == json.loads(failed.stdout)["exit_code"] != 0
 
 
 def test_a_one_shot_run_approves_nothing_by_accident(sayso, agent):

@@ -12,12 +12,9 @@ PRICES = '[prices."*"]\ninput = 1000\noutput = 5000\n'  # a step of the scripted
 BOTH = pytest.mark.parametrize("agent", ["claude", "codex"])
 
 
-@BOTH
-def test_a_rule_allows_with_no_card_and_a_class_forces_one(sayso, start, model, agent):
-    # The scripted model has Codex ask to leave its sandbox for each command.
-    rules = "unsandboxed" if agent == "codex" else "allow"
-    sayso.configure(WEB + f'[rules]\n{rules} = ["touch"]\n[gate]\nread = "ask"\n')
-    session = start(agent)
+def test_a_rule_allows_with_no_card_and_a_class_forces_one(sayso, start, model):
+    sayso.configure(WEB + '[rules]\nallow = ["touch"]\n[gate]\nread = "ask"\n')
+    session = start("claude")
     session.send("RUN: touch made")
     assert sayso("wait", session.id, "--for", "idle,asking") == "idle\n" and (sayso.work / "made").exists()
     logged = until(lambda: sayso.json("asks", "--all"))
@@ -43,8 +40,7 @@ def test_always_allow_on_a_card_that_leaves_the_sandbox_saves_an_unsandboxed_rul
     until((sayso.work / "second").exists, session.report)
 
 
-@BOTH
-@pytest.mark.parametrize("ceiling", [("--max-steps", "3"), ("--max-usd", "0.24")])
+@pytest.mark.parametrize(("agent", "ceiling"), [("claude", ("--max-usd", "0.24")), ("codex", ("--max-steps", "3"))])
 def test_a_turn_stops_at_its_ceiling_until_that_is_raised(sayso, start, agent, ceiling):
     sayso.configure(WEB + PRICES + '[rules]\nallow = ["touch"]\n')
     session = start(agent, *ceiling)

@@ -60,6 +60,9 @@ def test_every_call_is_recorded_as_it_happened(sayso, start, model, agent):
     data.mkdir()
     sayso.configure(WEB + '[rules]\nallow = ["touch"]\ndeny = ["mv"]\n')
     session, ran = start(agent), "ran" if agent in HOOKED else "released"
+    sayso("kill", session.id)
+    assert "starts afresh" in sayso.json("resume", session.id, "-d")["warning"]
+    session.reaches("idle")
     assert session["gate"]["state"] == ("on" if agent in HOOKED else "asks-only")
 
     session.plays_out(quirks.run("touch made"))
@@ -84,6 +87,13 @@ def test_every_call_is_recorded_as_it_happened(sayso, start, model, agent):
     sayso.configure(WEB + '[gate]\nwrite = "ask"\nread = "allow"\n')
     ask = session.asks_after("EDIT: notes")
     assert "+written by the scripted model" in ask["diff"] and not (sayso.work / "notes").exists()
+    (sayso.work / "notes").write_text("precious\n")
+    assert sayso.attempt("answer", ask["id"], "once").returncode and (sayso.work / "notes").read_text() == "precious\n"
+    again = until(lambda: [it for it in sayso.json("asks") if it["replaces"] == ask["id"]], session.report)[0]
+    assert "has come to exist" in again["reason"] and "/dev/null" not in (again["diff"] or "")
+    assert sayso.outcome(ask)["cancelled_because"] == "replaced"
+    (sayso.work / "notes").unlink()
+    ask = until(lambda: [it for it in sayso.json("asks") if it["replaces"] == again["id"]], session.report)[0]
     answer(session, ask, "once")
     ends_as(session, "ran", "cli")
     assert [sayso.work / path for path in calls(session)[-1]["paths"]] == [sayso.work / "notes"]
@@ -152,7 +162,8 @@ def test_a_waiting_call_is_cancelled_by_the_desk_and_asked_once_across_a_crash(s
     ended = "answered-elsewhere" if ask["desk_dialog"] else "cancelled"
     assert sayso.outcome(ask)["outcome"] == ended and "already_settled" in sayso.refusal("answer", ask["id"], "once")
     session.reaches("idle")
-    assert data.exists() and last_call(session, "state") == (ended,)
+    ends_as(session, *(("refused", "desk") if ask["desk_dialog"] else ("cancelled", "agent")))
+    assert data.exists() and sayso.outcome(ask)["accepted"] == (False if ask["desk_dialog"] else None)
     desk.detach()
 
     ask, pid = session.asks_after(remove), sayso.json("daemon", "status")["pid"]
@@ -185,6 +196,7 @@ def test_a_projects_deny_rule_outlives_the_daemon_the_executable_and_the_folder(
     session.send("SLOW: 3\n" + QUIRKS[agent].run(f"unlink {kept}"))
     sayso.kill_daemon()
     until(lambda: model.heard("rule: unlink"), model.requests.__len__)
+    until(lambda: "rejected  rule: unlink" in sayso("log"), session.report)
     assert kept.exists() and last_call(session, "state", "decided_by") == ("refused", "rule: unlink")
     session.reaches("idle")
 
@@ -217,9 +229,14 @@ def test_killing_a_session_does_not_run_its_held_call(sayso, install, agent):
     sayso.configure(CAREFUL)
     install(agent)
     session = sayso.start(agent, "--yolo", QUIRKS[agent].run("rm -r ./data"))
+    assert "will come" not in session["warning"] and "your rules and classes" in session["warning"]
     if agent == "claude":  # It wants its warning accepted first, which comes as a generic card.
         sayso("answer", session.next_ask()["id"], "2")
     ask = until(lambda: [it for it in sayso.json("asks") if it["command"] == "rm -r ./data"], session.report)[0]
     sayso("kill", session.id)
     assert data.exists() and session.processes() == []
     assert (sayso.outcome(ask)["outcome"], *last_call(session, "state")) == ("cancelled", "cancelled")
+    assert sayso.outcome(ask)["cancelled_because"] == "session-killed"
+    name = session["name"]
+    sayso("rm", session.id)
+    assert f"{name}  " in sayso("log", name) and "the session was stopped" in sayso("log", name)

@@ -47,7 +47,8 @@ pub struct Ask {
     pub assessment: Assessment,
     /// Null while the ask is open.
     pub outcome: Option<Outcome>,
-    /// `cli`, `page`, `token:NAME`, `desk`, `agent`, `timeout`, `unattended`, `rule: …`, `policy: …` or `judge: …`.
+    /// `cli`, `page`, `token:NAME`, `desk`, `agent`, `user`, `sayso`, `timeout`, `unattended`, `ask ID`, `rule: …`,
+    /// `policy: …` or `judge: …`.
     pub decided_by: Option<String>,
     /// The name of the device on which the page was answered.
     #[serde(default)]
@@ -83,6 +84,8 @@ pub struct Ask {
 pub struct AlsoSettled {
     /// The option's id.
     pub option: String,
+    /// Names the other request for as long as it waits, even if its ask is replaced.
+    pub request: String,
     /// True if the other request would run, and false if it would be refused.
     pub allows: bool,
     /// The other request's command or title. It is untrusted.
@@ -209,6 +212,20 @@ pub enum Delivery {
     /// The answer's effect was seen.
     Confirmed,
     Unconfirmed,
+}
+
+impl Ask {
+    /// Says whether it only passed on to the agent the answer to an earlier ask about the same call.
+    pub fn is_carried(&self) -> bool {
+        self.settled_with.is_none() && self.decided_by.as_ref().is_some_and(|by| by.starts_with("ask "))
+    }
+
+    /// Gives the outcome with what else is known of it, as in "answered-elsewhere: no".
+    pub fn outcome_in_words(&self) -> Option<String> {
+        let answer = self.accepted.map(|accepted| if accepted { "yes" } else { "no" });
+        let (outcome, more) = (self.outcome?, answer.or(self.cancelled_because.map(Cancellation::reason)));
+        Some(more.map_or(outcome.to_string(), |more| format!("{outcome}: {more}")))
+    }
 }
 
 impl Outcome {

@@ -121,7 +121,7 @@ impl Refusal {
     }
 
     pub fn already_settled(ask: &Ask) -> Self {
-        let outcome = ask.outcome.map_or("settled".into(), |outcome| outcome.to_string());
+        let outcome = ask.outcome_in_words().unwrap_or("settled".into());
         let by = ask.decided_by.as_deref().unwrap_or("sayso");
         let message = format!("ask {} is already {outcome} (decided by {by}); this answer changed nothing", ask.id);
         Self { code: ErrorCode::AlreadySettled, message, outcome: ask.outcome, decided_by: ask.decided_by.clone() }

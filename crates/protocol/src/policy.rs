@@ -39,6 +39,9 @@ pub struct Hint {
 pub struct Brief {
     pub state: BriefState,
     pub text: Option<String>,
+    /// Why it is unavailable. It may quote the endpoint, and is untrusted.
+    #[serde(default)]
+    pub error: Option<String>,
     pub model: String,
 }
 

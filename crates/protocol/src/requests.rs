@@ -107,12 +107,18 @@ pub struct HookCall {
     /// What the agent wrote to the hook.
     #[schema(value_type = Object)]
     pub payload: serde_json::Value,
+    /// The hook will give the receipt that its reply asks for.
+    #[serde(default)]
+    pub gives_receipt: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct HookReply {
     /// What the hook prints for the agent. Empty leaves the decision to the agent.
     pub output: String,
+    /// The output is an ask's answer. Once it has printed that, the hook gives a receipt under its own key.
+    #[serde(default)]
+    pub wants_receipt: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

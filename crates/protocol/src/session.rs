@@ -94,6 +94,15 @@ impl fmt::Display for GateState {
 }
 
 impl Session {
+    /// Gives its state for people, as in "idle", "stopped" or "exited (1)".
+    pub fn state_in_words(&self) -> String {
+        match self.exit_code {
+            _ if self.stopped && self.state.has_ended() => "stopped".into(),
+            Some(code) => format!("{} ({code})", self.state),
+            None => self.state.to_string(),
+        }
+    }
+
     /// Says why the gate of this running session is broken, if it is.
     pub fn gate_fault(&self) -> Option<&str> {
         let gate = self.gate.as_ref().filter(|gate| gate.state == GateState::Broken && !self.state.has_ended())?;

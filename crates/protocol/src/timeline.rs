@@ -50,7 +50,7 @@ pub enum CallState {
     Cancelled,
     /// sayso let it go, and the agent has not said that it ran.
     Released,
-    /// The agent's own dialog was answered, and the agent has not said that it ran.
+    /// The agent's own dialog was answered, and the agent has not shown how.
     AnsweredElsewhere,
     Ran,
     /// It ran, and the agent says that it failed.

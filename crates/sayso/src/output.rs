@@ -4,7 +4,7 @@ use std::{fmt::Display, io::Write, process::ExitCode, time::Duration};
 
 use anyhow::Result;
 use sayso_protocol::{
-    Ask, MessageUse,
+    Ask, MessageUse, Session,
     text::{visible, visible_line},
 };
 use serde::Serialize;
@@ -65,6 +65,7 @@ pub fn card_body(ask: &Ask) -> Vec<String> {
     let assessment = &ask.assessment;
     block("", (assessment.class == Some(sayso_protocol::Class::Irreversible)).then_some("This cannot be undone."));
     block("brief (model-written): ", assessment.brief.as_ref().and_then(|brief| brief.text.as_deref()));
+    block("no brief: ", assessment.brief.as_ref().and_then(|brief| brief.error.as_deref()));
     assessment.hints.iter().for_each(|hint| block("hint: ", Some(&hint.text)));
     if card.options.iter().any(|option| option.id == sayso_protocol::option::SUBMIT) {
         for (number, question) in (1..).zip(&card.questions) {
@@ -92,8 +93,26 @@ pub fn card_options(ask: &Ask, names: impl Iterator<Item = String>, message: &st
 }
 
 pub fn outcome(ask: &Ask) -> String {
-    let Some(outcome) = ask.outcome else { return "open".into() };
+    let Some(outcome) = ask.outcome_in_words() else { return "open".into() };
     let unconfirmed = ask.delivery == Some(sayso_protocol::Delivery::Unconfirmed);
     let doubt = if unconfirmed { "; sent, but its effect was not seen" } else { "" };
-    format!("{outcome} (by {}{doubt})", ask.decided_by.as_deref().unwrap_or("sayso"))
+    if ask.cancelled_because.is_some() { outcome } else { format!("{outcome} (by {}{doubt})", decider(ask)) }
+}
+
+/// Says who decided an ask, with the device or the other ask that it came through.
+pub fn decider(ask: &Ask) -> String {
+    let by = ask.decided_by.as_deref().unwrap_or("sayso");
+    match (&ask.device, ask.settled_with.as_ref().filter(|_| ask.accepted.is_some())) {
+        (Some(device), _) => format!("{by} on {device}"),
+        (None, Some(other)) => format!("{by} with ask {other}"),
+        (None, None) => by.into(),
+    }
+}
+
+/// Names the session that an ask came from, though it may have been removed since.
+pub fn asker(ask: &Ask, sessions: &[Session]) -> Option<String> {
+    let id = ask.session.as_ref()?;
+    let host = ask.host.as_ref().map(|host| format!("{host}:")).unwrap_or_default();
+    let kept = || ask.session_name.as_ref().map_or(id.to_string(), |name| format!("{host}{name}"));
+    Some(sessions.iter().find(|session| session.id == *id).map_or_else(kept, Session::full_name))
 }

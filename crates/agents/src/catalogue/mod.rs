@@ -171,8 +171,7 @@ impl Adapter {
         }
         self.transcripts().map(|transcripts| transcripts.note_home(run)).transpose()?;
         if run.options.yolo {
-            launch.warning =
-                Some(format!("{label} runs with --yolo, so no approvals will come unless sayso's own rules ask"));
+            launch.warning = Some(format!("{label} runs with --yolo, so no approvals will come"));
         }
         Ok(launch)
     }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use sayso_protocol::Action;
 use sayso_system::normalized;
+use sha2::{Digest, Sha256};
 
 use crate::seam::describe;
 
@@ -29,6 +30,17 @@ impl Before {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => Self::Missing,
             _ => Self::Unknown,
         }
+    }
+
+    /// Gives a short text that differs once the path leads to other contents, or `None` if no file is there.
+    pub fn stamp(file: &Path) -> Option<String> {
+        let contents = match Self::of(None, file) {
+            Self::Missing => return None,
+            Self::Text(text) => text,
+            Self::Unknown => format!("{:?}", file.metadata().map(|it| (it.len(), it.modified().ok())).ok()),
+        };
+        let place = format!("{:?}", file.canonicalize().ok());
+        Some(hex::encode(Sha256::new().chain_update(place).chain_update(contents).finalize()))
     }
 
     /// Gives the diff of replacing `old` once. The lines around it are shown if it occurs exactly once.

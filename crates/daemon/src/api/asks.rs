@@ -15,7 +15,7 @@ use super::{
     streaming::{produce, respond},
     wire::{Body, Id, Refused, Reply, Valid},
 };
-use crate::asks::{Waiting, read_history};
+use crate::asks::{Given, Waiting, read_history};
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -27,6 +27,14 @@ pub struct Filter {
     limit: Option<u32>,
     /// Only those of the session with this id.
     session: Option<String>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Place {
+    /// The answer was typed in an attached terminal. It counts only on the Unix socket.
+    #[serde(default)]
+    desk: bool,
 }
 
 /// The open asks, oldest first. With `all`, each is on a line of its own, so a long list can be read as it comes.
@@ -46,6 +54,7 @@ pub async fn list_asks(
         return Json(open).into_response();
     }
     let body = produce(move |client| {
+        daemon.gate.take_in_offline_calls();
         let mut before = "[";
         let (database, limit) = (daemon.sessions.site.paths.database(), filter.limit.unwrap_or(DEFAULT_HISTORY_ASKS));
         let sent = read_history(&database, daemon.board.asks_of_hosts(), session.as_ref(), limit, |asks| {
@@ -84,14 +93,18 @@ pub async fn show_ask(daemon: State, id: Id) -> Reply<Ask> {
 
 /// Settles an ask. The first answer wins, and each later one gets `already_settled` with the outcome.
 #[utoipa::path(
-    post, path = "/asks/{id}/answer", params(("id" = String, Path)), request_body = Answer,
+    post, path = "/asks/{id}/answer", params(("id" = String, Path), Place), request_body = Answer,
     responses((status = 200, body = Ask))
 )]
 pub async fn answer_ask(
     daemon: State,
     Extension(caller): Extension<Caller>,
+    current: super::devices::Current,
     id: Id,
+    Valid(Query(place)): Valid<Query<Place>>,
     Body(answer): Body<Answer>,
 ) -> Reply<Ask> {
-    Ok(Json(daemon.gate.answer(&id.0, answer, caller.name()).await?))
+    let by = if place.desk && caller == Caller::User { "desk".into() } else { caller.name() };
+    let given = Given { device: current.map(|device| device.0.name), ..Given::new(answer, by) };
+    Ok(Json(daemon.gate.answer(&id.0, given).await?))
 }

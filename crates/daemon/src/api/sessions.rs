@@ -61,7 +61,9 @@ pub async fn call_hook(
     let Caller::Inside(session, pid) = caller else {
         return Err(Refusal::new(ErrorCode::Forbidden, "a hook must run inside its session").into());
     };
-    Ok(Json(HookReply { output: daemon.sessions.hook(&session, call, pid).await? }))
+    let key = call.key.clone();
+    let output = daemon.sessions.hook(&session, call, pid).await?;
+    Ok(Json(HookReply { output, wants_receipt: daemon.asks.awaits_receipt(&session, &key) }))
 }
 
 /// What a one-shot run wrote to its standard output.

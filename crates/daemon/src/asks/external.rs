@@ -25,8 +25,10 @@ const MAX_CODE_BYTES: usize = 4 << 20;
 enum Evidence {
     Receipt,
     None,
-    /// The daemon is the asker, on behalf of a hook or a budget.
+    /// The daemon is the asker, on behalf of a budget or of a hook that gives no receipt.
     OwnAsk,
+    /// The daemon is the asker, on behalf of a hook that gives a receipt.
+    HookReceipt,
 }
 
 /// What a program sends to the route that raises asks.
@@ -72,12 +74,18 @@ impl Draft {
     pub fn own(session: &SessionId, key: &str, card: Card) -> Self {
         Self { memo: json!(Evidence::OwnAsk), ..Self::new(Some(session), Channel::External, key, card) }
     }
+
+    /// Makes the delivery of the answer to a request of the daemon's own depend on its hook's receipt.
+    pub fn with_receipt(self) -> Self {
+        Self { memo: json!(Evidence::HookReceipt), ..self }
+    }
 }
 
 impl OpenAsk {
     /// Says whether [`Draft::own`] made it.
     pub fn is_daemons_own(&self) -> bool {
-        self.ask.channel == Channel::External && matches!(Evidence::deserialize(&self.memo), Ok(Evidence::OwnAsk))
+        self.ask.channel == Channel::External
+            && matches!(Evidence::deserialize(&self.memo), Ok(Evidence::OwnAsk | Evidence::HookReceipt))
     }
 }
 
@@ -131,7 +139,7 @@ impl Asks {
                 match Evidence::deserialize(&open.memo).unwrap_or(Evidence::None) {
                     Evidence::OwnAsk => return ledger.settle(id, Settlement::of_claim(&claim, Delivery::Confirmed)),
                     Evidence::None => return ledger.settle(id, unconfirmed),
-                    Evidence::Receipt => ledger.set_claim(id, Some(claim))?,
+                    Evidence::Receipt | Evidence::HookReceipt => ledger.set_claim(id, Some(claim))?,
                 }
                 ledger.tell_askers(id, &unconfirmed)?;
             }
@@ -142,7 +150,7 @@ impl Asks {
             let _ = timeout(RECEIPT_WAIT, outcome.changed()).await;
         }
         let ask = settle_as_claimed(&mut self.ledger(), id, Delivery::Unconfirmed, None)?;
-        if is_first { Ok(ask) } else { Err(Refusal::already_settled(&ask)) }
+        if is_first && ask.answer.is_some() { Ok(ask) } else { Err(Refusal::already_settled(&ask)) }
     }
 
     /// Waits until the asker is there. It may be on its way to a new daemon, and a rule can answer before it has begun to wait.
@@ -158,6 +166,12 @@ impl Asks {
             }
         }
         Ok(())
+    }
+
+    /// Says whether an answer has gone out to the asker with this key, whose receipt is still to come.
+    pub fn awaits_receipt(&self, session: &SessionId, key: &str) -> bool {
+        let is_its = |open: &OpenAsk| open.ask.channel == Channel::External && open.key == key && open.claim.is_some();
+        self.ledger().open_asks_of(session).any(is_its)
     }
 
     pub fn take_receipt(&self, session: Option<&SessionId>, key: &str) -> Result<Ask, Refusal> {

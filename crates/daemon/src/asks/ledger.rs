@@ -3,21 +3,21 @@
 use std::sync::Arc;
 
 use sayso_protocol::{
-    Ask, AskId, Assessment, BriefState, CallId, Card, Channel, ErrorCode, FeedKind, Refusal, SessionId,
+    AlsoSettled, Ask, AskId, Assessment, BriefState, CallId, Card, Channel, ErrorCode, FeedKind, Refusal, SessionId,
     limits::MAX_OPEN_ASKS_PER_ASKER,
 };
 use sayso_system::{chaos::point, clock::unix_ms, random_hex};
 use serde_json::Value;
 use tokio::sync::watch;
 
-use super::{Claim, OpenAsk, Settlement};
+use super::{Claim, OpenAsk, Settlement, sweeps};
 use crate::{board::Board, names, store::Store};
 
 const ASK_ID_BYTES: usize = 6;
 
 pub struct Ledger {
-    store: Store,
-    board: Arc<Board>,
+    pub(super) store: Store,
+    pub(super) board: Arc<Board>,
     open: Vec<Entry>,
 }
 
@@ -34,6 +34,9 @@ pub struct Draft {
     pub call: Option<CallId>,
     /// What the gate must know of it after a restart.
     pub note: Value,
+    /// The earlier ask about the same request.
+    pub replaces: Option<AskId>,
+    pub also_settles: Vec<AlsoSettled>,
 }
 
 impl Draft {
@@ -46,6 +49,8 @@ impl Draft {
             memo: Value::Null,
             call: None,
             note: Value::Null,
+            replaces: None,
+            also_settles: Vec::new(),
         }
     }
 }
@@ -106,7 +111,7 @@ impl Ledger {
 
     /// Opens an ask for the request, unless it has one already, open or settled.
     pub fn raise(&mut self, draft: Draft, assessment: Assessment, showing: Showing) -> Result<Ask, Refusal> {
-        let open = unraised(draft, assessment)?;
+        let open = self.unraised(draft, assessment)?;
         let ask = open.ask.clone();
         let session = ask.session.as_ref();
         if let Some(existing) = self.bound_ask(session, ask.channel, &open.key)? {
@@ -126,12 +131,20 @@ impl Ledger {
     }
 
     /// Enters an ask that sayso has settled itself, unless its request has one already. It is never open.
-    pub fn enter_settled(&self, draft: Draft, assessment: Assessment, settlement: Settlement) -> Result<(), Refusal> {
+    /// `at` is when that was, in milliseconds since the Unix epoch.
+    pub fn enter_settled(
+        &self,
+        draft: Draft,
+        assessment: Assessment,
+        settlement: Settlement,
+        at: i64,
+    ) -> Result<(), Refusal> {
         if self.bound_ask(draft.session.as_ref(), draft.channel, &draft.key)?.is_none() {
-            let mut entered = unraised(draft, assessment)?;
-            entered.ask = settled(&entered.ask, &settlement);
+            let mut entered = self.unraised(draft, assessment)?;
+            entered.ask =
+                Ask { asked_at: at, settled_at: Some(at), waited_ms: Some(0), ..settled(&entered.ask, &settlement) };
             self.store.insert_ask(&entered).map_err(Refusal::internal)?;
-            self.announce_settled(&entered.ask, &settlement);
+            self.announce_settled(&entered.ask);
         }
         Ok(())
     }
@@ -164,13 +177,36 @@ impl Ledger {
     }
 
     pub fn reassess(&mut self, id: &AskId, change: impl FnOnce(&mut Assessment)) {
+        self.revise(id, |ask| change(&mut ask.assessment));
+    }
+
+    /// Changes what an open ask says of the other requests that its options settle. `plain` is its agent's card.
+    pub fn set_also_settled(&mut self, id: &AskId, plain: &Card, also: Vec<AlsoSettled>) {
+        self.revise(id, |ask| {
+            sweeps::explain(&mut ask.card.options, plain, &also);
+            ask.also_settles = also;
+        });
+    }
+
+    fn revise(&mut self, id: &AskId, change: impl FnOnce(&mut Ask)) {
         let Ok(index) = self.position(id) else { return };
         let open = &mut self.open[index].open;
-        change(&mut open.ask.assessment);
-        let (ask, unseen) = (open.ask.clone(), open.unseen);
-        if self.store.update_ask(&ask).is_ok() && !unseen {
-            self.board.post_ask(&ask);
+        change(&mut open.ask);
+        if self.store.update_ask(&open.ask).is_ok() && !open.unseen {
+            self.board.post_ask(&open.ask);
         }
+    }
+
+    /// Notes why an ask's card is no longer true, so that its session's supervisor replaces it.
+    pub fn mark_outdated(&mut self, id: &AskId, why: String) {
+        if let Ok(index) = self.position(id) {
+            self.open[index].open.outdated = Some(why);
+        }
+    }
+
+    /// Lets the request of a settled ask get a new one.
+    pub fn unbind(&self, id: &AskId) -> Result<(), Refusal> {
+        self.store.unbind_ask(id).map_err(Refusal::internal)
     }
 
     /// Commits an answer before it is sent, or takes back one that was not.
@@ -193,11 +229,13 @@ impl Ledger {
 
     pub fn settle(&mut self, id: &AskId, settlement: Settlement) -> Result<Ask, Refusal> {
         let index = self.position(id)?;
-        let ask = settled(&self.open[index].open.ask, &settlement);
+        let open = &self.open[index].open.ask;
+        let is_stopped = open.session.as_ref().and_then(|id| self.board.session(id)).is_some_and(|it| it.stopped);
+        let ask = settled(open, &if is_stopped { settlement.in_stopped_session() } else { settlement });
         point("settling");
         self.store.settle_ask(&ask).map_err(Refusal::internal)?;
         point("settled");
-        self.announce_settled(&ask, &settlement);
+        self.announce_settled(&ask);
         self.open.remove(index).outcome.send_replace(Some(ask.clone()));
         Ok(ask)
     }
@@ -215,13 +253,10 @@ impl Ledger {
         self.position(id).is_ok_and(|index| self.open[index].outcome.receiver_count() > 0)
     }
 
-    fn announce_settled(&self, ask: &Ask, settlement: &Settlement) {
-        if let Some(session) = &ask.session {
-            self.board.add_to_feed(
-                session,
-                FeedKind::Decision,
-                &format!("{} by {}: {}", settlement.outcome, settlement.by, ask.card.subject()),
-            );
+    fn announce_settled(&self, ask: &Ask) {
+        if let (Some(session), Some(outcome), Some(by)) = (&ask.session, ask.outcome_in_words(), &ask.decided_by) {
+            let said = if outcome.contains(':') { outcome } else { format!("{outcome} by {by}") };
+            self.board.add_to_feed(session, FeedKind::Decision, &format!("{said}: {}", ask.card.subject()));
         }
         self.board.post_ask(ask);
     }
@@ -230,34 +265,34 @@ impl Ledger {
         let settled = || self.find_ask(&id.0).map_or_else(|missing| missing, |ask| Refusal::already_settled(&ask));
         self.open.iter().position(|entry| entry.open.ask.id == *id).ok_or_else(settled)
     }
-}
 
-fn unraised(draft: Draft, assessment: Assessment) -> Result<OpenAsk, Refusal> {
-    let Draft { session, channel, key, card, memo, call, note } = draft;
-    let ask = Ask {
-        id: AskId(random_hex(ASK_ID_BYTES).map_err(Refusal::internal)?),
-        session,
-        session_name: None,
-        host: None,
-        stale: false,
-        channel,
-        card,
-        assessment,
-        outcome: None,
-        decided_by: None,
-        device: None,
-        delivery: None,
-        answer: None,
-        accepted: None,
-        cancelled_because: None,
-        settled_with: None,
-        replaces: None,
-        also_settles: Vec::new(),
-        asked_at: unix_ms(),
-        settled_at: None,
-        waited_ms: None,
-    };
-    Ok(OpenAsk { ask, key, memo, call, note, claim: None, unseen: true })
+    fn unraised(&self, draft: Draft, assessment: Assessment) -> Result<OpenAsk, Refusal> {
+        let Draft { session, channel, key, card, memo, call, note, replaces, also_settles } = draft;
+        let ask = Ask {
+            id: AskId(random_hex(ASK_ID_BYTES).map_err(Refusal::internal)?),
+            session_name: session.as_ref().and_then(|id| self.board.session(id)).map(|session| session.name),
+            session,
+            host: None,
+            stale: false,
+            channel,
+            card,
+            assessment,
+            outcome: None,
+            decided_by: None,
+            device: None,
+            delivery: None,
+            answer: None,
+            accepted: None,
+            cancelled_because: None,
+            settled_with: None,
+            replaces,
+            also_settles,
+            asked_at: unix_ms(),
+            settled_at: None,
+            waited_ms: None,
+        };
+        Ok(OpenAsk { ask, key, memo, call, note, claim: None, unseen: true, outdated: None })
+    }
 }
 
 fn settled(open: &Ask, settlement: &Settlement) -> Ask {
@@ -268,6 +303,10 @@ fn settled(open: &Ask, settlement: &Settlement) -> Ask {
         decided_by: Some(settlement.by.clone()),
         delivery: settlement.delivery,
         answer: settlement.answer.clone(),
+        device: settlement.device.clone(),
+        accepted: settlement.accepted,
+        cancelled_because: settlement.cancelled_because,
+        settled_with: settlement.settled_with.clone(),
         settled_at: Some(now),
         waited_ms: Some(now - open.asked_at),
         ..open.clone()

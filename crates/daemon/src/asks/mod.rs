@@ -1,13 +1,17 @@
 //! Asks: the ledger that binds each to its request, and the way of an answer back to whoever asked.
 
+mod afterwards;
 mod external;
+mod files;
 mod history;
 mod ledger;
 mod settlement;
+pub mod sweeps;
 
 use std::sync::{Arc, Mutex, MutexGuard};
 
 pub use external::{ExternalRequest, Waiting};
+pub use files::Files;
 use futures_util::future::BoxFuture;
 pub use history::read_history;
 pub use ledger::{Draft, Ledger, Showing};
@@ -35,8 +39,16 @@ pub trait Courier: Send + Sync {
 pub struct Given {
     pub answer: Answer,
     pub by: String,
+    /// The name of the device that it was given on.
+    pub device: Option<String>,
     /// The outcome to record in place of the answer's own, if this answer is the one that counts.
     pub outcome: Option<Outcome>,
+}
+
+impl Given {
+    pub fn new(answer: Answer, by: impl Into<String>) -> Self {
+        Self { answer, by: by.into(), device: None, outcome: None }
+    }
 }
 
 impl Asks {
@@ -53,9 +65,9 @@ impl Asks {
     }
 
     /// Checks the answer against the ask's card, and sees it delivered.
-    pub async fn answer(&self, ask: &Ask, Given { answer, by, outcome }: Given) -> Result<Ask, Refusal> {
+    pub async fn answer(&self, ask: &Ask, Given { answer, by, device, outcome }: Given) -> Result<Ask, Refusal> {
         let attempt = sayso_system::random_hex(8).map_err(Refusal::internal)?;
-        let claim = Claim { checked: ask.card.check(&answer)?, answer, by, attempt, outcome };
+        let claim = Claim { checked: ask.card.check(&answer)?, answer, by, device, attempt, outcome };
         let Some(session) = ask.session.as_ref().filter(|_| ask.channel != Channel::External) else {
             return self.answer_external(&ask.id, claim).await;
         };
@@ -65,4 +77,12 @@ impl Asks {
             _ => Err(refusal),
         })
     }
+}
+
+/// Refuses an answer whose card was found to be untrue as it was about to be sent.
+pub fn replaced() -> Refusal {
+    Refusal::new(
+        ErrorCode::PromptChanged,
+        "the card was no longer true, so nothing was sent; answer the one that replaces it",
+    )
 }

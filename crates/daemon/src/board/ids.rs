@@ -23,6 +23,9 @@ pub fn claim_ask(host: &str, mut ask: Ask) -> Option<Ask> {
     if let Some(session) = &mut ask.session {
         session.0 = claim(host, &session.0)?;
     }
+    for other in [&mut ask.settled_with, &mut ask.replaces].into_iter().flatten() {
+        other.0 = claim(host, &other.0)?;
+    }
     clamp_times([Some(&mut ask.asked_at), ask.settled_at.as_mut(), ask.card.expires_at.as_mut()]);
     Some(Ask { host: Some(host.into()), stale: false, ..ask })
 }
@@ -41,7 +44,7 @@ pub fn claim_reply(host: &str, mut reply: Value) -> Option<Value> {
         claim_field(&mut reply, "id")?;
         (reply["host"], reply["stale"]) = (host.into(), false.into());
     }
-    claim_field(&mut reply, "session")?;
+    ["session", "settled_with", "replaces"].into_iter().try_for_each(|field| claim_field(&mut reply, field))?;
     Some(reply)
 }
 

@@ -82,6 +82,11 @@ impl Board {
         lock(&self.shown).all_sessions()
     }
 
+    /// Gives one of this machine's sessions.
+    pub fn session(&self, id: &SessionId) -> Option<Session> {
+        lock(&self.shown).sessions.iter().find(|session| session.id == *id).cloned()
+    }
+
     /// Gives the open asks of this machine and its hosts, oldest first.
     pub fn open_asks(&self) -> Vec<Ask> {
         lock(&self.shown).all_asks()

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
+use sayso_agents::{Spending, Tokens};
 use sayso_protocol::Usage;
 use sayso_system::values::{Span, WholePath};
 use serde::Deserialize;
@@ -9,6 +10,9 @@ use serde::Deserialize;
 use super::web::web_url;
 
 pub const MAX_SCORE: u8 = 3;
+/// Unless a price says otherwise, a write to a cache costs this many times the input price, as it does at Anthropic.
+const CACHE_WRITE_FACTOR: f64 = 1.25;
+const CACHE_WRITE_1H_FACTOR: f64 = 2.0;
 
 /// An OpenAI-compatible endpoint.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -43,6 +47,15 @@ pub struct Price {
     input: PerMillion,
     output: PerMillion,
     cached: Option<PerMillion>,
+    cache_write: Option<PerMillion>,
+    cache_write_1h: Option<PerMillion>,
+}
+
+/// An agent's usage with its dollars.
+pub struct Priced {
+    pub usage: Usage,
+    /// The model for want of whose price the dollars are unknown.
+    pub unpriced_model: Option<String>,
 }
 
 /// Dollars for a million tokens.
@@ -63,22 +76,37 @@ impl Prices {
             .or_else(|| Some(self.0.iter().filter(|(name, _)| covers(name)).max_by_key(|(name, _)| name.len())?.1))
     }
 
-    /// Fills in dollars where the agent gave only tokens.
-    pub fn estimate(&self, usage: Usage, model: Option<&str>) -> Usage {
-        let estimate = || {
-            let (price, cached) = (self.of(model?)?, usage.cached_tokens.unwrap_or(0));
-            let fresh = usage.input_tokens?.saturating_sub(cached);
-            let parts = [
-                (fresh, price.input),
-                (cached, price.cached.unwrap_or(price.input)),
-                (usage.output_tokens?, price.output),
-            ];
-            Some(parts.iter().map(|(tokens, price)| *tokens as f64 * price.0 / 1e6).sum())
-        };
-        match usage.cost_usd.is_none().then(estimate).flatten() {
-            Some(cost) => Usage { cost_usd: Some(cost), cost_estimated: true, ..usage },
-            None => usage,
+    /// Adds to the agent's own dollars those of the tokens that they do not cover, each at its own model's price.
+    /// `current` stands for the model of a step that names none.
+    pub fn estimate(&self, Spending { total, unpriced, .. }: &Spending, current: Option<&str>) -> Priced {
+        let mut usage = *total;
+        for (model, tokens) in unpriced {
+            let model = model.as_deref().or(current);
+            match model.and_then(|model| self.of(model)) {
+                Some(price) => {
+                    *usage.cost_usd.get_or_insert(0.0) += price.of(tokens);
+                    usage.cost_estimated = true;
+                }
+                // An agent that gives dollars itself either counts these later, or takes them to be free.
+                None if total.cost_usd.is_some() || *tokens == Tokens::default() => {}
+                None => return Priced { usage: *total, unpriced_model: model.map(Into::into) },
+            }
         }
+        Priced { usage, unpriced_model: None }
+    }
+}
+
+impl Price {
+    fn of(&self, tokens: &Tokens) -> f64 {
+        let or_input = |price: Option<PerMillion>, factor: f64| price.map_or(self.input.0 * factor, |price| price.0);
+        let parts = [
+            (tokens.fresh, self.input.0),
+            (tokens.cached, or_input(self.cached, 1.0)),
+            (tokens.cache_write, or_input(self.cache_write, CACHE_WRITE_FACTOR)),
+            (tokens.cache_write_1h, or_input(self.cache_write_1h, CACHE_WRITE_1H_FACTOR)),
+            (tokens.output, self.output.0),
+        ];
+        parts.iter().map(|(tokens, price)| *tokens as f64 * price / 1e6).sum()
     }
 }
 

@@ -2,30 +2,45 @@
 
 use std::sync::Arc;
 
-use sayso_protocol::{Answer, Ask, ErrorCode, Outcome, Refusal};
+use sayso_policy::Stance;
+use sayso_protocol::{Ask, ErrorCode, Outcome, Refusal};
 
 use super::{Gate, note::Note, release::Departure};
-use crate::asks::Given;
+use crate::{
+    asks::{Given, OpenAsk, replaced},
+    sessions::Gatekeeper,
+};
 
 impl Gate {
     /// Takes a person's answer. It runs in a task of its own, so that a caller who hangs up cannot leave it half done.
-    pub async fn answer(self: &Arc<Self>, reference: &str, answer: Answer, by: String) -> Result<Ask, Refusal> {
+    pub async fn answer(self: &Arc<Self>, reference: &str, given: Given) -> Result<Ask, Refusal> {
         let (gate, reference) = (self.clone(), reference.to_string());
-        let answering = tokio::spawn(async move { gate.answer_and_save_rules(&reference, answer, by).await });
+        let answering = tokio::spawn(async move { gate.answer_and_save_rules(&reference, given).await });
         answering.await.map_err(Refusal::internal)?
     }
 
-    async fn answer_and_save_rules(&self, reference: &str, answer: Answer, by: String) -> Result<Ask, Refusal> {
+    async fn answer_and_save_rules(&self, reference: &str, given: Given) -> Result<Ask, Refusal> {
         let ask = self.asks.ledger().find_ask(reference)?;
         self.asks.ledger().still_open(&ask.id)?;
         if ask.card.options.is_empty() {
             return Err(Refusal::new(ErrorCode::Forbidden, "this session is only observed; answer in its terminal"));
         }
-        if !self.promises.make(&ask, &answer)? {
-            return self.give(&ask, Given { answer, by, outcome: None }).await;
+        if !self.promises.make(&ask, &given.answer)? {
+            return self.give(&ask, given).await;
         }
-        let settled = self.give(&ask, Given { answer, by, outcome: Some(Outcome::AllowedAlways) }).await?;
+        let settled = self.give(&ask, Given { outcome: Some(Outcome::AllowedAlways), ..given }).await?;
         self.promises.keep(&settled).await.map(|()| settled)
+    }
+
+    /// Refuses an answer that would also run the call of another ask, if a rule or a class denies that call.
+    pub(super) fn refuse_if_denied(&self, swept: &OpenAsk) -> Result<(), Refusal> {
+        let (note, session) = (Note::of(swept), self.session(swept.ask.session.as_ref()));
+        let decision = note.call().map(|call| self.settings.now().policy().decide(call, self.around(session.as_ref())));
+        let Some(denial) = decision.filter(|decision| decision.stance == Stance::Deny) else { return Ok(()) };
+        let (subject, by) = (swept.ask.card.subject(), denial.decider());
+        let message =
+            format!("this would also run \"{subject}\" against {by}, so nothing was sent; allow it once instead");
+        Err(Refusal::new(ErrorCode::Forbidden, message))
     }
 
     /// Delivers an answer, whoever gave it. A call that no hook will let go is released first.
@@ -35,8 +50,17 @@ impl Gate {
             // The desk may have ended the turn a moment ago, and then this cancels the ask.
             self.supervisors.catch_up(session).await;
         }
+        let allows = ask.card.check(&given.answer).is_ok_and(|it| it.outcome().allows());
+        // For an agent's own request, the session's supervisor looks at the files just before it sends.
+        if allows
+            && open.is_daemons_own()
+            && let Some(why) = self.changed_files(&open)
+        {
+            self.outdate(ask, why);
+            return Err(replaced());
+        }
         let record = open.call.and_then(|id| self.calls.find(&id)).filter(|record| !record.has_hook);
-        if let Some(record) = record.filter(|_| ask.card.check(&given.answer).is_ok_and(|it| it.outcome().allows())) {
+        if let Some(record) = record.filter(|_| allows) {
             let departure =
                 Departure { record: &record, by: given.by.clone(), is_spared: false, hook_started_ms: None };
             self.release(&departure).map_err(|stop| Refusal::agent_blocked(stop.message))?;

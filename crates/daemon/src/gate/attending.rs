@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use sayso_policy::Unattended;
-use sayso_protocol::{Answer, Ask, BriefState, Channel, MessageUse, Outcome, option};
+use sayso_protocol::{Answer, Ask, BriefState, Cancellation, Channel, MessageUse, Outcome, option};
 use sayso_system::clock::monotonic_ms;
 
 use super::{
@@ -12,17 +12,18 @@ use super::{
     note::{Note, Role},
 };
 use crate::{
-    asks::{Given, OpenAsk},
+    asks::{Given, OpenAsk, Settlement},
     config::Config,
 };
 
-/// How often the config is read again while an ask is open, since an edit may set a deadline.
+/// How often an open ask's files are read again, and the config too, since a change to it may set a deadline.
 const LOOK_AGAIN: Duration = Duration::from_secs(1);
 
 impl Gate {
     /// Takes over the asks that an earlier daemon left open. It may have died before it could answer one itself.
     pub fn take_over(self: &Arc<Self>) {
         self.promises.keep_settled();
+        self.take_in_offline_calls();
         let (config, open) = (self.settings.now(), self.asks.ledger().open_asks().cloned().collect::<Vec<_>>());
         if !open.is_empty() {
             self.board.presence.expect_pages();
@@ -73,13 +74,34 @@ impl Gate {
         if ask.assessment.brief.as_ref().is_some_and(|brief| brief.state == BriefState::Writing) {
             tokio::spawn(self.clone().write_brief(ask.clone()));
         }
+        let note = self.asks.ledger().still_open(&ask.id).map(Note::of);
+        let shown = note.map(Note::watched_files).unwrap_or_default();
+        let mut last_seen = shown.clone();
         while self.asks.ledger().still_open(&ask.id).is_ok() {
+            let before = std::mem::replace(&mut last_seen, shown.now());
+            // Files that are still being written would make a new card each time.
+            if let Some(why) = shown.change(&last_seen).filter(|_| before == last_seen) {
+                self.outdate(&ask, why);
+            }
             if let Some(by) = self.why_overdue(&ask, opened_ms) {
                 self.refuse(&ask, by, NOBODY, Outcome::Unavailable).await;
             }
             tokio::time::sleep(LOOK_AGAIN).await;
         }
         self.promises.keep_settled();
+    }
+
+    /// Has an ask replaced, because its card is no longer true. One that has an answer on its way stays.
+    pub(super) fn outdate(&self, ask: &Ask, why: String) {
+        let mut ledger = self.asks.ledger();
+        match ledger.still_open(&ask.id).ok().filter(|open| open.claim.is_none()).map(OpenAsk::is_daemons_own) {
+            // Whoever holds the call opens the next ask.
+            Some(true) => drop(ledger.settle(&ask.id, Settlement::cancelled(Cancellation::Replaced))),
+            Some(false) => ledger.mark_outdated(&ask.id, why),
+            None => {}
+        }
+        drop(ledger);
+        self.asks.nudge(ask.session.as_ref());
     }
 
     fn why_overdue(&self, ask: &Ask, opened_ms: u64) -> Option<&'static str> {
@@ -104,7 +126,7 @@ impl Gate {
 
     async fn allow(&self, ask: &Ask, by: String) {
         let answer = Answer { option: option::ONCE.into(), ..Answer::default() };
-        let _ = self.give(ask, Given { answer, by, outcome: None }).await;
+        let _ = self.give(ask, Given::new(answer, by)).await;
     }
 
     /// Refuses an ask. One with no way to refuse, such as a menu, stays open.
@@ -112,6 +134,6 @@ impl Gate {
         let Some(deny) = ask.card.options.iter().find(|it| it.id == option::DENY) else { return };
         let message = (deny.message != MessageUse::None).then(|| message.into());
         let answer = Answer { option: option::DENY.into(), message, answers: Vec::new() };
-        let _ = self.asks.answer(ask, Given { answer, by: by.into(), outcome: Some(outcome) }).await;
+        let _ = self.asks.answer(ask, Given { outcome: Some(outcome), ..Given::new(answer, by) }).await;
     }
 }

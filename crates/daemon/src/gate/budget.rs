@@ -4,13 +4,13 @@ use std::{sync::Arc, time::Duration};
 
 use sayso_protocol::{
     AskKind, AskOption, Assessment, Card, FeedKind, MessageUse, Outcome, Refusal, RunOptions, Session, SessionId,
-    SessionState, ToolCall, Usage, option,
+    SessionState, ToolCall, option,
 };
 use tokio::time::Instant;
 
 use super::{
     Gate,
-    moves::{AGENT, Stop},
+    moves::Stop,
     note::{Note, Role},
 };
 use crate::{
@@ -31,6 +31,8 @@ pub struct Ceiling {
     turn: Arc<tokio::sync::Mutex<()>>,
     /// When the user last chose to stop.
     stopped_at: Option<Instant>,
+    /// The model that the session has used and that has no price.
+    pub unpriced_model: Option<String>,
 }
 
 /// Gives the part of each ceiling that is used, with words for it.
@@ -46,13 +48,13 @@ fn shares(session: &Session) -> impl Iterator<Item = (f64, String)> {
     steps.into_iter().chain(cost)
 }
 
-fn budget_warning(session: &Session) -> Option<String> {
+pub fn budget_warning(session: &Session) -> Option<String> {
     let near: Vec<_> = shares(session).filter(|(share, _)| *share >= WARN_AT).map(|(_, words)| words).collect();
     (!near.is_empty()).then(|| format!("it has used {}", near.join(" and ")))
 }
 
 /// Gives the card for a session that is at a ceiling, and the ceilings that its first option would set.
-pub fn ceiling_card(session: &Session) -> Option<(Card, RunOptions)> {
+pub fn ceiling_card(session: &Session, unpriced_model: Option<String>) -> Option<(Card, RunOptions)> {
     let (usage, mut raised) = (session.usage, session.options.clone());
     raised.max_steps =
         raised.max_steps.map(|max| usage.steps.filter(|&steps| steps >= max).map_or(max, |steps| steps + max));
@@ -63,7 +65,7 @@ pub fn ceiling_card(session: &Session) -> Option<(Card, RunOptions)> {
         shares(session).filter(|(share, _)| *share >= 1.0).map(|(_, words)| format!("It has used {words}.")).collect();
     let mut grants = [raised.max_steps.map(|max| format!("{max} steps")), raised.max_usd.map(|max| format!("${max}"))];
     if raised.max_usd.is_some() && usage.output_tokens.is_some() && usage.cost_usd.is_none() {
-        let model = session.model.as_deref().unwrap_or("its model");
+        let model = unpriced_model.as_deref().or(session.model.as_deref()).unwrap_or("its model");
         reached.push(format!("Its dollars cannot be metered, because [prices] in the config has none for {model}."));
         (raised.max_usd, grants[1]) = (None, Some("no dollar ceiling".into()));
     }
@@ -97,22 +99,9 @@ fn describe_held(call: &ToolCall) -> String {
 }
 
 impl Gate {
-    /// Prices the agent's own figures, and warns once when they come near a ceiling.
-    pub(super) fn record_usage(&self, id: &SessionId, usage: Usage) {
-        let (config, mut warning) = (self.settings.now(), None);
-        self.roster.update(id, |session| {
-            let warned = budget_warning(session).is_some();
-            session.usage = config.prices.estimate(usage, session.model.as_deref());
-            let now = budget_warning(session);
-            warning = now.clone().filter(|_| !warned);
-            session.warning = now.or(session.warning.take());
-        });
-        warning.iter().for_each(|warning| self.board.add_to_feed(id, FeedKind::Budget, warning));
-    }
-
     /// Refuses a message to a session at a ceiling, and raises the card that lets it go on.
     pub(super) fn hold_message_at_ceiling(self: Arc<Self>, session: &Session) -> Result<(), Refusal> {
-        if ceiling_card(session).is_none() {
+        if ceiling_card(session, None).is_none() {
             return Ok(());
         }
         let (id, key) = (session.id.clone(), sayso_system::random_hex(8).map_err(Refusal::internal)?);
@@ -120,7 +109,7 @@ impl Gate {
         Err(Refusal::agent_blocked("its budget is used up; raise the ceiling on its card, then send again"))
     }
 
-    fn ceiling<T>(&self, session: &SessionId, change: impl FnOnce(&mut Ceiling) -> T) -> T {
+    pub(super) fn ceiling<T>(&self, session: &SessionId, change: impl FnOnce(&mut Ceiling) -> T) -> T {
         change(lock(&self.ceilings).entry(session.clone()).or_default())
     }
 
@@ -135,7 +124,8 @@ impl Gate {
         let stopped = || Stop { by: "budget".into(), message: STOPPED.into() };
         let turn = self.ceiling(id, |ceiling| ceiling.turn.clone());
         let _turn = turn.lock().await;
-        let Some((mut card, raised)) = ceiling_card(&session()?) else { return Ok(()) };
+        let unpriced_model = self.ceiling(id, |ceiling| ceiling.unpriced_model.clone());
+        let Some((mut card, raised)) = ceiling_card(&session()?, unpriced_model) else { return Ok(()) };
         if hooked.is_some() && self.ceiling(id, |it| it.stopped_at.is_some_and(|at| at.elapsed() < STOP_COVERS)) {
             return Err(stopped());
         }
@@ -144,7 +134,7 @@ impl Gate {
         let note = Note { hook_started_ms: hooked.map(|hooked| hooked.started_ms), ..Note::new(Role::Held, None) };
         let held = self.hold(Draft::own(id, &format!("{key} budget"), card), Assessment::default(), note).await;
         let ask = held.map_err(|refusal| Stop::unaskable(&refusal))?;
-        if ask.decided_by.as_deref() == Some(AGENT) {
+        if ask.outcome == Some(Outcome::Cancelled) {
             return Err(Stop::dropped());
         }
         if ask.outcome == Some(Outcome::Answered) {
@@ -153,6 +143,7 @@ impl Gate {
         }
         self.ceiling(id, |ceiling| ceiling.stopped_at = Some(Instant::now()));
         let (supervisors, session) = (self.supervisors.clone(), session()?);
+        self.roster.update(id, |it| it.stopped |= it.options.one_shot);
         // In a task of its own, because ending the turn also ends the hook that waits here.
         let stop = async move {
             match session.options.one_shot {

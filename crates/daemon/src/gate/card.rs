@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use sayso_protocol::{Action, Card, Form, Reach, ToolCall};
+use sayso_protocol::{Action, AskId, Card, Form, Reach, ToolCall};
+
+use crate::asks::Draft;
 
 /// Makes the card for a call that sayso holds, of which the agent shows no dialog.
 pub fn for_call(call: &ToolCall) -> Card {
@@ -36,6 +38,20 @@ pub fn complete(card: &mut Card, call: &ToolCall) {
         Reach::Inside => {}
         Reach::Unsandboxed => card.title.push_str(" outside the sandbox"),
         Reach::Wider(what) => card.title = format!("{}, reaching outside the sandbox: {what}", card.title),
+    }
+}
+
+/// Makes a request the successor of an ask, and says on its card what has changed.
+pub fn replace(draft: &mut Draft, old: &AskId, why: String) {
+    draft.replaces = Some(old.clone());
+    draft.card.reason = Some(draft.card.reason.take().map_or(why.clone(), |reason| format!("{why} {reason}")));
+}
+
+/// Shows an edit as it would now be, on a card that was read from a dialog which the agent does not draw again.
+pub fn redraw(card: &mut Card, call: &ToolCall) {
+    if let Action::Edit { diff: Some(diff), .. } = &call.action {
+        card.title = for_call(&ToolCall { reach: Reach::Inside, ..call.clone() }).title;
+        card.diff = Some(diff.clone());
     }
 }
 

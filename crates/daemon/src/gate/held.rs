@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use sayso_agents::{Grounds, Subject};
 use sayso_policy::Decision;
-use sayso_protocol::{Ask, Assessment, Channel, Outcome, Refusal, SessionId};
+use sayso_protocol::{Ask, AskId, Assessment, Cancellation, Channel, Outcome, Refusal, SessionId, ToolCall};
 
 use super::{
     Gate,
@@ -14,11 +14,13 @@ use super::{
     note::{Note, Role},
 };
 use crate::{
-    asks::{Draft, Settlement},
+    asks::{Draft, Files, Settlement},
     config::Config,
     lock,
     sessions::Hooked,
 };
+
+const CHANGED: &str = "Its files have changed since the agent asked.";
 
 impl Gate {
     /// Holds a call until its card is answered, and gives who allowed it. `why` says which setting wants the card.
@@ -30,14 +32,33 @@ impl Gate {
         record: &Record,
         why: Option<String>,
     ) -> Result<String, Stop> {
-        let (session, call) = (&hooked.session, &hooked.event.call);
         self.calls.store_waiting(record);
-        let subject = Subject { call: call.clone(), grounds: Grounds::Routine };
-        let mut draft = Draft::own(&session.id, &hooked.key, card::for_call(call));
-        draft.call = Some(record.entry.id.clone());
-        let assessment = self.assess(config, Some(session), &mut draft.card, &subject, decision, &First::Show(why));
-        let note = Note { hook_started_ms: Some(hooked.started_ms), ..Note::new(Role::Held, Some(&subject)) };
-        let ask = self.hold(draft, assessment, note).await.map_err(|refusal| Stop::unaskable(&refusal))?;
+        let mut outdated = self.outdated_leave(hooked, record);
+        let ask = loop {
+            // The files are stamped before the card is drawn, so a change in between counts as one after it.
+            let files = Files::of(&hooked.event.call);
+            let subject = Subject { call: described(hooked, &files).await, grounds: Grounds::Routine };
+            let mut draft = Draft::own(&hooked.session.id, &hooked.key, card::for_call(&subject.call));
+            draft.call = Some(record.entry.id.clone());
+            if hooked.gives_receipt {
+                draft = draft.with_receipt();
+            }
+            if let Some((old, shown)) = outdated {
+                card::replace(&mut draft, &old, shown.change(&files).unwrap_or(CHANGED.into()));
+            }
+            let first = First::Show(why.clone());
+            let assessment = self.assess(config, Some(&hooked.session), &mut draft.card, &subject, decision, &first);
+            let note = Note {
+                hook_started_ms: Some(hooked.started_ms),
+                files: files.clone(),
+                ..Note::new(Role::Held, Some(&subject))
+            };
+            let ask = self.hold(draft, assessment, note).await.map_err(|refusal| Stop::unaskable(&refusal))?;
+            if ask.cancelled_because != Some(Cancellation::Replaced) {
+                break ask;
+            }
+            outdated = Some((ask.id, files));
+        };
         let by = ask.decided_by.unwrap_or_default();
         let message = match (ask.outcome, ask.answer.and_then(|answer| answer.message)) {
             (Some(outcome), _) if outcome.allows() => return Ok(by),
@@ -47,6 +68,15 @@ impl Gate {
             _ => NOBODY.into(),
         };
         Err(Stop { by, message })
+    }
+
+    /// Sets aside a yes that a dying daemon could not pass to this hook, if the files have changed since. It gives that
+    /// ask, and the files that its card showed.
+    fn outdated_leave(&self, hooked: &Hooked, record: &Record) -> Option<(AskId, Files)> {
+        let bound = self.asks.ledger().bound_ask(Some(&hooked.session.id), Channel::External, &hooked.key).ok()??;
+        let shown = self.calls.files_shown(record, &bound.id).filter(|_| bound.outcome.is_some_and(Outcome::allows))?;
+        shown.change(&shown.now())?;
+        self.asks.ledger().unbind(&bound.id).ok().map(|()| (bound.id, shown))
     }
 
     /// Opens an ask of sayso's own, or rejoins it, and gives it once it has settled.
@@ -78,7 +108,15 @@ impl Gate {
         let dropped =
             ledger.open_asks_of(session).filter(|open| self.is_dropped(session, Note::of(open).hook_started_ms));
         for id in dropped.map(|open| open.ask.id.clone()).collect::<Vec<_>>() {
-            let _ = ledger.settle(&id, Settlement::withdrawn());
+            let _ = ledger.settle(&id, Settlement::cancelled(Cancellation::TurnEnded));
         }
     }
+}
+
+/// Gives a hook's call, with the diff that it has now if it edits these files.
+async fn described(hooked: &Hooked, files: &Files) -> ToolCall {
+    let reread = hooked.reread.clone();
+    let event =
+        if files.is_empty() { None } else { tokio::task::spawn_blocking(move || reread()).await.ok().flatten() };
+    event.map_or_else(|| hooked.event.call.clone(), |event| event.call)
 }

@@ -4,22 +4,18 @@ use std::sync::Arc;
 
 use sayso_agents::{HookPower, Steer};
 use sayso_policy::{Decision, Stance};
-use sayso_protocol::{Action, Assessment, CallState, Channel, FeedKind, Hint, Outcome, ToolCall};
+use sayso_protocol::{CallState, FeedKind, Outcome};
 use sayso_shell::Script;
+use sayso_system::clock::unix_ms;
 
 use super::{
     Gate,
-    calls::{Arrival, Record},
+    calls::{Arrival, News, Record},
     card, hints,
     moves::{self, AGENT, Judgement, Stop},
-    note::{Note, Role},
     release::Departure,
 };
-use crate::{
-    asks::{Draft, Settlement},
-    config::Config,
-    sessions::Hooked,
-};
+use crate::{config::Config, sessions::Hooked};
 
 /// Leave for a call to go on from its hook.
 struct Passage {
@@ -66,7 +62,7 @@ impl Gate {
         }
         if decision.stance == Stance::Deny {
             let by = decision.decider();
-            self.log_decision(record, call, Outcome::Rejected, &by, hints::for_call(config, call));
+            self.calls.log(record, card::for_call(call), Outcome::Rejected, &by, hints::for_call(config, call));
             return Err(Stop { by, message: decision.refusal() });
         }
         if session.options.has_ceiling() {
@@ -110,15 +106,10 @@ impl Gate {
 
     pub(super) fn after_call(&self, Hooked { session, key, event, .. }: &Hooked, failed: bool) -> Option<Steer> {
         let (config, call) = (self.settings.now(), &event.call);
-        let class = || config.policy().decide(call, self.around(Some(session))).class;
-        let record = self.calls.finish(&session.id, key, call, failed, class);
-        // Only now is it certain that the agent had no question of its own about the call.
-        if let Some(record) = record.filter(|it| it.is_spared && !matches!(call.action, Action::Converse { .. }))
-            && !self.calls.has_asks(&record)
-        {
-            let by = record.entry.decided_by.as_deref().unwrap_or_default();
-            self.log_decision(&record, call, Outcome::AllowedOnce, by, Vec::new());
-        }
+        let class = config.policy().decide(call, self.around(Some(session))).class;
+        let mut news = Record::new(&session.id, key, call, class, unix_ms());
+        news.settle(if failed { CallState::Failed } else { CallState::Ran }, AGENT);
+        self.calls.finish(News::new(news, call));
         let hints = hints::for_call(&config, call);
         for hint in &hints {
             self.board.add_to_feed(&session.id, FeedKind::Hint, &format!("{}: {}", hint.id, hint.text));
@@ -131,24 +122,5 @@ impl Gate {
             tokio::spawn(self.watches.clone().watch_push(session.clone(), folder));
         }
         hints::as_text(&hints).map(Steer::Hint)
-    }
-
-    /// Puts in the log a decision that needed no card.
-    fn log_decision(&self, record: &Record, call: &ToolCall, outcome: Outcome, by: &str, hints: Vec<Hint>) {
-        let assessment =
-            Assessment { class: Some(record.entry.class), policy: Some(by.into()), hints, ..Assessment::default() };
-        let draft = Draft {
-            call: Some(record.entry.id.clone()),
-            note: Note::new(Role::Logged, None).to_value(),
-            ..Draft::new(
-                Some(&record.session),
-                Channel::Native,
-                &format!("{} logged", record.key),
-                card::for_call(call),
-            )
-        };
-        if let Err(refusal) = self.asks.ledger().enter_settled(draft, assessment, Settlement::unanswered(outcome, by)) {
-            tracing::error!("a decision is missing from the log: {refusal}");
-        }
     }
 }

@@ -11,6 +11,7 @@ mod calls;
 mod card;
 mod check;
 mod disk;
+mod endpoint;
 mod held;
 mod hints;
 mod hooks;
@@ -24,6 +25,7 @@ mod requests;
 mod start;
 #[cfg(test)]
 mod tests;
+mod usage;
 
 use std::{
     collections::HashMap,
@@ -37,9 +39,9 @@ pub use disk::LocalDisk;
 use futures_util::future::BoxFuture;
 pub use offline::{Offline, OfflineHook};
 pub use promises::Promises;
-use sayso_agents::{Adapter, Phase, Request, Spending, Steer};
+use sayso_agents::{Adapter, CallEnd, Phase, Request, Spending, Steer};
 use sayso_policy::Surroundings;
-use sayso_protocol::{Ask, GateStatus, Refusal, Session, SessionId};
+use sayso_protocol::{Ask, CallId, GateState, GateStatus, Refusal, Session, SessionId};
 
 use crate::{
     asks::{Asks, OpenAsk},
@@ -47,7 +49,7 @@ use crate::{
     ci::Watches,
     config::Settings,
     lock,
-    sessions::{Gatekeeper, Hooked, Roster, Supervisors},
+    sessions::{Gatekeeper, Hooked, Roster, Sighting, Supervisors},
 };
 
 pub struct Gate {
@@ -70,6 +72,11 @@ impl Gate {
         Surroundings { session_folder: session.map(|session| Path::new(&session.cwd)), disk: &self.disk }
     }
 
+    /// Takes in what the hooks of every session decided while no daemon ran.
+    pub fn take_in_offline_calls(&self) {
+        self.roster.all().iter().for_each(|session| self.calls.catch_up(&session.id));
+    }
+
     fn session(&self, id: Option<&SessionId>) -> Option<Session> {
         self.roster.find(&id?.0).ok()
     }
@@ -89,12 +96,27 @@ impl Gatekeeper for Gate {
         start::check_start(&self.settings.now(), session, adapter, gate, self.around(Some(session)))
     }
 
+    fn word_silence(&self, session: &Session, gate: &GateStatus, warning: String) -> Option<String> {
+        match gate.state {
+            // What is said of the broken gate matters more.
+            GateState::Broken => None,
+            GateState::On if start::stops_calls(&self.settings.now(), self.around(Some(session))) => {
+                Some(start::despite_silence(&warning))
+            }
+            GateState::On | GateState::AsksOnly | GateState::Off => Some(warning),
+        }
+    }
+
+    fn carry_usage_over(&self, session: &Session) -> anyhow::Result<()> {
+        self.keep_earlier_usage(session)
+    }
+
     fn check_message(self: Arc<Self>, session: &Session) -> Result<(), Refusal> {
         self.hold_message_at_ceiling(session)
     }
 
     fn is_at_ceiling(&self, session: &Session) -> bool {
-        budget::ceiling_card(session).is_some()
+        budget::ceiling_card(session, None).is_some()
     }
 
     fn steer(self: Arc<Self>, hooked: Hooked) -> BoxFuture<'static, Option<Steer>> {
@@ -106,8 +128,31 @@ impl Gatekeeper for Gate {
         })
     }
 
-    fn raise<'a>(self: Arc<Self>, session: &'a SessionId, request: &'a Request) -> BoxFuture<'a, Result<Ask, Refusal>> {
-        Box::pin(async move { self.raise_for_agent(session, request).await })
+    fn raise<'a>(
+        self: Arc<Self>,
+        session: &'a SessionId,
+        request: &'a Request,
+        sighting: Sighting,
+    ) -> BoxFuture<'a, Result<Ask, Refusal>> {
+        Box::pin(async move { self.raise_for_agent(session, request, sighting).await })
+    }
+
+    fn changed_files(&self, open: &OpenAsk) -> Option<String> {
+        let files = note::Note::of(open).watched_files();
+        files.change(&files.now())
+    }
+
+    fn check_sweep(&self, swept: &OpenAsk) -> Result<(), Refusal> {
+        self.refuse_if_denied(swept)
+    }
+
+    fn end_call(&self, id: &SessionId, end: CallEnd) {
+        let session = self.session(Some(id));
+        self.calls.end(id, end, |call| self.settings.now().policy().decide(call, self.around(session.as_ref())).class);
+    }
+
+    fn infer_desk_answer(&self, call: &CallId) {
+        self.calls.infer_desk_answer(call);
     }
 
     fn holds_a_call(&self, session: &SessionId) -> bool {
@@ -121,7 +166,7 @@ impl Gatekeeper for Gate {
     }
 
     fn meter(&self, session: &SessionId, spending: &Spending) {
-        self.record_usage(session, spending.total);
+        self.record_usage(session, spending);
     }
 
     fn set_desks(&self, session: &SessionId, desks: usize) {
@@ -129,6 +174,7 @@ impl Gatekeeper for Gate {
     }
 
     fn session_ended(&self, session: &SessionId) {
+        self.calls.catch_up(session);
         lock(&self.ceilings).remove(session);
         lock(&self.dropped_ms).remove(session);
     }

@@ -9,6 +9,8 @@ pub const NOBODY: &str =
     "Nobody was there to approve this request, so sayso refused it. Go on without it, or stop and say why.";
 /// Stands as the decider of a call that was left to the agent's own settings.
 pub const AGENT: &str = "agent";
+/// Stands as the decider of what was answered in an attached terminal.
+pub const DESK: &str = "desk";
 
 /// Why a call goes no further.
 #[derive(Debug)]

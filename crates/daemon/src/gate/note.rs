@@ -5,7 +5,7 @@ use sayso_protocol::{Action, Class, ToolCall};
 use sayso_system::clock::{monotonic_ms, unix_ms};
 use serde::{Deserialize, Serialize};
 
-use crate::asks::OpenAsk;
+use crate::asks::{Files, OpenAsk};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Note {
@@ -18,6 +18,9 @@ pub struct Note {
     pub hook_started_ms: Option<u64>,
     /// Who has allowed the call already, so that sayso is to answer this ask itself.
     pub allowed_by: Option<String>,
+    /// The files that the call would edit, as its card saw them.
+    #[serde(default)]
+    pub files: Files,
 }
 
 /// The part that an ask plays for its call.
@@ -43,7 +46,14 @@ impl Note {
             };
             (ToolCall { action, ..call.clone() }, grounds.clone())
         });
-        Self { role, subject, opened_ms: monotonic_ms(), hook_started_ms: None, allowed_by: None }
+        Self {
+            role,
+            subject,
+            opened_ms: monotonic_ms(),
+            hook_started_ms: None,
+            allowed_by: None,
+            files: Files::default(),
+        }
     }
 
     /// Reads an ask's note. An ask that format 1 stored has none, so its card must do.
@@ -59,6 +69,11 @@ impl Note {
             let age = u64::try_from(unix_ms() - ask.asked_at).unwrap_or(0);
             Self { opened_ms: monotonic_ms().saturating_sub(age), ..Self::new(Role::Request, subject.as_ref()) }
         })
+    }
+
+    /// Gives the files whose change would make the card untrue. What a setting allows does not depend on them.
+    pub fn watched_files(self) -> Files {
+        if self.role == Role::Request && self.allowed_by.is_some() { Files::default() } else { self.files }
     }
 
     pub fn call(&self) -> Option<&ToolCall> {

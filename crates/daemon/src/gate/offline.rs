@@ -9,7 +9,7 @@ use sayso_system::{Paths, clock::unix_ms, tree};
 
 use super::{
     LocalDisk,
-    calls::{Record, spool},
+    calls::{News, Record, spool},
     hints,
     moves::{self, AGENT, NOBODY},
 };
@@ -72,7 +72,7 @@ impl OfflineHook {
             let mut record = Record::new(&session.id, &self.key, call, decision.class, unix_ms());
             (record.has_hook, record.is_spared) = (*phase == Phase::Before, matches!(steer, Some(Steer::Allow(_))));
             record.settle(state, &by);
-            spool::leave(&self.paths.session_folder(&session.id.0), &record);
+            spool::leave(&self.paths.session_folder(&session.id.0), &News::new(record, call));
         }
         Offline::Done(steer)
     }

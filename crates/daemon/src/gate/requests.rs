@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use sayso_agents::{Grounds, Request, RunningAgent, Subject};
 use sayso_policy::Decision;
-use sayso_protocol::{Ask, AskOption, Assessment, Brief, BriefState, Card, NewAsk, Refusal, Session, SessionId};
+use sayso_protocol::{
+    Ask, AskOption, Assessment, Brief, BriefState, Card, Channel, NewAsk, Refusal, Session, SessionId,
+};
 
 use super::{
     Gate, card, hints,
@@ -12,14 +14,20 @@ use super::{
     note::{Note, Role},
 };
 use crate::{
-    asks::{Draft, ExternalRequest, Showing, Waiting},
+    asks::{Draft, ExternalRequest, Showing, Waiting, sweeps},
     config::Config,
+    sessions::Sighting,
 };
 
 const OBSERVED: &str = "observed: answer it in the terminal";
 
 impl Gate {
-    pub(super) async fn raise_for_agent(self: &Arc<Self>, id: &SessionId, request: &Request) -> Result<Ask, Refusal> {
+    pub(super) async fn raise_for_agent(
+        self: &Arc<Self>,
+        id: &SessionId,
+        request: &Request,
+        Sighting { files, also_settles, replaces }: Sighting,
+    ) -> Result<Ask, Refusal> {
         let channel = RunningAgent::channel_of(&request.key);
         if let Some(existing) = self.asks.ledger().bound_ask(Some(id), channel, &request.key)? {
             return Ok(existing);
@@ -30,19 +38,30 @@ impl Gate {
         let (mut assessment, mut first) = (Assessment::default(), First::Show(None));
         if let Some(subject @ Subject { call, grounds }) = request.subject.as_deref() {
             let decision = config.policy().decide(call, self.around(Some(&session)));
-            let (record, earlier) = self.calls.join_request(id, &request.key, call, decision.class);
-            draft.call = Some(record.entry.id);
+            let (record, earlier) = match replaces.as_ref().and_then(|(old, _)| old.call.clone()) {
+                Some(record) => (record, Earlier::default()),
+                None => self.calls.join_request(id, &request.key, call, decision.class, &files),
+            };
+            draft.call = Some(record);
+            if channel == Channel::Screen && replaces.is_some() {
+                card::redraw(&mut draft.card, call);
+            }
             card::complete(&mut draft.card, call);
             if !session.options.observe {
                 first = moves::at_request(&decision, grounds, earlier);
             }
             assessment = self.assess(&config, Some(&session), &mut draft.card, subject, &decision, &first);
         }
+        if let Some((old, why)) = replaces {
+            card::replace(&mut draft, &old.ask.id, why);
+        }
+        sweeps::explain(&mut draft.card.options, &request.card, &also_settles);
+        draft.also_settles = also_settles;
         if session.options.observe {
             draft.card.options.clear();
             assessment = Assessment { policy: Some(OBSERVED.into()), proposed_rules: None, brief: None, ..assessment };
         }
-        self.open_ask(draft, assessment, Note::new(Role::Request, request.subject.as_deref()), first)
+        self.open_ask(draft, assessment, Note { files, ..Note::new(Role::Request, request.subject.as_deref()) }, first)
     }
 
     pub async fn raise_for_program(self: &Arc<Self>, id: Option<&SessionId>, new: NewAsk) -> Result<Waiting, Refusal> {
@@ -95,8 +114,12 @@ impl Gate {
             card.offer(AskOption::rule_everywhere(&rules));
             assessment.proposed_rules = Some(rules);
         }
-        assessment.brief =
-            config.briefs.as_ref().map(|it| Brief { state: BriefState::Writing, text: None, model: it.model.clone() });
+        assessment.brief = config.briefs.as_ref().map(|it| Brief {
+            state: BriefState::Writing,
+            text: None,
+            error: None,
+            model: it.model.clone(),
+        });
         assessment
     }
 

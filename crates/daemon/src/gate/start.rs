@@ -27,6 +27,19 @@ pub fn stops_calls(config: &Config, around: Surroundings) -> bool {
     config.gate.holds_calls() || config.policy().restricts(around)
 }
 
+/// Rewords a warning that approvals will not come, for a session in which the user's rules or classes raise cards.
+pub fn despite_silence(warning: &str) -> String {
+    let (claim, fix) =
+        warning.split_once("; ").map_or((warning, String::new()), |(claim, fix)| (claim, format!("; {fix}")));
+    match claim.rsplit_once(", so ") {
+        Some((cause, effect)) if effect.contains("will come") => {
+            let fix = fix.replace("turns them on", "turns its own approvals on");
+            format!("{cause}, so it will ask less or not at all, though your rules and classes still can{fix}")
+        }
+        _ => format!("{claim}, though your rules and classes can still ask{fix}"),
+    }
+}
+
 /// Refuses what could not be enforced, and returns a warning of what can be only in part.
 pub fn check_start(
     config: &Config,
@@ -62,4 +75,14 @@ pub fn check_start(
         "{cannot}, so your deny and ask rules would not hold; turn its hooks back on, or pass --observe"
     );
     Ok(Some(format!("{cannot}, so your rules apply only to what it asks about")))
+}
+
+#[test]
+fn a_warning_does_not_deny_the_cards_that_rules_will_raise() {
+    assert_eq!(
+        despite_silence("Auto-approve is on, so no approvals will come; --ask turns them on"),
+        "Auto-approve is on, so it will ask less or not at all, though your rules and classes still can; \
+         --ask turns its own approvals on"
+    );
+    assert_eq!(despite_silence("It asks nothing"), "It asks nothing, though your rules and classes can still ask");
 }

@@ -26,7 +26,8 @@ impl Sessions {
         let is_repeat = adapter.repeats_a_hook(&call.payload);
         let (describer, payload) = (adapter.clone(), call.payload.clone());
         let hooked = Hooked {
-            reread: Box::new(move || describer.tool_event(&payload)),
+            gives_receipt: call.gives_receipt,
+            reread: Arc::new(move || describer.tool_event(&payload)),
             is_repeat,
             session,
             key: call.key,

@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use sayso_agents::{Adapter, Request, Spending, Steer, ToolEvent};
-use sayso_protocol::{Ask, GateStatus, Refusal, Session, SessionId};
+use sayso_agents::{Adapter, CallEnd, Request, Spending, Steer, ToolEvent};
+use sayso_protocol::{AlsoSettled, Ask, CallId, GateStatus, Refusal, Session, SessionId};
+
+use crate::asks::{Files, OpenAsk};
 
 /// What sessions need of the gate, whose rules they never see.
 pub trait Gatekeeper: Send + Sync {
@@ -17,6 +19,12 @@ pub trait Gatekeeper: Send + Sync {
     /// Refuses a start at which the user's policy could not be enforced, and warns of what can be only in part.
     fn check_start(&self, session: &Session, adapter: &Adapter, gate: &GateStatus) -> anyhow::Result<Option<String>>;
 
+    /// Gives the warning for an agent that will ask little or nothing, in the light of what the gate will ask.
+    fn word_silence(&self, session: &Session, gate: &GateStatus, warning: String) -> Option<String>;
+
+    /// Keeps what a session has used so far, as it is about to be resumed.
+    fn carry_usage_over(&self, session: &Session) -> anyhow::Result<()>;
+
     /// Refuses a message to a session whose budget is used up.
     fn check_message(self: Arc<Self>, session: &Session) -> Result<(), Refusal>;
 
@@ -27,7 +35,24 @@ pub trait Gatekeeper: Send + Sync {
     fn steer(self: Arc<Self>, hooked: Hooked) -> BoxFuture<'static, Option<Steer>>;
 
     /// Opens an ask for an agent's request, unless it has one already.
-    fn raise<'a>(self: Arc<Self>, session: &'a SessionId, request: &'a Request) -> BoxFuture<'a, Result<Ask, Refusal>>;
+    fn raise<'a>(
+        self: Arc<Self>,
+        session: &'a SessionId,
+        request: &'a Request,
+        sighting: Sighting,
+    ) -> BoxFuture<'a, Result<Ask, Refusal>>;
+
+    /// Says how the files that an ask's card shows have changed since, if they have.
+    fn changed_files(&self, open: &OpenAsk) -> Option<String>;
+
+    /// Refuses an answer to another ask that would also run this one's call, unless the call may be let go.
+    fn check_sweep(&self, swept: &OpenAsk) -> Result<(), Refusal>;
+
+    /// Hears from the agent's own record of a call that had no hook after it.
+    fn end_call(&self, session: &SessionId, end: CallEnd);
+
+    /// Notes on a call's asks whether the desk said yes or no, if the way that the call ended tells.
+    fn infer_desk_answer(&self, call: &CallId);
 
     /// Says whether one of the session's calls may be waiting in its hook for an answer.
     fn holds_a_call(&self, session: &SessionId) -> bool;
@@ -43,6 +68,16 @@ pub trait Gatekeeper: Send + Sync {
     fn session_ended(&self, session: &SessionId);
 }
 
+/// What was true when a request's card was drawn.
+#[derive(Default)]
+pub struct Sighting {
+    /// The files that it would edit, as they were just before.
+    pub files: Files,
+    pub also_settles: Vec<AlsoSettled>,
+    /// The request's earlier ask, and why that was no longer true.
+    pub replaces: Option<(OpenAsk, String)>,
+}
+
 /// One run of a hook that is about a tool call.
 pub struct Hooked {
     pub session: Session,
@@ -52,8 +87,10 @@ pub struct Hooked {
     pub started_ms: u64,
     pub event: ToolEvent,
     /// Describes the call again, from the files as they are now.
-    pub reread: Box<dyn Fn() -> Option<ToolEvent> + Send + Sync>,
+    pub reread: Arc<dyn Fn() -> Option<ToolEvent> + Send + Sync>,
     /// The agent has run another hook for this same call just before.
     pub is_repeat: bool,
+    /// The hook says when it has printed an answer.
+    pub gives_receipt: bool,
     pub power: sayso_agents::HookPower,
 }

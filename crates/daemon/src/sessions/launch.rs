@@ -8,9 +8,9 @@ use std::{
 };
 
 use anyhow::{Context, anyhow};
-use sayso_agents::{Adapter, DEMO_AGENT, Launch, Run};
+use sayso_agents::{Adapter, Conversation, DEMO_AGENT, Launch, Run};
 use sayso_protocol::{
-    GateState, NewSession, Refusal, RunOptions, Session, SessionId, SessionState,
+    ChatRole, NewSession, Refusal, RunOptions, Session, SessionId, SessionState,
     holder::{self, Pids, Program, Server, Spec, Started},
     text::check_message,
 };
@@ -26,6 +26,7 @@ use crate::workspace::{self, worktree};
 const SESSION_ID_BYTES: usize = 4;
 /// Linux passes 128 KiB as one argument, and a flag may stand before the prompt.
 const MAX_PROMPT_BYTES: usize = 127 << 10;
+const AFRESH: &str = "it has no conversation to resume, so it starts afresh";
 
 impl Sessions {
     pub async fn start(self: Arc<Self>, new: NewSession) -> Result<Session, Refusal> {
@@ -138,7 +139,7 @@ impl Sessions {
     ) -> anyhow::Result<Spec> {
         let places = self.site.places(session);
         std::fs::create_dir_all(&places.folder).context("cannot create the session's folder")?;
-        let run = Run {
+        let mut run = Run {
             prompt: new.prompt.as_deref(),
             args: &session.args,
             options: &session.options,
@@ -148,6 +149,15 @@ impl Sessions {
             env: &new.env,
             places: &places,
         };
+        let is_afresh =
+            run.resumes && !session.options.one_shot && adapter.is_some_and(|it| !it.has_conversation(&run));
+        if run.resumes {
+            self.gate.carry_usage_over(session)?;
+        }
+        if let Some(adapter) = adapter.filter(|_| is_afresh) {
+            check_nothing_is_left_behind(session, adapter, &places.folder)?;
+            (run.resumes, run.upstream_id) = (false, None);
+        }
         let launch = match adapter {
             Some(adapter) => adapter.launch(&run)?,
             None => Launch { args: session.args[1..].to_vec(), ..Launch::default() },
@@ -155,14 +165,19 @@ impl Sessions {
         let gate = adapter.map(|adapter| self.gate.coverage(session, adapter, launch.without_hooks.as_deref()));
         let checked = adapter.zip(gate.as_ref()).map(|(adapter, gate)| self.gate.check_start(session, adapter, gate));
         let caution = checked.transpose()?.flatten();
+        let silence = launch
+            .warning
+            .clone()
+            .zip(gate.as_ref())
+            .and_then(|(said, gate)| self.gate.word_silence(session, gate, said));
+        let warnings: Vec<_> = [is_afresh.then(|| AFRESH.into()), silence, caution].into_iter().flatten().collect();
         if let Some(prompt) = &launch.typed_prompt {
             check_message(prompt)?;
             self.outbox.post(&session.id, super::letter(crate::store::LetterKind::FirstPrompt, prompt)?)?;
         }
         self.roster.update(&session.id, |it| {
-            it.upstream_id = launch.upstream_id.or(it.upstream_id.take());
-            let is_broken = gate.as_ref().is_some_and(|gate| gate.state == GateState::Broken);
-            it.warning = if is_broken { caution } else { launch.warning.or(caution) };
+            it.upstream_id = launch.upstream_id.or(it.upstream_id.take().filter(|_| !is_afresh));
+            it.warning = (!warnings.is_empty()).then(|| warnings.join(". "));
             it.gate.clone_from(&gate);
         });
         // A hook with no daemon learns from this where the session runs.
@@ -235,6 +250,19 @@ fn resumed(before: &Session, new: &NewSession) -> Result<Session, Refusal> {
         ended_at: None,
         ..before.clone()
     })
+}
+
+/// Refuses a fresh start in place of a conversation that still exists where the session's last run kept it.
+fn check_nothing_is_left_behind(session: &Session, adapter: &Adapter, folder: &Path) -> anyhow::Result<()> {
+    let Some(id) = session.upstream_id.as_ref().filter(|_| session.usage.steps > Some(0)) else { return Ok(()) };
+    let mut conversation = Conversation::default();
+    conversation.catch_up(adapter, folder, id);
+    anyhow::ensure!(
+        conversation.entries().iter().all(|entry| entry.role != ChatRole::Agent),
+        "{} would not find its conversation from this environment; resume it with the variables that it ran with",
+        session.label
+    );
+    Ok(())
 }
 
 fn check(session: &Session, new: &NewSession) -> Result<(), Refusal> {

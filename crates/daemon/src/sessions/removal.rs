@@ -37,6 +37,7 @@ impl Sessions {
     }
 
     pub(super) fn forget(&self, id: &SessionId) -> Result<(), Refusal> {
+        self.asks.ledger().keep_name(id);
         self.roster.remove(id)?;
         self.outbox.forget(id);
         self.asks.ledger().forget_session(id);

@@ -33,7 +33,7 @@ pub fn assemble(store: &Store, site: Arc<Site>, live: LiveConfig, port: PortSett
         supervisors: supervisors.clone(),
         asks: asks.clone(),
         watches: watches.clone(),
-        calls: Calls::new(store.clone(), site.paths.clone()),
+        calls: Calls::new(store.clone(), asks.clone(), site.paths.clone()),
         promises: Promises::new(store.clone(), settings.clone()),
         disk: LocalDisk(site.paths.clone()),
         ceilings: Default::default(),

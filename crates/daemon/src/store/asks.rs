@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use anyhow::{Result, ensure};
 use rusqlite::{Row, params};
-use sayso_protocol::{Answer, Ask, AskId, CallId, Channel, CheckedAnswer, SessionId};
+use sayso_protocol::{Answer, Ask, AskId, CallId, Cancellation, Channel, CheckedAnswer, SessionId};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -22,6 +22,8 @@ pub struct OpenAsk {
     pub claim: Option<Claim>,
     /// sayso is about to settle it, so nobody is shown it yet.
     pub unseen: bool,
+    /// Why its card is no longer true, once the gate has noticed that.
+    pub outdated: Option<String>,
 }
 
 /// The answer that came first.
@@ -31,6 +33,7 @@ pub struct Claim {
     #[serde(rename = "verdict")]
     pub checked: CheckedAnswer,
     pub by: String,
+    pub device: Option<String>,
     /// Names this try at sending it.
     pub attempt: String,
     /// The outcome to record in place of the answer's own.
@@ -58,6 +61,7 @@ impl Store {
                 call: row.get::<_, Option<String>>(4)?.map(CallId),
                 note: serde_json::from_str(row.get_ref(5)?.as_str()?)?,
                 unseen: false,
+                outdated: None,
             })
         })
     }
@@ -120,9 +124,36 @@ impl Store {
             .map(drop)
     }
 
+    /// Stores an ask's outcome. One that was replaced frees its request for the next ask in the same step.
     pub fn settle_ask(&self, ask: &Ask) -> Result<()> {
-        let sql = "UPDATE asks SET open = 0, claim = NULL, body = ? WHERE id = ? AND open";
-        ensure!(self.execute(sql, params![serde_json::to_string(ask)?, ask.id.0])? == 1, "ask {} is not open", ask.id);
+        let sql =
+            "UPDATE asks SET open = 0, claim = NULL, body = ?, binding = iif(?, id, binding) WHERE id = ? AND open";
+        let is_replaced = ask.cancelled_because == Some(Cancellation::Replaced);
+        let changed = self.execute(sql, params![serde_json::to_string(ask)?, is_replaced, ask.id.0])?;
+        ensure!(changed == 1, "ask {} is not open", ask.id);
         Ok(())
+    }
+
+    /// Frees a settled ask's request for another ask.
+    pub fn unbind_ask(&self, id: &AskId) -> Result<()> {
+        self.execute("UPDATE asks SET binding = id WHERE id = ? AND NOT open", [&id.0]).map(drop)
+    }
+
+    pub fn amend_settled_ask(&self, ask: &Ask) -> Result<()> {
+        let sql = "UPDATE asks SET body = ? WHERE id = ? AND NOT open";
+        self.execute(sql, params![serde_json::to_string(ask)?, ask.id.0]).map(drop)
+    }
+
+    /// Gives those of the session's newest asks that are settled.
+    pub fn newest_settled_asks(&self, session: &SessionId, limit: u32) -> Result<Vec<Ask>> {
+        let sql = "SELECT body FROM asks WHERE session = ? AND NOT open ORDER BY number DESC LIMIT ?";
+        self.bodies(sql, params![session.0, limit])
+    }
+
+    /// Gives the session's name to those of its asks that format 1 stored without one.
+    pub fn name_asks(&self, session: &SessionId, name: &str) -> Result<()> {
+        let sql = "UPDATE asks SET body = json_set(body, '$.session_name', ?) \
+                   WHERE session = ? AND body ->> 'session_name' IS NULL";
+        self.execute(sql, params![name, session.0]).map(drop)
     }
 }

@@ -17,8 +17,7 @@ pub struct CallAsk {
 
 impl Store {
     pub fn save_call(&self, session: &SessionId, id: &CallId, gist: &str, body: &impl Serialize) -> Result<()> {
-        let sql =
-            "INSERT INTO calls (id, session, gist, body) VALUES (?, ?, ?, ?4) ON CONFLICT (id) DO UPDATE SET body = ?4";
+        let sql = "INSERT INTO calls (id, session, gist, body) VALUES (?, ?, ?, ?4) ON CONFLICT (id) DO UPDATE SET gist = ?3, body = ?4";
         self.execute(sql, params![id.0, session.0, gist, serde_json::to_string(body)?]).map(drop)
     }
 

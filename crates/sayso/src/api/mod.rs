@@ -61,7 +61,16 @@ impl Api {
     }
 
     pub fn post<T: DeserializeOwned>(&self, path: &[&str], body: &impl Serialize) -> Result<T> {
-        read_json(self.send(Method::POST, path, &[], serde_json::to_string(body)?)?)
+        self.post_with(path, &[], body)
+    }
+
+    pub fn post_with<T: DeserializeOwned>(
+        &self,
+        path: &[&str],
+        query: &[(&str, String)],
+        body: &impl Serialize,
+    ) -> Result<T> {
+        read_json(self.send(Method::POST, path, query, serde_json::to_string(body)?)?)
     }
 
     pub fn put<T: DeserializeOwned>(&self, path: &[&str], body: &impl Serialize) -> Result<T> {

@@ -59,8 +59,7 @@ impl Asks {
 }
 
 fn describe(ask: &Ask, sessions: &[Session]) -> String {
-    let session = sessions.iter().find(|session| Some(&session.id) == ask.session.as_ref());
-    let asker = visible_line(&session.map_or("a script".into(), Session::full_name));
+    let asker = visible_line(&output::asker(ask, sessions).unwrap_or("a script".into()));
     let mut lines = vec![format!("{}  {asker}  {} ago  {}", ask.id, age(ask.asked_at), output::outcome(ask))];
     lines.extend(output::card_body(ask));
     if ask.stale {

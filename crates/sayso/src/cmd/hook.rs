@@ -13,7 +13,7 @@ use anyhow::{Context, Result, ensure};
 use sayso_agents::{Adapter, Catalogue, Phase, Steer, ToolEvent};
 use sayso_daemon::{LiveConfig, Offline, OfflineHook};
 use sayso_protocol::{
-    HookCall, HookReply, Refusal,
+    HookCall, HookReply, NewAsk, Receipt, Refusal,
     json::{Parsed, parse_what_can_be},
 };
 use sayso_system::Paths;
@@ -22,6 +22,7 @@ use serde_json::Value;
 use crate::{api::Api, output::note};
 
 const RECONNECT_EVERY: Duration = Duration::from_millis(100);
+const RECEIPT_PATIENCE: Duration = Duration::from_secs(1);
 const MAX_PAYLOAD_BYTES: usize = 32 << 20;
 /// The exit code that refuses a call whose payload is unreadable. Agents take any other failure as no opinion.
 const REFUSING_EXIT: u8 = 2;
@@ -52,7 +53,12 @@ pub struct Hook {
 impl Hook {
     pub fn run(self) -> ExitCode {
         match self.output() {
-            Ok(output) => drop(std::io::stdout().write_all(output.as_bytes())),
+            Ok((output, receipt_key)) => {
+                let mut stdout = std::io::stdout();
+                if stdout.write_all(output.as_bytes()).and_then(|()| stdout.flush()).is_ok() {
+                    receipt_key.into_iter().for_each(|key| self.give_receipt(key));
+                }
+            }
             Err(_) if self.observe => {}
             Err(error) => {
                 note(format!("this call is refused, because it could not be checked: {error:#}"));
@@ -62,26 +68,34 @@ impl Hook {
         ExitCode::SUCCESS
     }
 
-    fn output(&self) -> Result<String> {
+    /// Tells the daemon that the agent has the answer to the call's card. If that fails, the answer stands unconfirmed.
+    fn give_receipt(&self, key: String) {
+        let receipt =
+            NewAsk { key: Some(key), title: "receipt".into(), receipt: Some(Receipt::Given), ..NewAsk::default() };
+        drop(Api::within(&self.socket, Some(RECEIPT_PATIENCE)).post_for_events(&["asks"], &receipt));
+    }
+
+    /// Gives what to print, and the key of the receipt if the daemon wants one.
+    fn output(&self) -> Result<(String, Option<String>)> {
         let (started, started_ms) = (Instant::now(), sayso_system::clock::monotonic_ms());
         let payload = match read_payload()? {
             Parsed::Whole(payload) => payload,
             Parsed::Partial(payload) => match self.tool_event(&payload) {
                 Some((adapter, event)) if event.phase == Phase::Before && !self.observe => {
-                    return Ok(adapter.steer(&payload, &refusal(UNREADABLE)));
+                    return Ok((adapter.steer(&payload, &refusal(UNREADABLE)), None));
                 }
                 _ => payload,
             },
         };
-        let call = HookCall { key: sayso_system::random_hex(16)?, started_ms, payload };
+        let call = HookCall { key: sayso_system::random_hex(16)?, started_ms, payload, gives_receipt: true };
         let left = || self.limit.map(|limit| limit.saturating_sub(started.elapsed()));
         loop {
             let refused = match Api::within(&self.socket, left()).post::<HookReply>(&["hooks"], &call) {
-                Ok(reply) => return Ok(reply.output),
+                Ok(reply) => return Ok((reply.output, reply.wants_receipt.then_some(call.key))),
                 Err(error) => error.is::<Refusal>(),
             };
             if let Some(output) = self.without_daemon(&call, refused || left() == Some(Duration::ZERO)) {
-                return Ok(output);
+                return Ok((output, None));
             }
             std::thread::sleep(RECONNECT_EVERY);
         }

@@ -27,7 +27,10 @@ pub fn run(out: Output) -> Result<ExitCode> {
 }
 
 fn row(session: &Session) -> [String; 7] {
-    let state = session.exit_code.map_or(session.state.to_string(), |code| format!("{} ({code})", session.state));
+    let state = match session.queued.len() {
+        0 => session.state_in_words(),
+        queued => format!("{}, {queued} queued", session.state_in_words()),
+    };
     let state = if session.stale { format!("{state} (stale)") } else { state };
     let gate =
         session.gate.as_ref().filter(|_| !session.state.has_ended()).map_or("-".into(), |it| it.state.to_string());

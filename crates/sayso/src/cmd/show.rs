@@ -1,12 +1,14 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use sayso_protocol::{GateStatus, Session};
+use sayso_protocol::{GateStatus, MessageState, QueuedMessage, Session, text::shortened};
 
 use crate::{
     api::Api,
     output::{Output, age, table},
 };
+
+const MAX_QUEUED_CHARS: usize = 80;
 
 pub fn run(id: &str, out: Output) -> Result<ExitCode> {
     out.print(&Api::connect()?.get(&["sessions", id])?, describe)
@@ -14,6 +16,7 @@ pub fn run(id: &str, out: Output) -> Result<ExitCode> {
 
 fn describe(session: &Session) -> String {
     let estimate = if session.usage.cost_estimated { " (estimated)" } else { "" };
+    let has_stopped = session.stopped && session.state.has_ended();
     let fields = [
         ("id", Some(session.id.to_string())),
         ("name", Some(session.name.clone())),
@@ -21,11 +24,11 @@ fn describe(session: &Session) -> String {
         ("runs", Some(session.label.clone())),
         ("folder", Some(session.cwd.clone())),
         ("branch", session.worktree.as_ref().map(|it| format!("{} of {}", it.branch, it.repository))),
-        ("state", Some(session.state.to_string())),
+        ("state", Some(if has_stopped { session.state_in_words() } else { session.state.to_string() })),
         ("gate", session.gate.as_ref().map(describe_gate)),
         ("note", session.note.clone()),
         ("warning", session.warning.clone()),
-        ("exit code", session.exit_code.map(|code| code.to_string())),
+        ("exit code", session.exit_code.filter(|_| !has_stopped).map(|code| code.to_string())),
         ("started", Some(format!("{} ago", age(session.started_at)))),
         ("model", session.model.clone()),
         ("conversation", session.upstream_id.clone()),
@@ -37,7 +40,19 @@ fn describe(session: &Session) -> String {
         ("pid", session.pid.map(|pid| pid.to_string())),
         ("holder pid", session.holder_pid.map(|pid| pid.to_string())),
     ];
-    table(fields.into_iter().filter_map(|(name, value)| Some([name.into(), value?])))
+    let queued = session.queued.iter().map(|message| ("queued", Some(describe_queued(message))));
+    table(fields.into_iter().chain(queued).filter_map(|(name, value)| Some([name.into(), value?])))
+}
+
+fn describe_queued(QueuedMessage { id, text, state, reason, .. }: &QueuedMessage) -> String {
+    let state = match state {
+        MessageState::Waiting => "waiting",
+        MessageState::Sending => "being sent",
+        MessageState::Refused => "refused",
+        MessageState::Unconfirmed => "may not have arrived",
+    };
+    let reason = reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+    format!("{id}  {}  ({state}{reason})", shortened(text, MAX_QUEUED_CHARS))
 }
 
 fn describe_gate(GateStatus { state, why }: &GateStatus) -> String {

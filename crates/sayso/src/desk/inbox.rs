@@ -27,7 +27,7 @@ fn answer_each(keyboard: &mut Keyboard, session: &Session) -> Result<usize> {
     asks.sort_by_key(|ask| ask.card.desk_dialog);
     for ask in &asks {
         let Some(answer) = choose(keyboard, ask) else { break };
-        api.post::<Ask>(&["asks", &ask.id.0, "answer"], &answer)?;
+        api.post_with::<Ask>(&["asks", &ask.id.0, "answer"], &[("desk", "true".into())], &answer)?;
     }
     Ok(asks.len())
 }

@@ -3,22 +3,29 @@
 //! A record that cannot be stored never stops a call. It only means that a later request about it is asked afresh.
 
 mod finding;
+mod news;
 mod record;
 pub mod spool;
 
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 
-use finding::{alike, asks_of, awaiting_end, saved, take_in};
+use finding::{alike, asks_of, saved};
+pub use news::News;
+use record::Asked;
 pub use record::Record;
-use record::{Asked, Marks};
-use sayso_protocol::{CallId, CallState, Class, Refusal, Session, SessionId, TimelineEntry, ToolCall};
+use sayso_protocol::{AskId, CallId, CallState, Class, Refusal, Session, SessionId, TimelineEntry, ToolCall};
 use sayso_system::{Paths, clock::unix_ms};
 
 use super::{
     moves::{AGENT, Earlier},
     note::Role,
 };
-use crate::{lock, sessions::Hooked, store::Store};
+use crate::{
+    asks::{Asks, Files},
+    lock,
+    sessions::Hooked,
+    store::Store,
+};
 
 /// How many calls are read at a time, so that a long timeline holds up no answer.
 const CALLS_PER_PAGE: u32 = 200;
@@ -26,6 +33,8 @@ const CALLS_PER_PAGE: u32 = 200;
 pub struct Calls {
     /// Its lock keeps each finding and changing of a record together.
     store: Mutex<Store>,
+    /// Its ledger may be locked while the store is, but never the other way round.
+    asks: Arc<Asks>,
     paths: Paths,
 }
 
@@ -42,8 +51,8 @@ pub enum Arrival {
 pub struct CancelOnDrop<'a>(&'a Calls, &'a Record);
 
 impl Calls {
-    pub fn new(store: Store, paths: Paths) -> Self {
-        Self { store: Mutex::new(store), paths }
+    pub fn new(store: Store, asks: Arc<Asks>, paths: Paths) -> Self {
+        Self { store: Mutex::new(store), asks, paths }
     }
 
     /// Gives the record for the hook before a call. A new one is stored by its first change.
@@ -73,7 +82,8 @@ impl Calls {
         key: &str,
         call: &ToolCall,
         class: Class,
-    ) -> (Record, Earlier) {
+        files: &Files,
+    ) -> (CallId, Earlier) {
         let store = self.caught_up(session);
         let new = Record::new(session, key, call, class, unix_ms());
         let mut candidates = Vec::new();
@@ -93,38 +103,20 @@ impl Calls {
         match best {
             Some((_, known, asks)) => {
                 let earlier = if known.marks.vouch_for(&new.marks) {
-                    known.earlier(&asks, &call.reach)
+                    known.earlier(&asks, &call.reach, files)
                 } else {
                     Earlier::default()
                 };
-                (known, earlier)
+                (known.entry.id, earlier)
             }
-            None => (saved(&store, new), Earlier::default()),
+            None => {
+                let record = match finding::rewritten(&store, session, &new) {
+                    Some(known) => Record { judgement: None, is_spared: false, ..known.changed_to(new) },
+                    None => new,
+                };
+                (saved(&store, record).entry.id, Earlier::default())
+            }
         }
-    }
-
-    /// Notes that a call has run, and gives its record if this is news.
-    pub(super) fn finish(
-        &self,
-        session: &SessionId,
-        key: &str,
-        call: &ToolCall,
-        failed: bool,
-        class: impl FnOnce() -> Class,
-    ) -> Option<Record> {
-        let store = self.caught_up(session);
-        let marks = Marks::of(call);
-        let state = if failed { CallState::Failed } else { CallState::Ran };
-        let mut record = match awaiting_end(&store, session, &marks) {
-            Some(known) if known.entry.state == CallState::Refused => return None,
-            // A hook of the user's has changed the call, and the record must say what ran.
-            Some(known) if known.marks.gist != marks.gist => known.changed_to(call, class()),
-            Some(known) => known,
-            None => Record::new(session, key, call, class(), unix_ms()),
-        };
-        record.entry.state = state;
-        record.entry.decided_by.get_or_insert(AGENT.into());
-        Some(saved(&store, record))
     }
 
     /// Changes a record as it now stands in the store, and stores it if it is new.
@@ -148,8 +140,9 @@ impl Calls {
         lock(&self.store).call(id).ok().flatten()
     }
 
-    pub(super) fn has_asks(&self, record: &Record) -> bool {
-        !asks_of(&lock(&self.store), record).is_empty()
+    /// Gives the files of a call as the card of one of its asks saw them.
+    pub(super) fn files_shown(&self, record: &Record, ask: &AskId) -> Option<Files> {
+        asks_of(&lock(&self.store), record).into_iter().find(|asked| asked.id == *ask).map(|asked| asked.files)
     }
 
     /// Gives the session's newest `limit` calls, oldest first.
@@ -173,11 +166,17 @@ impl Calls {
         Ok(entries)
     }
 
+    /// Takes in the calls that the session's hooks saw without a daemon.
+    pub(super) fn catch_up(&self, session: &SessionId) {
+        drop(self.caught_up(session));
+    }
+
     /// Gives the store once it has the calls that hooks saw without a daemon.
     fn caught_up(&self, session: &SessionId) -> MutexGuard<'_, Store> {
         let store = lock(&self.store);
-        spool::drain(&self.paths.session_folder(&session.0), |left| {
-            take_in(&store, Record { session: session.clone(), judgement: None, ..left })
+        spool::drain(&self.paths.session_folder(&session.0), |mut news| {
+            (news.record.session, news.record.judgement) = (session.clone(), None);
+            self.take_in(&store, news)
         });
         store
     }

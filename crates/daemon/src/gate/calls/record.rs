@@ -8,9 +8,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use crate::gate::{
-    moves::{self, Earlier, Judgement},
-    note::Role,
+use crate::{
+    asks::Files,
+    gate::{
+        moves::{self, Earlier, Judgement},
+        note::Role,
+    },
 };
 
 const CALL_ID_BYTES: usize = 6;
@@ -52,6 +55,10 @@ pub struct Asked {
     pub id: AskId,
     pub role: Role,
     pub reach: Reach,
+    /// The files that the call would edit, as the card saw them.
+    pub files: Files,
+    /// Whether the answer at the agent's own dialog was yes.
+    pub accepted: Option<bool>,
     /// The outcome and the decider, also of an answer that is still on its way to the agent.
     pub ending: Option<(Outcome, String)>,
 }
@@ -111,18 +118,33 @@ impl Record {
         Self { entry, session, key, marks, has_hook: false, is_repeated: false, is_spared: false, judgement: None }
     }
 
-    /// Gives the record with another call in its place, under the same id and decision.
+    /// Gives the record with later news of its call. Some agents report the end of a call that was refused, too.
+    pub fn followed_by(self, news: Self) -> Self {
+        if news.has_run() && self.entry.state == CallState::Refused {
+            return self;
+        }
+        let (state, by) = (news.entry.state, news.entry.decided_by.clone());
+        let (kept_by, is_rewritten) = (self.entry.decided_by.clone(), self.marks.gist != news.marks.gist);
+        let mut record = if is_rewritten { self.changed_to(news) } else { self };
+        record.entry.state = state;
+        record.entry.decided_by = if record.has_run() { kept_by.or(by) } else { by };
+        record
+    }
+
+    /// Gives the record with the call that a hook of the user's put in its place, under the same id and decision.
     /// The folder stays, because after a `cd` an agent reports the one that the call ended in.
-    pub fn changed_to(self, call: &ToolCall, class: Class) -> Self {
-        let new = Self::new(&self.session, &self.key, call, class, self.entry.at).entry;
-        Self {
-            entry: TimelineEntry {
-                id: self.entry.id,
-                folder: self.entry.folder,
-                decided_by: self.entry.decided_by,
-                ..new
-            },
-            ..self
+    pub fn changed_to(self, other: Self) -> Self {
+        let TimelineEntry { id, at, folder, state, decided_by, .. } = self.entry;
+        Self { entry: TimelineEntry { id, at, folder, state, decided_by, ..other.entry }, marks: other.marks, ..self }
+    }
+
+    /// Says whether the answer at the agent's own dialog was yes, if the call's end tells.
+    /// A failure does not, because some agents report a refusal as one.
+    pub fn desk_answer(&self) -> Option<bool> {
+        match self.entry.state {
+            CallState::Ran => Some(true),
+            CallState::Refused if self.entry.decided_by.as_deref() == Some(moves::DESK) => Some(false),
+            _ => None,
         }
     }
 
@@ -134,15 +156,15 @@ impl Record {
         matches!(self.entry.state, CallState::Ran | CallState::Failed)
     }
 
-    /// Says what has happened to the call that matters to a new request with this reach.
+    /// Says what has happened to the call that matters to a new request with this reach, about these files.
     ///
-    /// A person's answer serves one more request at most, and none that wants more than they saw.
-    pub fn earlier(&self, asks: &[Asked], reach: &Reach) -> Earlier {
+    /// A person's answer serves one more request at most, and none that wants more, or other files, than they saw.
+    pub fn earlier(&self, asks: &[Asked], reach: &Reach, files: &Files) -> Earlier {
         let is_spent = asks.iter().any(|asked| asked.role == Role::Carried && asked.is_standing());
         let covers = |asked: &&Asked| {
             let is_persons_yes =
                 asked.ending.as_ref().is_some_and(|(outcome, by)| outcome.allows() && moves::is_person(by));
-            is_persons_yes && (*reach == Reach::Inside || *reach == asked.reach)
+            is_persons_yes && asked.files.change(files).is_none() && (*reach == Reach::Inside || *reach == asked.reach)
         };
         let was_refused = asks.iter().any(Asked::is_refused);
         let giver = asks.iter().find(covers).filter(|_| self.has_hook && !is_spent && !was_refused);
@@ -154,18 +176,22 @@ impl Record {
         let has_run = self.has_run();
         let mut entry = TimelineEntry { asks: asks.iter().map(|asked| asked.id.clone()).collect(), ..self.entry };
         entry.unsandboxed |= asks.iter().any(|asked| asked.reach != Reach::Inside);
-        let Some(last) = asks.last().filter(|_| entry.state != CallState::Refused) else { return entry };
+        let Some(last) = asks.last().filter(|it| entry.state != CallState::Refused || it.is_refused()) else {
+            return entry;
+        };
         let deciding = match &last.ending {
             Some((outcome, _)) if outcome.allows() => asks.iter().rfind(|asked| asked.role != Role::Carried),
             _ => None,
         };
         entry.decided_by = deciding.unwrap_or(last).ending.as_ref().map(|(_, by)| by.clone());
         entry.state = match last.ending.as_ref().map(|(outcome, _)| *outcome) {
-            Some(Outcome::Rejected | Outcome::Unavailable) => CallState::Refused,
+            _ if last.is_refused() => CallState::Refused,
             Some(Outcome::Cancelled) if entry.state != CallState::Ran => CallState::Cancelled,
             _ if has_run => entry.state,
             None => CallState::Waiting,
-            Some(Outcome::AnsweredElsewhere) => CallState::AnsweredElsewhere,
+            Some(Outcome::AnsweredElsewhere) if last.accepted.is_none() && entry.state != CallState::Cancelled => {
+                CallState::AnsweredElsewhere
+            }
             Some(_) if entry.state == CallState::Cancelled => CallState::Cancelled,
             Some(_) => CallState::Released,
         };
@@ -180,6 +206,6 @@ impl Asked {
     }
 
     pub fn is_refused(&self) -> bool {
-        matches!(self.ending, Some((Outcome::Rejected | Outcome::Unavailable, _)))
+        self.accepted == Some(false) || matches!(self.ending, Some((Outcome::Rejected | Outcome::Unavailable, _)))
     }
 }

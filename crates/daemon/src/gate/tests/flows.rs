@@ -14,9 +14,9 @@ use sayso_system::clock::monotonic_ms;
 use super::{Offline, Rig, until};
 use crate::{asks::Given, sessions::Gatekeeper};
 
-const ASK: &str = "[gate]\nwrite = 'ask'\nirreversible = 'ask'\n";
+pub const ASK: &str = "[gate]\nwrite = 'ask'\nirreversible = 'ask'\n";
 
-fn with_id(call: ToolCall) -> ToolCall {
+pub fn with_id(call: ToolCall) -> ToolCall {
     ToolCall { id: Some("call_0".into()), ..call }
 }
 
@@ -133,7 +133,7 @@ async fn a_promised_rule_is_saved_by_the_next_daemon_only_if_its_answer_counted(
         let ask = rig.request(command, &rig.command(command), Routine).await;
         rig.gate.promises.make(&ask, &promise).unwrap();
         let answer = Answer { option: counted.into(), ..Answer::default() };
-        rig.gate.asks.answer(&ask, Given { answer, by: "cli".into(), outcome: None }).await.unwrap();
+        rig.gate.asks.answer(&ask, Given::new(answer, "cli")).await.unwrap();
     }
     rig.restart();
     let rules = until(|| Some(rig.gate.settings.now().rules.entries()).filter(|rules| !rules.is_empty())).await;

@@ -2,6 +2,8 @@
 
 mod agreement;
 mod flows;
+mod money;
+mod truth;
 
 use std::{
     path::PathBuf,
@@ -19,11 +21,11 @@ use tokio::task::JoinHandle;
 
 use super::{Calls, Gate, LocalDisk, Offline, OfflineHook, Promises};
 use crate::{
-    asks::{Asks, Claim, Courier, Settlement},
+    asks::{Asks, Claim, Courier, Files, Given, Settlement},
     board::Board,
     ci::Watches,
     config::{LiveConfig, Settings},
-    sessions::{Gatekeeper, Hooked, Roster, Site, Supervisors},
+    sessions::{Gatekeeper, Hooked, Roster, Sighting, Site, Supervisors},
     store::Store,
 };
 
@@ -92,7 +94,7 @@ impl Rig {
                 supervisors.clone(),
                 Arc::new(crate::sessions::Outbox::load(store.clone(), roster.clone(), supervisors.clone()).unwrap()),
             )),
-            calls: Calls::new(store.clone(), paths.clone()),
+            calls: Calls::new(store.clone(), asks.clone(), paths.clone()),
             promises: Promises::new(store, settings.clone()),
             disk: LocalDisk(paths.clone()),
             ceilings: Default::default(),
@@ -126,7 +128,8 @@ impl Rig {
             key: key.into(),
             started_ms: monotonic_ms(),
             event,
-            reread: Box::new(|| None),
+            reread: Arc::new(|| None),
+            gives_receipt: key.starts_with("receipt"),
             power,
             is_repeat: key.starts_with("repeat"),
         };
@@ -160,7 +163,8 @@ impl Rig {
         let card = Card { command: call.command().map(Into::into), ..Card::approval("Run a command") };
         let subject = Some(Arc::new(Subject { call: call.clone(), grounds }));
         let request = Request { key: key.into(), card: card.into(), subject, memo: Value::Null };
-        self.at_rest(&self.gate.clone().raise(&self.session.id, &request).await.unwrap()).await
+        let sighting = Sighting { files: Files::of(call), ..Sighting::default() };
+        self.at_rest(&self.gate.clone().raise(&self.session.id, &request, sighting).await.unwrap()).await
     }
 
     async fn at_rest(&self, ask: &Ask) -> Ask {
@@ -175,7 +179,7 @@ impl Rig {
     }
 
     async fn answer(&self, ask: &Ask, option: &str) -> Result<Ask, Refusal> {
-        self.gate.answer(&ask.id.0, Answer { option: option.into(), ..Answer::default() }, "cli".into()).await
+        self.gate.answer(&ask.id.0, Given::new(Answer { option: option.into(), ..Answer::default() }, "cli")).await
     }
 
     /// Holds a call, and answers its card.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use sayso_agents::Replied;
-use sayso_protocol::{Ask, AskId, Channel, Delivery, ErrorCode, Refusal};
+use sayso_protocol::{Ask, AskId, Cancellation, Channel, Delivery, ErrorCode, Refusal};
 use sayso_system::{chaos::point, clock::monotonic_ms};
 use tokio::time::Instant;
 
@@ -11,7 +11,7 @@ use super::{
     Supervisor,
     choices::{Resuming, Trace, resuming},
 };
-use crate::asks::{Claim, OpenAsk, Settlement};
+use crate::asks::{Claim, OpenAsk, Settlement, replaced};
 
 /// Longer than a connection takes to give up on a request after a restart.
 const REQUEST_WAIT: Duration = Duration::from_secs(6);
@@ -29,24 +29,19 @@ impl Supervisor<'_> {
             Some(ask) => Ok(ask),
             None => {
                 self.await_request(id).await.map_err(|refusal| self.changed_under(id, refusal))?;
-                Err(Refusal::new(
-                    ErrorCode::PromptChanged,
-                    "the agent's dialog changed, so nothing was sent; look again",
-                ))
+                Err(dialog_changed())
             }
         }
     }
 
-    /// A dialog on the screen that went away while its answer was on the way did not settle: it changed.
+    /// An ask that was replaced, or a dialog on the screen that went away, while its answer was on the way has changed.
     fn changed_under(&self, id: &AskId, refusal: Refusal) -> Refusal {
-        let on_screen = self.sessions.asks.ledger().find_ask(&id.0).is_ok_and(|ask| ask.channel == Channel::Screen);
-        if on_screen && refusal.outcome == Some(sayso_protocol::Outcome::Cancelled) {
-            return Refusal::new(
-                ErrorCode::PromptChanged,
-                "the agent's dialog changed, so nothing was sent; look again",
-            );
+        let Ok(ask) = self.sessions.asks.ledger().find_ask(&id.0) else { return refusal };
+        match ask.cancelled_because {
+            Some(Cancellation::Replaced) => replaced(),
+            Some(_) if ask.channel == Channel::Screen => dialog_changed(),
+            _ => refusal,
         }
-        refusal
     }
 
     /// Waits until the agent shows the ask's request, or the ask has settled.
@@ -78,6 +73,9 @@ impl Supervisor<'_> {
         let lease = if needs_lease { Some(self.terminal.lease().await?) } else { None };
         let last_key_ms = lease.as_ref().and_then(|lease| lease.last_key_ms);
         point("leased");
+        if !claim.checked.denies() && !self.may_allow(open, claim)? {
+            return Ok(None);
+        }
         self.sessions.asks.ledger().set_claim(&open.ask.id, Some(claim.clone()))?;
         let replied = self.agent.reply(&open.key, &claim.answer.option, &claim.checked, &claim.attempt).await;
         let in_doubt = matches!(replied, Replied::InDoubt);
@@ -90,6 +88,29 @@ impl Supervisor<'_> {
         // A stall of the daemon can outlast the lease at any moment until the outcome is known.
         let contested = move || in_doubt || key_was_pending || needs_lease && began.elapsed() > LEASE_IS_SURE;
         self.confirm(open, claim, contested).await.map(Some)
+    }
+
+    /// Checks just before an allowing answer is sent that it does only what its card says. It gives false if the card
+    /// is no longer true, and then the ask is replaced.
+    fn may_allow(&self, open: &OpenAsk, claim: &Claim) -> Result<bool, Refusal> {
+        let is_outdated = |open: &OpenAsk| {
+            let why = self.sessions.gate.changed_files(open);
+            why.map(|why| self.sessions.asks.ledger().mark_outdated(&open.ask.id, why)).is_some()
+        };
+        if is_outdated(open) {
+            return Ok(false);
+        }
+        for also in open.ask.also_settles.iter().filter(|it| it.option.eq_ignore_ascii_case(&claim.answer.option)) {
+            let Some(swept) = self.ask_of(&also.request).filter(|swept| !is_outdated(swept)) else {
+                let message = format!(
+                    "this would also run \"{}\", which has changed, so nothing was sent; look again",
+                    also.subject
+                );
+                return Err(Refusal::new(ErrorCode::PromptChanged, message));
+            };
+            self.sessions.gate.check_sweep(&swept)?;
+        }
+        Ok(true)
     }
 
     async fn confirm(&mut self, open: &OpenAsk, claim: &Claim, contested: impl Fn() -> bool) -> Result<Ask, Refusal> {
@@ -111,7 +132,14 @@ impl Supervisor<'_> {
             let Some(claim) = &open.claim else { continue };
             point("resuming");
             let settled = match resuming(self.trace(&open, claim).await) {
-                Resuming::Send => self.deliver(&open, claim).await.is_ok(),
+                Resuming::Send => match self.deliver(&open, claim).await {
+                    Ok(Some(_)) => true,
+                    // The answer may have become untrue while no daemon ran.
+                    Ok(None) | Err(Refusal { code: ErrorCode::PromptChanged | ErrorCode::Forbidden, .. }) => {
+                        self.sessions.asks.ledger().set_claim(&open.ask.id, None).is_err()
+                    }
+                    Err(_) => false,
+                },
                 Resuming::SettleUnconfirmed => {
                     self.settle(&open, Settlement::of_claim(claim, Delivery::Unconfirmed)).is_ok()
                 }
@@ -131,4 +159,8 @@ impl Supervisor<'_> {
             _ => Trace::RequestGone(self.agent.fate(&open.key, &open.memo).await),
         }
     }
+}
+
+fn dialog_changed() -> Refusal {
+    Refusal::new(ErrorCode::PromptChanged, "the agent's dialog changed, so nothing was sent; look again")
 }

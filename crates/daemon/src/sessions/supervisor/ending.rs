@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use rustix::process::Signal;
 use sayso_agents::Terminal;
-use sayso_protocol::{Delivery, Refusal, Session, SessionId, SessionState};
+use sayso_protocol::{Cancellation, Delivery, Refusal, Session, SessionId, SessionState};
 use sayso_system::{clock::unix_ms, process, tree};
 
 use crate::{
@@ -64,11 +64,16 @@ pub async fn record(sessions: &Sessions, id: &SessionId, exit_code: Option<i32>)
         let _ = std::fs::remove_file(socket);
     }
     sessions.outbox.session_ended(id);
+    let why = if exit_code.is_some() { Cancellation::SessionEnded } else { Cancellation::SessionLost };
+    let is_stopped = sessions.roster.find(&id.0).is_ok_and(|session| session.stopped);
     let mut ledger = sessions.asks.ledger();
+    if !is_stopped {
+        ledger.blame_end(id, why);
+    }
     // The asks come first, because no later daemon looks at a session that has ended.
     for open in ledger.open_asks_of(id).cloned().collect::<Vec<_>>() {
         let sent = open.claim.as_ref().map(|claim| Settlement::of_claim(claim, Delivery::Unconfirmed));
-        if let Err(refusal) = ledger.settle(&open.ask.id, sent.unwrap_or_else(Settlement::withdrawn)) {
+        if let Err(refusal) = ledger.settle(&open.ask.id, sent.unwrap_or_else(|| Settlement::cancelled(why))) {
             tracing::error!("{refusal}");
         }
     }

@@ -3,6 +3,7 @@
 mod activity;
 mod choices;
 mod delivery;
+mod desk_answers;
 mod ending;
 mod handles;
 mod interrupts;
@@ -114,7 +115,7 @@ impl Supervisor<'_> {
             }
         }
         // An agent's last words, such as its usage, may have come with its end.
-        let last = self.agent.view().await;
+        let last = self.look().await;
         self.record_activity(View { activity: None, ..last });
         self.close_mail().await;
     }

@@ -75,7 +75,12 @@ fn play(api: &Api) -> Result<()> {
 
 fn ask(api: &Api, tool: &str, new: NewAsk) -> Result<Ask> {
     let payload = serde_json::json!({"tool": tool, "input_tokens": 4000, "output_tokens": 300});
-    let step = HookCall { key: sayso_system::random_hex(8)?, started_ms: sayso_system::clock::monotonic_ms(), payload };
+    let step = HookCall {
+        key: sayso_system::random_hex(8)?,
+        started_ms: sayso_system::clock::monotonic_ms(),
+        payload,
+        gives_receipt: false,
+    };
     let refusal = api.post::<HookReply>(&["hooks"], &step)?.output;
     ensure!(refusal.is_empty(), refusal);
     println!("\nAsking: {}", new.title);
