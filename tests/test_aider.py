@@ -1,5 +1,7 @@
 """Real Aider, whose questions are only on the screen, and where Enter alone means Yes."""
 
+import json
+
 from kit.waiting import until
 
 REMOVE = "RUN: rm -rf ./scratch"
@@ -40,24 +42,36 @@ def test_questions_become_cards_and_nothing_is_typed_ahead(sayso, start, new_des
     assert scratch.exists()
 
 
-def test_a_one_shot_run_takes_a_denial_and_then_the_next_question(sayso, install):
-    install("aider")
-    session = sayso.start("aider", "--one-shot", "RUN: touch first\nRUN: touch second")
-    for name, option in [("first", "deny"), ("second", "once")]:
-        ask = session.next_ask()
-        assert (ask["command"], ask["exact"]) == (f"touch {name}", True)
-        assert sayso.json("answer", ask["id"], option)["delivery"] == "confirmed"
-    until((sayso.work / "second").exists, session.report)
-    session.reaches("exited")
-    assert not (sayso.work / "first").exists()
+def test_two_runs_in_one_repository_keep_apart_and_both_reach_the_users_history(sayso, start, model):
+    root, history = sayso.work, sayso.root / "logs/chat.md"
+    (root / ".env").write_text(f"AIDER_CHAT_HISTORY_FILE={history}\n")
+    first = start("aider")
+    slow = first.asks_after("RUN: touch began; sleep 600\nRUN: touch skipped")
+    assert "#### RUN: touch skipped" in history.read_text()
 
-
-def test_a_command_is_shown_in_the_repositorys_root_where_it_runs(sayso, install):
-    install("aider")
-    root, sayso.work = sayso.work, sayso.work / "src"
+    sayso.work = root / "src"
     sayso.work.mkdir()
-    session = sayso.start("aider", "--one-shot", "RUN: touch made")
-    ask = session.next_ask()
-    assert ask["cwd"] == str(root)
-    sayso("answer", ask["id"], "once")
-    until((root / "made").exists, session.report)
+    second = sayso.start("aider", "--one-shot", "!touch ran\nRUN: touch a\nRUN: touch b", "--", "--restore-chat-history")
+    for name, option in [("a", "deny"), ("b", "once")]:
+        second.reaches("asking")
+        [ask] = [it for it in sayso.json("asks") if it["id"] != slow["id"]]
+        assert (ask["command"], ask["exact"], ask["cwd"]) == (f"touch {name}", True, str(root))
+        assert sayso.json("answer", ask["id"], option)["delivery"] == "confirmed"
+    second.reaches("exited")
+    assert "touch skipped" in json.dumps(model.requests[-1]), "the user's history is restored"
+
+    # An interrupt in a command ends the turn, so the next command is not offered.
+    sayso("answer", slow["id"], "once")
+    until((root / "began").exists, first.report)
+    sayso("interrupt", first.id)
+    first.reaches("idle")
+    until(lambda: len(first.processes()) == 1, first.report)
+    assert {it.name for it in root.glob("[!.]*")} == {"src", "b", "began"}
+    assert "touch b" not in json.dumps(sayso.api("GET", f"/sessions/{first.id}/chat")[1])
+
+    for session in first, second:
+        sayso("rm", "--force", session.id)
+    said = history.read_text()
+    assert [said.count(line) for line in ["#### RUN: touch skipped", "#### RUN: touch b", "^C again"]] == [1, 1, 1]
+    assert "+RUN: touch skipped" in (root / ".aider.input.history").read_text()
+    assert not (root / ".aider.chat.history.md").exists()

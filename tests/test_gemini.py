@@ -25,12 +25,12 @@ def test_each_kind_of_dialog_is_answered_or_says_why_not(sayso, model, install, 
     session.send("RUN: mkdir one\nRUN: mkdir two")
     session.shows("1 of 2")
     first = until(lambda: [it for it in sayso.json("asks") if it["command"] == "mkdir one"], session.report)[0]
-    answer(first, "once")
+    answer(first, "deny")
     second = session.next_ask()
     assert (second["command"], second["exact"], second["cwd"]) == ("mkdir two", True, str(sayso.work))
-    answer(second, "deny")
+    answer(second, "once")
     session.reaches("idle")
-    assert (sayso.work / "one").exists() and not (sayso.work / "two").exists()
+    assert (sayso.work / "two").exists() and not (sayso.work / "one").exists()
 
     ask = session.asks_after("RUN: touch a")
     assert "runs touch, with any arguments" in option(ask, "session")["detail"]
@@ -62,9 +62,6 @@ def test_each_kind_of_dialog_is_answered_or_says_why_not(sayso, model, install, 
     desk = new_desk().attach(session)
     desk.press("Escape")
     session.reaches("idle")
-    desk.type("half a thought")
-    desk.shows("> half a thought")
-    assert "draft" in sayso.refusal("send", session.id, "hello")
 
 
 def test_a_new_folder_is_trusted_and_the_conversation_is_followed(sayso, model, install):
@@ -73,11 +70,10 @@ def test_a_new_folder_is_trusted_and_the_conversation_is_followed(sayso, model, 
     (users / "extensions/mine").mkdir(parents=True)
     (users / "extensions/mine/gemini-extension.json").write_text('{"name": "mine", "version": "1.0.0"}')
     (users / "extensions/mine/GEMINI.md").write_text("Mind the quinces")
-    session = sayso.start("gemini", "SAY: First")
+    sayso.env["NODE_OPTIONS"] = "--no-warnings"
+    session = sayso.start("gemini", "/api fails\nSAY: First")
     ask = session.next_ask()
     assert ask["title"] == "Trust this folder?"
-    session.shows("Skipping project agents")  # its start prints this last, above the open dialog
-    session.shows("⚠")  # the first key takes this down, and moves the dialog
     sayso("answer", ask["id"], "2")
     session.reaches("idle")
     session.shows("✦ First")
@@ -85,27 +81,20 @@ def test_a_new_folder_is_trusted_and_the_conversation_is_followed(sayso, model, 
     assert json.loads((users / "trustedFolders.json").read_text()) == {str(sayso.work): "TRUST_PARENT"}
     assert "Mind the quinces" in json.dumps(model.requests) and len(sayso.json("asks", "--all")) == 1
 
+    # It works on the user's own home, and its commands get the user's own environment.
     conversation = session["upstream_id"]
-    sayso("answer", session.asks_after("RUN: gemini --prompt='SAY: Inner' > inner.txt")["id"], "once")
+    ask = session.asks_after("RUN: env | grep -e NODE_OPTION -e GEMINI_CLI_HOME > seen")
+    sayso("answer", ask["id"], "once")
     session.reaches("idle")
-    assert "Inner" in (sayso.work / "inner.txt").read_text()
-    journal = next(sayso.home.rglob("gemini-hooks.jsonl")).read_text().splitlines()
-    assert "SAY: Inner" not in [json.loads(line).get("prompt") for line in journal]
-    assert session["upstream_id"] == conversation
+    assert (sayso.work / "seen").read_text() == "NODE_OPTIONS=--no-warnings\n"
 
-    for text in ["Ends with a backslash\\", "word " * 60 + "@inner", "line\n" * 9 + "SLOW: 60"]:
-        session.reaches("idle")
-        session.send(text)
-        until(lambda: model.heard(text[-20:-6]), session.report)  # noqa: B023
-    sayso("interrupt", session.id)
-    session.shows("Request cancelled")
-    session.reaches("idle")
-
-    session.send("/clear")
+    assert "bad_request" in sayso.refusal("send", session.id, "--command", "/nosuch")
+    sayso("send", session.id, "--command", "/clear")
     until(lambda: session["upstream_id"] != conversation, session.report)
     session.reaches("idle")
-    session.send("/vim")
-    until(lambda: "vimMode" in (users / "settings.json").read_text(), session.report)
+    sayso("send", session.id, "--command", "/vim")
+    sayso.kill_daemon()
+    until(lambda: "vimMode" in (users / "settings.json").read_text())
     assert [it.name for it in (users / "extensions").iterdir()] == ["mine"]
 
 
@@ -126,7 +115,7 @@ def test_in_its_own_yolo_mode_an_ask_rule_holds_the_call_and_a_failed_command_ge
 def test_hooks_that_are_turned_off_at_the_desk_break_the_gate(start):
     session = start("gemini")
     assert session["gate"]["state"] == "on"
-    session.send("/hooks disable sayso")
+    session.sayso("send", session.id, "--command", "/hooks disable sayso")
     session.shows("disabled")
     session.send("SAY: Unhooked")
     until(lambda: session["gate"]["state"] == "broken", session.report)

@@ -65,6 +65,13 @@ pub fn signal(pid: u32, signal: Signal) {
     }
 }
 
+/// Sends SIGINT to the process group that this process leads, if there still is one.
+pub fn interrupt_group(leader: u32) {
+    if let Some(leader) = Pid::from_raw(leader as i32) {
+        let _ = rustix::process::kill_process_group(leader, Signal::INT);
+    }
+}
+
 /// Of the user's own processes.
 pub fn exists(pid: u32) -> bool {
     Pid::from_raw(pid as i32).is_some_and(|pid| rustix::process::test_kill_process(pid).is_ok())

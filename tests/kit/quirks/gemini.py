@@ -1,9 +1,10 @@
 import json
+import re
 from collections.abc import Callable
 from pathlib import Path
 
 from ..sayso import Sayso
-from .shape import Quirks, Situation, tool
+from .shape import Messages, Quirks, Situation, tool
 
 SHELL = "run_shell_command"
 TOUCH = "RUN: touch made"
@@ -36,7 +37,17 @@ def include(sayso: Sayso, folder: Path) -> list[str]:
     return ["--", f"--include-directories={folder}"]
 
 
+def unwrap(texts: list[str]) -> str:
+    """Leaves out the files that are mentioned, and the word joiner that keeps a first slash from being a command."""
+    words, _, files = "\n".join(texts).partition("\n--- Content from referenced files")
+    # Gemini CLI completes the start of a file's name, and heads that file with the mention as it was written.
+    for written in re.findall(r"^Content from (@\S+):$", files, re.MULTILINE):
+        words = re.sub(re.escape(written) + r"\S*", written, words)
+    return words.removeprefix("\u2060")
+
+
 QUIRKS = Quirks(
+    messages=Messages(unwrap=unwrap),
     admit=include,
     run_in=lambda command, folder: tool(SHELL, command=command, dir_path=str(folder)),
     read=lambda path: tool("read_file", file_path=str(path)),

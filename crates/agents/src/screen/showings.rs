@@ -53,6 +53,9 @@ struct Showing {
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Memo {
     fingerprint: String,
+    /// The reader's own number for the showing, by which it can later look up the answer.
+    #[serde(default)]
+    occurrence: Option<u64>,
     last_answer_key_ms: Option<u64>,
     expires_ms: Option<u64>,
 }
@@ -159,6 +162,7 @@ impl ScreenAsks {
 fn memo(screen: &Screen, dialog: &Dialog, occurrence: u64, now: u64) -> Memo {
     Memo {
         fingerprint: hex::encode(Sha256::digest(json!([dialog.card, occurrence]).to_string())),
+        occurrence: Some(occurrence),
         last_answer_key_ms: screen.last_answer_key_ms,
         expires_ms: dialog.seconds_left.map(|seconds| now + u64::from(seconds) * 1000),
     }

@@ -191,7 +191,14 @@ impl Terminal {
         self.press_if(vec![holder::Expect::AgentInForeground, holder::Expect::NoLineMode], keys).await
     }
 
-    async fn press_if(&self, expect: Vec<holder::Expect>, keys: &str) -> Result<(), Refusal> {
+    /// Does what Ctrl+C does in line mode, for an agent that would pass the key on to a command.
+    pub(crate) fn signal_interrupt(&self) -> Result<(), Refusal> {
+        let running = Some(self.seen()).filter(|seen| seen.end.is_none()).and_then(|seen| seen.pids);
+        running.map(|pids| sayso_system::process::interrupt_group(pids.agent)).ok_or_else(Refusal::not_running)
+    }
+
+    /// Presses a key once all of this holds.
+    pub(crate) async fn press_if(&self, expect: Vec<holder::Expect>, keys: &str) -> Result<(), Refusal> {
         let stage = GuardedKeys { expect, patience_ms: WRITE_TIMEOUT_MS, keys: keys.into() };
         self.write(&new_id(), vec![stage], false).await?.failure.map_or(Ok(()), |failure| Err(refusal(failure)))
     }

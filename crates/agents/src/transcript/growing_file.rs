@@ -28,6 +28,15 @@ pub fn tail(path: &Path, bytes: u64) -> String {
     String::from_utf8_lossy(&tail).into_owned()
 }
 
+/// Gives at most `bytes` of what comes after `start`, or nothing if the file cannot be read.
+pub fn after(path: &Path, start: u64, bytes: u64) -> String {
+    let mut rest = Vec::new();
+    if let Some(mut file) = open(path) {
+        let _ = file.seek(SeekFrom::Start(start)).and_then(|_| file.take(bytes).read_to_end(&mut rest));
+    }
+    String::from_utf8_lossy(&rest).into_owned()
+}
+
 pub struct JsonLines {
     pub path: PathBuf,
     read: u64,
@@ -36,6 +45,11 @@ pub struct JsonLines {
 impl JsonLines {
     pub fn new(path: PathBuf) -> Self {
         Self { path, read: 0 }
+    }
+
+    /// Reads only what comes after so many bytes.
+    pub fn after(path: PathBuf, read: u64) -> Self {
+        Self { path, read }
     }
 
     /// Gives the whole lines that have come since the last call, without those that are no JSON.

@@ -3,19 +3,21 @@
 use std::path::PathBuf;
 
 use async_trait::async_trait;
-use sayso_protocol::{Card, Refusal, holder::Screen};
+use sayso_protocol::{Ask, Card, CheckedAnswer, Refusal, holder::Screen};
+use serde_json::Value;
 
 use super::{
     ANALYTICS, HISTORY,
     copies::Copies,
-    root,
+    leftover, messages, root,
     screen::{self, Input},
     subject,
 };
 use crate::{
-    Activity, Connection, Messaging, Places, Reading, ScreenReader, Sending, Subject, Terminal, View,
+    Activity, Connection, InputBox, Message, Messaging, Places, Reading, Receipt, ScreenReader, Subject, Terminal,
+    Typing, View, Way,
+    screen::reader::Pace,
     seam::describe::text,
-    terminal::typing::type_at_cursor,
     transcript::{
         growing_file::{self, JsonLines},
         steps::{Spending, Step, tokens},
@@ -24,6 +26,8 @@ use crate::{
 
 /// So much of the history's end is read, which is far more than the longest subject that fits a screen.
 const HISTORY_TAIL_BYTES: u64 = 256 << 10;
+/// So much is read after a message or a question, which is more than the longest message with its marks.
+const MAX_GAINED_BYTES: u64 = 16 << 20;
 
 pub struct AiderConnection {
     terminal: Terminal,
@@ -53,17 +57,40 @@ impl AiderConnection {
             has_started: one_shot,
         }
     }
+
+    fn root(&self) -> Option<PathBuf> {
+        root::find(&self.places.folder, &self.places.cwd)
+    }
+
+    fn history_length(&self) -> u64 {
+        self.history.metadata().map_or(0, |history| history.len())
+    }
+
+    /// Gives what the history has gained since it had this length.
+    fn history_after(&self, length: &Value) -> String {
+        length.as_u64().map(|length| growing_file::after(&self.history, length, MAX_GAINED_BYTES)).unwrap_or_default()
+    }
+
+    async fn take_back_leftover(&self) {
+        let screen = self.terminal.seen().screen.clone();
+        let Some(guards) = leftover::find(&self.places.folder, self.history_length(), &screen) else { return };
+        if let Err(refusal) = self.terminal.press_if(guards, leftover::BACKSPACE).await {
+            tracing::debug!("the letter of an answer stays typed for now: {refusal}");
+        }
+    }
 }
 
 #[async_trait]
 impl Connection for AiderConnection {
     async fn view(&mut self) -> View {
+        self.take_back_leftover().await;
         for event in self.events.read_new() {
             let sent = &event["properties"];
-            self.model = text(&sent["main_model"]).filter(|model| !model.contains("REDACTED")).or(self.model.take());
+            let model = text(&sent["main_model"]).filter(|model| !model.contains("REDACTED"));
+            self.model = model.clone().or(self.model.take());
             if event["event"] == "message_send" {
                 let (input, output) = (tokens(sent, &["/prompt_tokens"]), tokens(sent, &["/completion_tokens"]));
-                Step { input, output, cost: sent["cost"].as_f64(), ..Step::default() }.add_to(&mut self.usage);
+                Step { model, input, output, cost: sent["cost"].as_f64(), ..Step::default() }.add_to(&mut self.usage);
             }
         }
         let screen = &self.terminal.seen().screen;
@@ -76,6 +103,10 @@ impl Connection for AiderConnection {
         View { activity, note, usage: self.usage.clone(), model: self.model.clone(), ..View::default() }
     }
 
+    async fn desk_answer(&mut self, _ask: &Ask, memo: &Value) -> Option<bool> {
+        screen::first_answer(&self.history_after(&memo["occurrence"]))
+    }
+
     fn screen_reader(&mut self) -> Option<&mut dyn ScreenReader> {
         Some(self)
     }
@@ -83,21 +114,54 @@ impl Connection for AiderConnection {
 
 #[async_trait]
 impl Messaging for AiderConnection {
-    /// Sends only at its empty prompt, because what is typed ahead answers later questions.
-    async fn send(&mut self, text: &str) -> Result<Sending, Refusal> {
-        let screen = self.terminal.screen().await?;
+    fn wrap(&self, text: &str) -> Result<String, Refusal> {
+        Ok(messages::wrap(text))
+    }
+
+    fn wrap_command(&self, text: &str) -> Result<String, Refusal> {
+        messages::wrap_command(text)
+    }
+
+    /// Types only at its prompt, because what is typed ahead answers later questions.
+    async fn way(&mut self, message: &Message, screen: &Screen) -> Result<Way, Refusal> {
+        Ok(match self.input_box(screen) {
+            InputBox::Missing => Way::NotYet("it is not at its prompt"),
+            InputBox::Empty(_) | InputBox::Filled(_) => Way::Typed(Typing::paste(&message.wrapped)),
+        })
+    }
+
+    async fn mark(&mut self, _message: &Message) -> Value {
+        self.history_length().into()
+    }
+
+    async fn receipt(&mut self, message: &Message, mark: &Value) -> Receipt {
+        let is_recorded = messages::is_recorded(&message.wrapped, &self.history_after(mark));
+        if is_recorded { Receipt::Taken } else { Receipt::Missing }
+    }
+
+    fn input_box(&self, screen: &Screen) -> InputBox {
         match screen::input(&screen.rows, Some(screen.cursor_row)) {
-            Input::Draft => Ok(Sending::Draft),
-            Input::Empty { .. } if screen.bracketed_paste => type_at_cursor(&self.terminal, &screen, text, true).await,
-            _ => Ok(Sending::NotYet("it is not at its prompt")),
+            Input::Empty { row } if screen.bracketed_paste => InputBox::Empty(row..row + 1),
+            Input::Draft { top } if screen.bracketed_paste => InputBox::Filled(top..screen.cursor_row + 1),
+            _ => InputBox::Missing,
         }
     }
 
+    /// Ctrl+U takes out a line, or the break before an empty one. Ctrl+C twice would end Aider.
+    fn clearing_keys(&self, screen: &Screen) -> String {
+        "\x15".repeat(2 * screen.rows.len() + 1)
+    }
+
+    /// Aider hands its terminal to a shell command, where the key would end only that command and not the turn.
     async fn interrupt(&mut self) -> Result<(), Refusal> {
-        self.terminal.press("\x03").await
+        let screen = self.terminal.screen().await?;
+        let is_asking = !matches!(ScreenReader::read(self, &screen), Reading::Clear(_));
+        let reads_keys = is_asking || self.input_box(&screen) != InputBox::Missing;
+        if reads_keys { self.terminal.press("\x03").await } else { self.terminal.signal_interrupt() }
     }
 }
 
+#[async_trait]
 impl ScreenReader for AiderConnection {
     fn read(&mut self, screen: &Screen) -> Reading {
         let subject = screen::pending_subject(&growing_file::tail(&self.history, HISTORY_TAIL_BYTES));
@@ -111,16 +175,26 @@ impl ScreenReader for AiderConnection {
             Reading::Dialog(_) if !screen.bracketed_paste => {
                 Reading::Refused("the question is not one of Aider's prompts".into())
             }
+            Reading::Dialog(mut dialog) => {
+                dialog.card.reason = subject::caution(&dialog.card, || self.root());
+                Reading::Dialog(dialog)
+            }
             reading => reading,
         }
     }
 
     fn subject(&self, _screen: &Screen, card: &Card) -> Option<Subject> {
-        subject::of(card, root::find(&self.places.folder, &self.places.cwd))
+        subject::of(card, self.root())
     }
 
     /// Each answer is appended to the history.
     fn occurrence(&self, _screen: &Screen) -> u64 {
-        self.history.metadata().map_or(0, |history| history.len())
+        self.history_length()
+    }
+
+    async fn prepare_for(&mut self, _checked: &CheckedAnswer) -> Result<Pace, Refusal> {
+        let screen = self.terminal.screen().await?;
+        leftover::note_answer(&self.places.folder, self.history_length(), &screen).map_err(Refusal::internal)?;
+        Ok(Pace::AtOnce)
     }
 }

@@ -77,7 +77,7 @@ impl Copies {
     pub fn begin(settings: &Settings, places: &Places) -> Result<()> {
         Self::finish(settings, places)?;
         let (folder, history) = (&places.folder, users_history(settings, places));
-        if settings.where_on("restore-chat-history").is_some() && history.is_file() && !folder.join(HISTORY).exists() {
+        if settings.is_on("restore-chat-history") && history.is_file() && !folder.join(HISTORY).exists() {
             let restored = fs::read(&history).and_then(|text| fs::write(folder.join(HISTORY), text));
             restored.with_context(|| format!("cannot restore Aider's history from {}", history.display()))?;
         }
@@ -139,6 +139,7 @@ mod tests {
     fn places(root: &Path, session: &str) -> Places {
         let (cwd, folder) = (root.join("shop"), root.join(session));
         [&cwd, &folder].iter().for_each(|it| fs::create_dir_all(it).unwrap());
+        fs::write(cwd.join(".git"), "").unwrap();
         Places { cwd, folder, ..Places::default() }
     }
 

@@ -3,6 +3,8 @@
 mod chat;
 mod connection;
 mod copies;
+mod leftover;
+mod messages;
 mod root;
 mod screen;
 mod settings;
@@ -38,10 +40,13 @@ impl Driver for Aider {
         }
         let env = run.env.clone().into_iter().chain(launch.env.clone()).collect();
         let settings = Settings { cwd: &places.cwd, home, args: run.args, env: &env };
-        if let Some(place) = settings.where_on("yes-always") {
+        if let Some(place) = settings.where_yes_always() {
             // No flag turns it off again.
             ensure!(!run.options.ask, "Aider cannot honour --ask while {place} has yes-always on; remove that");
             launch.warning = Some(format!("{place} has yes-always on, so Aider asks nothing, and runs no commands"));
+        }
+        if let (Some(prompt), Some(last)) = (run.prompt, launch.last_args.last_mut()) {
+            *last = format!("--message={}", messages::wrap(prompt));
         }
         Copies::begin(&settings, places)?;
         root::note_launch(&places.folder).context("cannot note where Aider's history ends")?;

@@ -11,6 +11,7 @@ use yaml_rust2::{Yaml, YamlLoader};
 
 /// Aider takes any start of a flag for the flag. This start is a flag of its own.
 const WHOLE_FLAG: &str = "--analytics";
+const YES_ALWAYS: &str = "yes-always";
 
 pub struct Settings<'a> {
     pub cwd: &'a Path,
@@ -28,7 +29,8 @@ struct Setting {
 impl Settings<'_> {
     /// Gives the root of the repository that Aider starts in, or else the folder itself.
     pub fn root(&self) -> &Path {
-        self.cwd.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(self.cwd)
+        let is_root = |folder: &&Path| [".git", ".git/HEAD"].iter().any(|name| folder.join(name).is_file());
+        self.cwd.ancestors().find(is_root).unwrap_or(self.cwd)
     }
 
     /// Gives the file that a setting such as `chat-history-file` names.
@@ -37,17 +39,19 @@ impl Settings<'_> {
         value.filter(|it| !it.is_empty()).map(|file| self.cwd.join(file))
     }
 
-    /// Gives the place that turns a switch such as `yes-always` on, if it is on.
-    pub fn where_on(&self, name: &str) -> Option<String> {
-        let given = self.args.iter().rev().find_map(|arg| match arg {
-            _ if is_flag(arg, name) => Some(true),
-            _ => is_flag(arg, &format!("no-{name}")).then_some(false),
-        });
-        let is_on = |it: &Setting| matches!(&*it.value.to_lowercase(), "true" | "yes" | "on" | "1");
-        match given {
-            Some(is_on) => is_on.then(|| "its command line".into()),
-            None => self.saved(name).filter(is_on).map(|setting| setting.place),
+    /// Says whether a switch that has a `--no-` form, such as `restore-chat-history`, is on.
+    pub fn is_on(&self, name: &str) -> bool {
+        let given = self.args.iter().rfind(|arg| is_flag(arg, name) || is_flag(arg, &format!("no-{name}")));
+        given.map_or_else(|| self.saved(name).is_some_and(|it| is_true(&it.value)), |arg| is_flag(arg, name))
+    }
+
+    /// Gives a place that turns `yes-always` on. It has no `--no-` form, so no config file can be overruled.
+    pub fn where_yes_always(&self) -> Option<String> {
+        if self.args.iter().any(|arg| is_flag(arg, YES_ALWAYS)) {
+            return Some("its command line".into());
         }
+        let in_config = || search(self.configs(), |text| yaml_value(text, YES_ALWAYS).filter(|it| is_true(it)));
+        self.saved(YES_ALWAYS).filter(|it| is_true(&it.value)).or_else(in_config).map(|setting| setting.place)
     }
 
     fn flag(&self, name: &str) -> Option<&str> {
@@ -67,12 +71,19 @@ impl Settings<'_> {
     }
 
     fn before_dotenv(&self, name: &str) -> Option<Setting> {
-        let named = self.flag("config").map(|file| self.cwd.join(file));
-        let usual = [self.cwd, self.root(), &self.home].map(|folder| folder.join(".aider.conf.yml"));
         let set =
             self.env.get(&variable(name)).map(|it| Setting { value: it.clone(), place: "the environment".into() });
-        set.or_else(|| search(named.into_iter().chain(usual), |text| yaml_value(text, name)))
+        set.or_else(|| search(self.configs(), |text| yaml_value(text, name)))
     }
+
+    fn configs(&self) -> impl Iterator<Item = PathBuf> {
+        let usual = [self.cwd, self.root(), &self.home].map(|folder| folder.join(".aider.conf.yml"));
+        self.flag("config").map(|file| self.cwd.join(file)).into_iter().chain(usual)
+    }
+}
+
+fn is_true(value: &str) -> bool {
+    matches!(&*value.to_lowercase(), "true" | "yes" | "on" | "1")
 }
 
 fn is_flag(arg: &str, name: &str) -> bool {
@@ -125,7 +136,8 @@ mod tests {
     fn each_place_outranks_the_ones_before_it() {
         let top = tempfile::tempdir().unwrap();
         let (home, cwd) = (top.path().join("home"), top.path().join("shop/src"));
-        [&home, &cwd, &top.path().join("shop/.git")].iter().for_each(|it| std::fs::create_dir_all(it).unwrap());
+        [&home, &cwd].iter().for_each(|it| std::fs::create_dir_all(it).unwrap());
+        std::fs::write(top.path().join("shop/.git"), "").unwrap();
         let (mut args, mut env) = (Vec::new(), BTreeMap::from([("LOGS".to_string(), "logs".to_string())]));
         for (place, text, expected) in [
             ("home/.aider.conf.yml", "model: a\nchat-history-file: a # mine", "a"),
@@ -154,7 +166,7 @@ mod tests {
         for (args, is_on) in [("", true), ("--no-restore", false), ("--no-restore-chat-history --restore", true)] {
             let args: Vec<_> = args.split(' ').map(String::from).collect();
             let settings = Settings { cwd: Path::new("/nowhere"), home: "/nowhere".into(), args: &args, env: &env };
-            assert_eq!(settings.where_on("restore-chat-history").is_some(), is_on, "{args:?}");
+            assert_eq!(settings.is_on("restore-chat-history"), is_on, "{args:?}");
         }
     }
 }

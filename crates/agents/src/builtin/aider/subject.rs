@@ -5,7 +5,14 @@ use std::path::PathBuf;
 use sayso_protocol::{Action, Card, Form, ToolCall};
 
 use super::screen::wording::{ADD_FILE, CREATE_FILE, EDIT_FILE, RUN_COMMAND, RUN_COMMANDS};
-use crate::{Grounds, Subject};
+use crate::{Grounds, Subject, seam::edits::Before};
+
+/// Says so if the file that Aider asks to create has come to exist. Aider would not notice.
+pub fn caution(card: &Card, root: impl FnOnce() -> Option<PathBuf>) -> Option<String> {
+    let named = card.command.as_deref().filter(|_| card.title == CREATE_FILE)?;
+    let exists = !matches!(Before::of(Some(&root()?), named.as_ref()), Before::Missing);
+    exists.then(|| "This file has come to exist since Aider asked, and a yes lets Aider change or replace it".into())
+}
 
 /// A question about anything but the model's commands and files has no subject.
 pub fn of(card: &Card, root: Option<PathBuf>) -> Option<Subject> {
@@ -15,6 +22,9 @@ pub fn of(card: &Card, root: Option<PathBuf>) -> Option<Subject> {
         // Aider gives each line of a block to a shell of its own.
         RUN_COMMAND | RUN_COMMANDS => {
             ("shell", Action::shell(named, if card.exact { Form::Lines } else { Form::Screen }), Grounds::Routine)
+        }
+        CREATE_FILE if card.reason.is_some() => {
+            ("edit", Action::Edit { paths, diff: None }, Grounds::Insists("the file has come to exist".into()))
         }
         CREATE_FILE => ("edit", Action::Edit { paths, diff: None }, Grounds::Routine),
         // This question is all that guards a file which the user gave with `--read`.
@@ -38,4 +48,13 @@ fn only_a_question_about_a_command_has_a_shell_call() {
     assert_eq!(subject(EDIT_FILE, false), Some((Action::Edit { paths: paths(), diff: None }, false)));
     assert_eq!(subject(ADD_FILE, false), Some((Action::Read { paths: paths() }, false)));
     assert_eq!(subject("Open URL for more info?", false), None);
+}
+
+#[test]
+fn a_file_that_has_come_to_exist_is_not_called_new() {
+    let shop = tempfile::tempdir().unwrap();
+    let card = Card { title: CREATE_FILE.into(), command: Some("a".into()), ..Card::default() };
+    assert_eq!(caution(&card, || Some(shop.path().into())), None);
+    std::fs::write(shop.path().join("a"), "mine").unwrap();
+    assert!(caution(&card, || Some(shop.path().into())).is_some());
 }

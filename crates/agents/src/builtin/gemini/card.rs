@@ -26,7 +26,8 @@ const AMBIGUOUS: Why = "the dialog could be that of several calls, so only the t
 const FORM: Why = "only a single question with one choice can be answered from afar; this one needs the terminal";
 const OWN_WORDS: &str = "Enter a custom value";
 const SESSION_ROWS: [&str; 2] = ["Allow for this session", "Allow tool for this session"];
-const ALL_EDITS: &str = "Every later edit, as Gemini CLI switches to its auto-edit mode";
+const ALL_EDITS: &str = "Every later edit, also those that wait behind this one, as Gemini CLI switches to auto-edit";
+const DENIAL: &str = "Refuses this request, and drops the calls behind it that have not asked yet";
 
 /// Reads the dialog, and gives a number that differs between two showings of it. Without hooks, the card is not exact.
 pub fn read(rows: &[String], journal: Option<&Journal>) -> (Reading, u64) {
@@ -47,9 +48,15 @@ pub fn notice<'a>(shown: &Shown, journal: &'a Journal) -> Option<&'a Value> {
     journal.notices.iter().find(|(it, _)| *it == number).map(|(_, notice)| notice)
 }
 
+/// A denial takes calls out of the number that the dialog shows, so its notice may be further back in the turn.
 fn announced(shown: &Shown, journal: &Journal) -> Result<(Card, u64), Why> {
-    let notices = newest(&journal.notices, shown.place.1);
-    let calls = &journal.calls;
+    match among(shown, newest(&journal.notices, shown.place.1), &journal.calls) {
+        Err(DISAGREE) => among(shown, &journal.notices, &journal.calls),
+        found => found,
+    }
+}
+
+fn among(shown: &Shown, notices: &[(u64, Value)], calls: &[Value]) -> Result<(Card, u64), Why> {
     // The screen leaves such characters out, so that command could pass for another.
     let commands = notices.iter().filter_map(|(_, notice)| notice["command"].as_str());
     let called = calls.iter().filter_map(|call| call["tool_input"]["command"].as_str());
@@ -278,6 +285,9 @@ fn with_routes(mut card: Card, shown: &Shown, rows: &[String]) -> Result<Dialog,
             number => walk(number.parse::<usize>().ok().and_then(|number| number.checked_sub(1))),
         };
         offered.message = MessageUse::None;
+        if offered.id == option::DENY && shown.kind != Kind::Question {
+            offered.detail = Some(DENIAL.into());
+        }
         route.map(|route| routes.push(route)).is_some()
     });
     let reasons: Vec<_> = shown.caution.iter().cloned().chain(card.reason.take()).collect();

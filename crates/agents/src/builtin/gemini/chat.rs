@@ -5,7 +5,7 @@ use std::path::Path;
 use sayso_protocol::ChatRole;
 use serde_json::Value;
 
-use super::HOME_VARIABLE;
+use super::{HOME_VARIABLE, messages::GUARD};
 use crate::{
     seam::describe::list,
     transcript::{
@@ -32,6 +32,12 @@ fn open(home: &Path, id: &str) -> Option<Reader> {
     Some(Box::new(move |entries| readers.iter_mut().rev().for_each(|read| read(entries))))
 }
 
+pub fn has_message(home: &Path, id: &str) -> bool {
+    let mut entries = Entries::default();
+    open(home, id).into_iter().for_each(|mut read| read(&mut entries));
+    !entries.all().is_empty()
+}
+
 fn take(message: &Value, entries: &mut Entries) {
     let (key, at) = (message["id"].as_str(), time(&message["timestamp"]));
     let role = match message["type"].as_str() {
@@ -42,7 +48,7 @@ fn take(message: &Value, entries: &mut Entries) {
     // The content has the text of every file that the message names.
     let content = message.get("displayContent").filter(|it| !it.is_null()).unwrap_or(&message["content"]);
     let own = texts(content).filter(|text| role == ChatRole::Agent || !INJECTED.iter().any(|it| text.starts_with(it)));
-    entries.say(key, role, &own.collect::<String>(), at);
+    entries.say(key, role, own.collect::<String>().trim_start_matches(GUARD), at);
     for call in list(&message["toolCalls"]) {
         let field = |name: &str| call[name].as_str().unwrap_or_default();
         let is_shell = field("name") == "run_shell_command";

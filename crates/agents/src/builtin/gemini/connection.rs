@@ -1,29 +1,31 @@
 //! The connection to a running Gemini CLI, which joins its screen, its title, its hooks and its transcript.
 
-use std::{
-    path::Path,
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
-use sayso_protocol::{Card, CheckedAnswer, ErrorCode, Refusal, holder::Screen};
+use sayso_protocol::{Card, CheckedAnswer, Refusal, holder::Screen};
+use serde::Deserialize;
+use serde_json::{Value, json};
 
 use super::{
     cancels::Cancels,
     card,
+    endings::Endings,
     health::HookHealth,
     hooks,
-    input::{self, Message, Mode},
+    input::{self, Mode},
     journal::Journal,
+    messages::{self, Mark},
     meter::Meter,
     mirror::Mirror,
     settings::Settings,
     sources::Sources,
     start::StartWatch,
-    subject,
+    subject, uploads,
 };
 use crate::{
-    Activity, Connection, Messaging, Reading, ScreenReader, Sending, Subject, Terminal, View,
+    Activity, Connection, InputBox, Message, Messaging, Places, Reading, Receipt, ScreenReader, Subject, Terminal,
+    View, Way,
     screen::{
         composer::{Composer, DialogWatch},
         cursor_list::CursorList,
@@ -34,8 +36,6 @@ use crate::{
 
 /// A dialog may still be on its way for this long after its hook.
 const DIALOG_DUE: Duration = Duration::from_secs(5);
-/// The input box may take this long to show what Enter did.
-const SUBMIT_DUE: Duration = Duration::from_secs(2);
 /// Gemini CLI's lists forget an Enter that comes within this many milliseconds of a move.
 const DEAF_MS: u64 = 80;
 /// The left arrow is a harmless key, since it means nothing to a list or to an empty box.
@@ -45,6 +45,7 @@ const BUSY_SIGN: &str = "(esc to cancel";
 
 pub struct GeminiConnection {
     terminal: Terminal,
+    places: Places,
     one_shot: bool,
     hooks: JsonLines,
     journal: Journal,
@@ -54,6 +55,7 @@ pub struct GeminiConnection {
     sources: Option<Sources>,
     health: HookHealth,
     cancels: Cancels,
+    endings: Endings,
     /// The mode last seen above the input box, which a dialog hides.
     mode: Option<Mode>,
     dialog: Option<OpenDialog>,
@@ -92,10 +94,12 @@ fn doing(title: &str, screen: &Screen) -> Doing {
 }
 
 impl GeminiConnection {
-    pub fn new(terminal: Terminal, folder: &Path, one_shot: bool) -> Self {
+    pub fn new(terminal: Terminal, places: &Places, one_shot: bool) -> Self {
+        let folder = &places.folder;
         let sources = Sources::load(folder);
         Self {
             terminal,
+            places: places.clone(),
             one_shot,
             hooks: JsonLines::new(folder.join(hooks::JOURNAL)),
             journal: Journal::default(),
@@ -105,6 +109,7 @@ impl GeminiConnection {
             health: HookHealth::new(folder, sources.as_ref()),
             sources,
             cancels: Cancels::default(),
+            endings: Endings::default(),
             mode: None,
             dialog: None,
             dialog_watch: DialogWatch::default(),
@@ -131,6 +136,19 @@ impl GeminiConnection {
         card::read(&screen.rows, self.journal_if_hooked())
     }
 
+    fn doing(&self, screen: &Screen) -> Doing {
+        doing(&self.terminal.seen().title, screen)
+    }
+
+    fn settings(&self) -> Option<Settings> {
+        self.sources.as_ref().map(|sources| Settings::read(sources, &[]))
+    }
+
+    /// Says whether a message in mid-turn becomes a hint to the model, of which nothing is recorded.
+    fn steers(&self) -> bool {
+        self.settings().is_some_and(|settings| *settings.get("/experimental/modelSteering") == true)
+    }
+
     fn journal_if_hooked(&self) -> Option<&Journal> {
         self.journal.conversation.is_some().then_some(&self.journal)
     }
@@ -139,8 +157,7 @@ impl GeminiConnection {
         if self.dialog.as_ref().is_some_and(|open| open.card == *card && open.occurrence == occurrence) {
             return;
         }
-        let settings = self.sources.as_ref().map(|sources| Settings::read(sources, &[]));
-        let subject = subject::of(&screen.rows, card, self.journal_if_hooked(), self.mode, settings.as_ref());
+        let subject = subject::of(&screen.rows, card, self.journal_if_hooked(), self.mode, self.settings().as_ref());
         self.dialog = Some(OpenDialog { card: card.clone(), occurrence, subject });
     }
 
@@ -154,24 +171,6 @@ impl GeminiConnection {
         self.steadied = start;
         let redrawn = |screen: &Screen| warnings(screen) < before && CursorList::find(&screen.rows).is_some();
         self.terminal.shows(WARNINGS_GONE_WITHIN, redrawn).await;
-    }
-
-    /// Says whether Enter only added a blank line. A busy Gemini CLI can take even a late Enter for part of the paste.
-    async fn took_enter_as_line_break(&mut self) -> bool {
-        let watch = async {
-            loop {
-                let Ok(screen) = self.terminal.screen().await else { return false };
-                if input::read(&screen.rows) != Composer::InUse {
-                    return false;
-                }
-                let in_box = input::find(&screen.rows).is_some_and(|top| screen.cursor_row > top);
-                if in_box && screen.rows.get(screen.cursor_row).is_some_and(String::is_empty) {
-                    return true;
-                }
-                tokio::time::sleep(SUBMIT_DUE / 100).await;
-            }
-        };
-        tokio::time::timeout(SUBMIT_DUE, watch).await.unwrap_or(false)
     }
 }
 
@@ -201,18 +200,25 @@ impl Connection for GeminiConnection {
             self.health.expect_first_hook();
         }
         let transcript = self.journal.transcript.as_deref();
+        let mut call_ends = Vec::new();
+        let usage = self.meter.usage(|message| call_ends.extend(self.endings.take(message, &self.journal)));
         View {
             hook_fault: self.health.fault(self.sources.as_ref(), transcript),
             calls_dropped_ms: transcript.and_then(|transcript| self.cancels.calls_dropped_ms(transcript)),
             unknown_dialog: doing == Doing::Nothing && matches!(activity, Some(Activity::Blocked(_))),
             unsettled: activity.is_none() || is_loading || self.health.is_waiting(),
             activity,
-            usage: self.meter.usage(),
+            usage,
+            call_ends,
             model: self.meter.model.clone(),
             upstream_id: self.journal.conversation.clone(),
             note: unsaved,
             ..View::default()
         }
+    }
+
+    fn reread(&mut self, _key: &str) {
+        self.dialog = None;
     }
 
     fn screen_reader(&mut self) -> Option<&mut dyn ScreenReader> {
@@ -222,44 +228,71 @@ impl Connection for GeminiConnection {
 
 #[async_trait]
 impl Messaging for GeminiConnection {
-    async fn send(&mut self, text: &str) -> Result<Sending, Refusal> {
+    fn wrap(&self, text: &str) -> Result<String, Refusal> {
+        // A transcript lies in `chats`, in Gemini CLI's folder for the project.
+        let own_folder = self.journal.transcript.as_deref().and_then(|transcript| transcript.ancestors().nth(2));
+        let mentioning = own_folder.map(|own| uploads::mention(text, &self.places.folder.join("uploads"), own));
+        Ok(messages::wrap(mentioning.as_deref().unwrap_or(text), &self.places.cwd))
+    }
+
+    fn wrap_command(&self, text: &str) -> Result<String, Refusal> {
+        messages::wrap_command(text, self.settings().as_ref())
+    }
+
+    async fn way(&mut self, message: &Message, screen: &Screen) -> Result<Way, Refusal> {
         if self.one_shot {
             return Err(Refusal::bad_request("a one-shot run takes no messages; resume it once it has ended"));
         }
-        let screen = self.terminal.screen().await?;
         self.catch_up();
-        let doing = doing(&self.terminal.seen().title, &screen);
-        let top = match (doing, input::find(&screen.rows)) {
-            _ if self.start.is_loading(&screen, self.journal.start_count) => {
-                return Ok(Sending::NotYet("it is still loading"));
-            }
-            (Doing::Starting, _) => return Ok(Sending::NotYet("it is still starting")),
-            (Doing::Asking, _) | (_, None) => return Ok(Sending::NotYet("a dialog is open")),
+        Ok(Way::NotYet(match (self.doing(screen), input::find(&screen.rows)) {
+            _ if self.start.is_loading(screen, self.journal.start_count) => "it is still loading",
+            (Doing::Starting, _) => "it is still starting",
+            (Doing::Asking, _) | (_, None) => "a dialog is open",
+            (Doing::Working, _) if message.is_command => "it takes a command only between turns",
             // Enter would approve it. A new dialog cannot slip in, because its hook waits for this connection.
             (Doing::Working, _) if self.last_notice.is_some_and(|at| at.elapsed() < DIALOG_DUE) => {
-                return Ok(Sending::NotYet("a dialog may be about to open"));
+                "a dialog may be about to open"
             }
             (Doing::Working, _) if self.journal.conversation.is_none() => {
-                return Ok(Sending::NotYet("it is working, and no hook says when a dialog opens"));
+                "it is working, and no hook says when a dialog opens"
             }
-            _ if input::read(&screen.rows) == Composer::InUse => return Ok(Sending::Draft),
-            (_, Some(top)) => top,
-        };
-        let message = Message::new(text);
-        let sending = match self.terminal.type_in_stages(message.stages(top, &screen.rows[top])).await {
-            // Enter was not pressed, and the paste left no trace.
-            Err(refusal)
-                if refusal.code == ErrorCode::PromptChanged
-                    && input::read(&self.terminal.seen().screen.rows) == Composer::Empty =>
-            {
-                Sending::NotYet("it dropped the paste")
-            }
-            sending => sending?,
-        };
-        if sending == Sending::Sent && self.took_enter_as_line_break().await {
-            self.terminal.type_message(message.submit()).await?;
+            (Doing::Working, _) if messages::is_queue_full(screen) || self.steers() => "it is working",
+            _ => return Ok(Way::Typed(messages::typing(message))),
+        }))
+    }
+
+    async fn mark(&mut self, message: &Message) -> Value {
+        let journal = self.places.folder.join(hooks::JOURNAL);
+        let files = self.journal.transcript.clone().filter(|_| !message.is_command).map(|it| [journal, it]);
+        let screen = self.terminal.seen().screen.clone();
+        json!(Mark::new(files.into_iter().flatten(), self.doing(&screen) == Doing::Working))
+    }
+
+    async fn receipt(&mut self, message: &Message, mark: &Value) -> Receipt {
+        let (mark, screen) = (Mark::deserialize(mark).unwrap_or_default(), self.terminal.seen().screen.clone());
+        match () {
+            () if !mark.has_records() => Receipt::NotKept,
+            () if mark.is_followed_by(message) => Receipt::Taken,
+            () if input::read(&screen.rows) == Composer::InUse => Receipt::Missing,
+            // Its queue outlasts an interrupt.
+            () if messages::is_queued(message, &screen) => Receipt::Taken,
+            // A dialog hides the queue.
+            () if mark.in_mid_turn && self.doing(&screen) == Doing::Asking => Receipt::Held,
+            () => Receipt::Missing,
         }
-        Ok(sending)
+    }
+
+    fn input_box(&self, screen: &Screen) -> InputBox {
+        match (input::read(&screen.rows), input::find(&screen.rows)) {
+            (Composer::Empty, Some(top)) => InputBox::Empty(top..top + 1),
+            (Composer::InUse, Some(top)) => InputBox::Filled(top..screen.cursor_row.max(top) + 1),
+            _ => InputBox::Missing,
+        }
+    }
+
+    /// Ctrl+C would also end the turn.
+    fn clearing_keys(&self, _screen: &Screen) -> String {
+        "\x15\x7f".repeat(messages::MAX_SHOWN_LINES)
     }
 
     async fn interrupt(&mut self) -> Result<(), Refusal> {

@@ -1,6 +1,4 @@
-//! The box in which Gemini CLI takes messages, and the keys that send one.
-
-use sayso_protocol::holder::{Expect, GuardedKeys, Row};
+//! The box in which Gemini CLI takes messages.
 
 use crate::screen::composer::Composer;
 
@@ -8,14 +6,6 @@ use crate::screen::composer::Composer;
 const PROMPTS: [&str; 3] = [" > ", " * ", " ! "];
 /// An empty box shows one of these. The second is that of Vim's insert mode.
 const PLACEHOLDERS: [&str; 2] = ["  Type your message", "  Press 'Esc' for NORMAL"];
-/// A longer paste shows as `[Pasted Text: 6 lines]` or `[Pasted Text: 501 chars]`.
-const MAX_SHOWN_LINES: usize = 5;
-const MAX_SHOWN_UNITS: usize = 500;
-/// So much of a message's end is looked for. It fits the box at any width, although the box scrolls.
-const SOUGHT_CHARS: usize = 24;
-/// Gemini CLI takes an Enter within 40 ms of a paste for a line break.
-const PAUSE_MS: u64 = 150;
-const PATIENCE_MS: u64 = 4000;
 /// The mode is named within so many rows above the box.
 const MODE_ROWS: usize = 4;
 
@@ -47,46 +37,4 @@ pub fn mode(rows: &[String]) -> Option<Mode> {
         _ => None,
     };
     rows[..find(rows)?].iter().rev().take(MODE_ROWS).take_while(|row| !row.starts_with('─')).find_map(named)
-}
-
-pub struct Message {
-    pasted: String,
-    /// The box ends with this once it holds the paste.
-    shown_end: String,
-}
-
-impl Message {
-    pub fn new(text: &str) -> Self {
-        let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        let text = text.trim_end();
-        // Without the space, Enter would complete a last `@name` or eat a last backslash, and a lone `!` is a key.
-        let pasted = if text.starts_with('/') && !text.contains(' ') { text.into() } else { format!("{text} ") };
-        let shown_end = match (pasted.split('\n').count(), pasted.encode_utf16().count()) {
-            (lines, _) if lines > MAX_SHOWN_LINES => format!("{lines} lines]"),
-            (_, units) if units > MAX_SHOWN_UNITS => format!("{units} chars]"),
-            _ => text.chars().skip(text.chars().count().saturating_sub(SOUGHT_CHARS)).collect(),
-        };
-        Self { pasted, shown_end }
-    }
-
-    /// Gives the keys that paste the message into the empty box, and press Enter only once it is seen there.
-    pub fn stages(&self, top: usize, empty_box: &str) -> Vec<GuardedKeys> {
-        let empty = Expect::Rows { top, rows: vec![Row::Is(empty_box.into())] };
-        let keys = format!("\x1b[200~{}\x1b[201~", self.pasted);
-        vec![
-            GuardedKeys { expect: vec![Expect::AgentInForeground, empty], patience_ms: 0, keys },
-            self.once_seen(0, ""),
-            self.submit(),
-        ]
-    }
-
-    pub fn submit(&self) -> GuardedKeys {
-        self.once_seen(PAUSE_MS, "\r")
-    }
-
-    fn once_seen(&self, pause_ms: u64, keys: &str) -> GuardedKeys {
-        let seen = Expect::EndsAtCursor { text: self.shown_end.clone() };
-        let expect = vec![Expect::AgentInForeground, seen, Expect::Pause { ms: pause_ms }];
-        GuardedKeys { expect, patience_ms: PATIENCE_MS, keys: keys.into() }
-    }
 }

@@ -14,6 +14,7 @@ pub struct Journal {
     /// The conversation's id, which is `None` while no hook has run.
     pub conversation: Option<String>,
     pub transcript: Option<PathBuf>,
+    pub cwd: Option<String>,
     /// The details of this turn's dialogs, each with its number in the session. No hook says when one is over.
     pub notices: Vec<(u64, Value)>,
     /// This turn's `BeforeTool` payloads, which alone have the arguments.
@@ -26,6 +27,7 @@ impl Journal {
     pub fn take(&mut self, mut payload: Value) {
         self.conversation = text(&payload["session_id"]).or(self.conversation.take());
         self.transcript = text(&payload["transcript_path"]).map(PathBuf::from).or(self.transcript.take());
+        self.cwd = text(&payload["cwd"]).or(self.cwd.take());
         self.start_count += u64::from(payload["hook_event_name"] == "SessionStart");
         match payload["hook_event_name"].as_str() {
             Some("SessionStart" | "BeforeAgent") => (self.notices, self.calls) = (Vec::new(), Vec::new()),

@@ -41,17 +41,20 @@ impl Meter {
         }
     }
 
-    pub fn usage(&mut self) -> Spending {
+    /// Reads what is new, and shows each of the model's messages to `look` on the way.
+    pub fn usage(&mut self, mut look: impl FnMut(&Value)) -> Spending {
         self.follow_subagents();
         for transcript in &mut self.transcripts {
             let is_main = transcript.path.parent().is_some_and(|folder| folder.ends_with("chats"));
-            for message in transcript.read_new().filter(|it| it["type"] == "gemini" && it["tokens"].is_object()) {
+            let replies = transcript.read_new().filter(|it| it["type"] == "gemini").inspect(&mut look);
+            for message in replies.filter(|it| it["tokens"].is_object()) {
                 let count = |pointers| tokens(&message["tokens"], pointers).or(Some(0));
                 let [input, cached, output] =
                     [&["/input", "/tool"][..], &["/cached"], &["/output", "/thoughts"]].map(count);
-                self.messages
-                    .extend(text(&message["id"]).map(|id| (id, Step { input, cached, output, ..Step::default() })));
-                self.model = text(&message["model"]).filter(|_| is_main).or(self.model.take());
+                let model = text(&message["model"]);
+                self.model = model.clone().filter(|_| is_main).or(self.model.take());
+                let step = Step { model, input, cached, output, ..Step::default() };
+                self.messages.extend(text(&message["id"]).map(|id| (id, step)));
             }
         }
         steps::total(&self.messages)

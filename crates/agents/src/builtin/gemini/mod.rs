@@ -5,12 +5,14 @@ mod card;
 mod chat;
 mod connection;
 mod dialog;
+mod endings;
 mod extension;
 mod grounds;
 mod health;
 mod hooks;
 mod input;
 mod journal;
+mod messages;
 mod meter;
 mod mirror;
 mod settings;
@@ -20,6 +22,7 @@ mod subject;
 #[cfg(test)]
 mod tests;
 mod tools;
+mod uploads;
 
 use anyhow::{Context, Result};
 use sayso_protocol::{RunOptions, holder::Screen};
@@ -69,8 +72,12 @@ impl Driver for Gemini {
             launch.last_args.clear();
             launch.typed_prompt = run.prompt.map(String::from);
         }
+        if let (Some(prompt), Some(last)) = (run.prompt, launch.last_args.last_mut()) {
+            let flag = last.strip_suffix(prompt).unwrap_or_default();
+            *last = format!("{flag}{}", messages::wrap(prompt, &run.places.cwd));
+        }
         let is_sandboxed = settings.is_sandboxed(run.env.get("GEMINI_SANDBOX"));
-        launch.warning = settings.warning();
+        launch.warning = if run.options.one_shot { settings.one_shot_warning() } else { settings.warning() };
         launch.without_hooks = is_sandboxed.then(|| "it runs in its sandbox".into()).or(settings.why_hooks_are_off());
         let kept = Sources { without_hooks: launch.without_hooks.clone(), ..sources.clone() };
         kept.save(&run.places.folder).context("cannot note where Gemini CLI keeps its settings")?;
@@ -93,12 +100,17 @@ impl Driver for Gemini {
         mirror.retire().with_context(|| format!("what Gemini CLI saved is still in {}", mirror.home().display()))
     }
 
+    /// It writes a transcript from its start, and cannot resume one that has no message.
+    fn has_conversation(&self, run: &Run) -> bool {
+        run.upstream_id.is_some_and(|id| chat::has_message(&(chat::TRANSCRIPTS.home)(run), id))
+    }
+
     fn transcripts(&self) -> Option<crate::transcript::Transcripts> {
         Some(chat::TRANSCRIPTS)
     }
 
     fn connect(&self, terminal: Terminal, places: &Places, options: &RunOptions) -> Box<dyn Connection> {
-        Box::new(connection::GeminiConnection::new(terminal, &places.folder, options.one_shot))
+        Box::new(connection::GeminiConnection::new(terminal, places, options.one_shot))
     }
 
     fn read_saved(&self, screen: &Screen) -> Reading {

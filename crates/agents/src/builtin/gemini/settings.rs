@@ -142,9 +142,32 @@ impl Settings {
         given.map_or(is_saved, |given| !matches!(given, "0" | "false"))
     }
 
-    pub fn warning(&self) -> Option<String> {
+    /// Says whether the user, the project or an extension has a slash command of this name, or a skill.
+    pub fn has_command(&self, name: &str) -> bool {
+        let tops = [&self.sources.home, &self.sources.cwd].map(|top| [top.join(".gemini"), top.join(".agents")]);
+        let files = [format!("commands/{}.toml", name.replace(':', "/")), format!("skills/{name}/SKILL.md")];
+        let mut places = tops.into_iter().flatten().chain(self.extensions());
+        !name.contains('/') && places.any(|place| files.iter().any(|file| place.join(file).is_file()))
+    }
+
+    fn approval_mode(&self) -> Option<&str> {
         let saved_mode = self.get("/general/defaultApprovalMode").as_str().filter(|mode| *mode != "yolo");
-        let mode = self.flag(&["--approval-mode"]).or(self.flag(&["-y", "--yolo"]).map(|_| "yolo")).or(saved_mode);
+        self.flag(&["--approval-mode"]).or(self.flag(&["-y", "--yolo"]).map(|_| "yolo")).or(saved_mode)
+    }
+
+    /// A one-shot run cannot ask, so its model is not given the tools that would need an approval.
+    pub fn one_shot_warning(&self) -> Option<String> {
+        let lacking = match self.approval_mode() {
+            Some("yolo") => return self.warning(),
+            Some("auto_edit") => "no shell tool",
+            _ => "no shell tool and cannot edit files",
+        };
+        let unless = if self.allows_something() { ", beyond what its own rules allow" } else { "" };
+        Some(format!("a one-shot Gemini CLI cannot ask, so it has {lacking}{unless}; --yolo gives it every tool"))
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        let mode = self.approval_mode();
         let any_command = |tool: &Value| [SHELL, "ShellTool", "*"].iter().any(|name| tool == name);
         let allows_any_command = |rule: &Value| {
             let narrowed = ["commandprefix", "commandregex", "argspattern", "mcpname", "modes"]
@@ -207,6 +230,16 @@ pub mod tests {
         assert_eq!(warning("settings.json", edits, &["--approval-mode=default".into()]), "");
         assert_eq!(warning("settings.json", r#"{"tools": {"allowed": ["run_shell_command(git)"]}}"#, &[]), "");
         assert!(warning("policies/a.toml", "[[rule]]\ntoolName = '*'\ndecision = 'allow'", &[]).contains("policy"));
+    }
+
+    #[test]
+    fn a_one_shot_run_is_told_which_tools_it_lacks() {
+        with_files(&[], |settings| {
+            for (mode, told) in [("default", "cannot edit"), ("auto_edit", "no shell tool;"), ("yolo", "yolo mode")] {
+                settings.args = vec![format!("--approval-mode={mode}")];
+                assert!(settings.one_shot_warning().unwrap().contains(told), "{mode}");
+            }
+        });
     }
 
     #[test]

@@ -1,10 +1,12 @@
 //! Gemini CLI draws its input box before it has loaded trust and history, and loses what is typed meanwhile.
+//! It also prints notices above its question of trust, which move that dialog.
 
 use std::time::{Duration, Instant};
 
 use sayso_protocol::holder::Screen;
 
 use super::input;
+use crate::screen::menus;
 
 /// A resumed conversation is drawn after the `SessionStart` hook, so the screen must then stand still for this long.
 const LOADED_AFTER: Duration = Duration::from_millis(700);
@@ -22,13 +24,14 @@ struct Start {
 }
 
 impl StartWatch {
-    /// Says whether the box is up too early to take a message. `starts` counts the session's `SessionStart` hooks.
+    /// Says whether the box or the question is up too early to take keys. `starts` counts the session's `SessionStart` hooks.
     pub fn is_loading(&mut self, screen: &Screen, starts: u64) -> bool {
         if !screen.bracketed_paste {
             self.0.get_or_insert(Start { earlier_starts: starts, ..Start::default() });
             return false;
         }
-        let Some(start) = self.0.as_mut().filter(|_| input::find(&screen.rows).is_some()) else { return false };
+        let is_up = || input::find(&screen.rows).is_some() || menus::trust(&screen.rows).is_some();
+        let Some(start) = self.0.as_mut().filter(|_| is_up()) else { return false };
         start.still.take_if(|(rows, _)| *rows != screen.rows || starts == start.earlier_starts);
         let (_, still_since) = start.still.get_or_insert_with(|| (screen.rows.clone(), Instant::now()));
         let waited = start.box_since.get_or_insert_with(Instant::now).elapsed();

@@ -16,7 +16,14 @@ use super::{
     settings::Settings,
     tools::{self, FETCH, REPLACE, SHELL, WRITE},
 };
-use crate::{Grounds, Phase, Subject, screen::reading::squeezed, seam::describe::text};
+use crate::{
+    Grounds, Phase, Subject,
+    screen::reading::squeezed,
+    seam::{
+        describe::{self, text},
+        edits::Before,
+    },
+};
 
 /// `card` is the one that was read from these rows. A question has no subject.
 pub fn of(
@@ -100,9 +107,27 @@ fn edit(shown: &Shown, card: &Card, notice: &Value, journal: &Journal) -> Option
         let named = sole(of_file);
         let paths = named.as_ref().map_or_else(|| vec![path.clone()], |call| call.action.paths().to_vec());
         let folder = journal.calls.last().and_then(|call| text(&call["cwd"])).map(PathBuf::from);
+        let diff = diff_now(&path, notice, named.as_ref()).or(card.diff.clone());
         let tool = named.map(|call| call.tool).or(card.tool.clone())?;
-        Some(ToolCall { folder, ..ToolCall::new(tool, Action::Edit { paths, diff: card.diff.clone() }) })
+        Some(ToolCall { folder, ..ToolCall::new(tool, Action::Edit { paths, diff }) })
     })
+}
+
+/// Gives what the edit would do to a file that has changed since the dialog opened. Gemini CLI then makes the call as
+/// it was given, and does not ask again.
+fn diff_now(path: &Path, notice: &Value, named: Option<&ToolCall>) -> Option<String> {
+    let now = match Before::of(None, path) {
+        Before::Text(text) => Some(text),
+        Before::Missing => None,
+        Before::Unknown => return None,
+    };
+    let shown = notice["originalContent"].as_str()?;
+    let has_changed = now.as_deref().unwrap_or_default().replace("\r\n", "\n") != shown.replace("\r\n", "\n");
+    match named.map(|call| &call.action) {
+        _ if !has_changed => None,
+        Some(Action::Edit { diff: Some(diff), .. }) => Some(diff.clone()),
+        _ => Some(describe::diff(&path.to_string_lossy(), now.as_deref(), notice["newContent"].as_str())),
+    }
 }
 
 /// Follows the links in the part of a path that exists.

@@ -51,6 +51,24 @@ fn runs(command: &str) -> Value {
 }
 
 #[test]
+fn each_step_is_priced_by_its_own_model_and_counted_once_in_a_resumed_copy() {
+    let step = |id, model| json!({"type": "gemini", "id": id, "model": model, "tokens": {"input": 50, "cached": 20}});
+    let (mut meter, folder) = (Meter::default(), tempfile::tempdir().unwrap());
+    for (name, steps) in [("first", vec![step("a", "pro")]), ("resumed", vec![step("a", "pro"), step("b", "flash")])] {
+        std::fs::write(folder.path().join(name), as_lines(&steps)).unwrap();
+        meter.follow(&json!({"transcript_path": folder.path().join(name)}));
+    }
+    let by_model: Vec<_> = meter.usage(|_| {}).unpriced.into_iter().map(|(model, it)| (model, it.fresh)).collect();
+    assert_eq!(by_model, [(Some("flash".into()), 30), (Some("pro".into()), 30)]);
+}
+
+#[test]
+fn a_dialog_is_known_after_a_denial_has_shortened_the_queue() {
+    let shown = read("first-of-two-120x40", &[runs(FIRST), runs("touch b.txt"), runs("touch c.txt")]).unwrap();
+    assert_eq!(shown.card.command.as_deref(), Some(FIRST));
+}
+
+#[test]
 fn the_screen_picks_its_command_among_those_announced_at_any_width() {
     let [wide, narrow] = ["first-of-two-120x40", "first-of-two-40x30"]
         .map(|name| read(name, &[runs(FIRST), runs("touch b.txt")]).unwrap());
@@ -73,7 +91,7 @@ fn a_dialog_in_doubt_gets_no_card() {
     let why = |payloads: &[Value]| read("first-of-two-120x40", payloads).unwrap_err();
     assert!(why(&[runs(&FIRST.replace("one.txt", "one .txt"))]).contains("not what"));
     assert!(why(&[runs(&FIRST.replace(" && ", "\n&& "))]).contains("not what"));
-    assert!(why(&[runs(FIRST), runs("a"), runs("b")]).contains("not what"));
+    assert!(why(&[runs(FIRST), json!({"hook_event_name": "BeforeAgent"}), runs("b")]).contains("not what"));
     assert!(why(&[runs(FIRST), runs(&format!("{FIRST}\u{202e}"))]).contains("does not show"));
     let within = |folder: &str| call("run_shell_command", json!({"command": FIRST, "dir_path": folder}));
     assert!(why(&[within("a"), within("b"), runs(FIRST), runs(FIRST)]).contains("several calls"));
@@ -257,6 +275,7 @@ proptest! {
         std::fs::write(&file, as_lines(&lines)).unwrap();
         let mut meter = Meter::default();
         meter.follow(&json!({"transcript_path": file.path()}));
-        prop_assert!(meter.usage().total.steps <= Some(lines.len() as u64));
+        let steps = meter.usage(|_| {}).total.steps;
+        prop_assert!(steps <= Some(lines.len() as u64));
     }
 }

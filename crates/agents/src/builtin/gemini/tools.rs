@@ -3,12 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use sayso_protocol::{Action, Reach, Shell, ToolCall};
-use sayso_system::{normalized, settings};
+use sayso_system::normalized;
 use serde_json::Value;
 
 use crate::{
     Phase,
-    seam::describe::{self, list, text},
+    seam::{
+        describe::{self, list, text},
+        edits::Before,
+    },
 };
 
 pub const SHELL: &str = "run_shell_command";
@@ -146,8 +149,11 @@ pub fn edited_text(payload: &Value, old: &str) -> Option<String> {
 /// Gemini CLI also finds text that differs a little from what was sought. The diff then has only the two texts.
 fn diff(payload: &Value, path: &Path) -> Option<String> {
     let (name, input) = (path.to_string_lossy(), &payload["tool_input"]);
-    let old = Some(path).filter(|path| path.is_absolute() && path.is_file()).and_then(|path| settings::read(path).ok());
-    let is_readable = old.is_some() || !path.exists();
+    let (old, is_readable) = match Before::of(None, path) {
+        Before::Text(old) => (Some(old), true),
+        Before::Missing => (None, true),
+        Before::Unknown => (None, false),
+    };
     Some(match edited_text(payload, old.as_deref().unwrap_or_default()).filter(|_| is_readable) {
         Some(new) => describe::diff(&name, old.as_deref(), Some(&new)),
         None => describe::diff(&name, Some(input["old_string"].as_str()?), Some(input["new_string"].as_str()?)),

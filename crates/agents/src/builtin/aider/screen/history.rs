@@ -30,6 +30,16 @@ pub fn pending_subject(history_tail: &str) -> Option<String> {
     Some(whole.iter().map(|line| line.trim_end()).collect::<Vec<_>>().join("\n"))
 }
 
+/// Says whether the first question in this part of the history was answered with a yes. It is `None` while none has an
+/// answer, and if an input comes first, since the question was then interrupted.
+pub fn first_answer(history: &str) -> Option<bool> {
+    let mut turn = history.lines().take_while(|line| !line.starts_with("#### ") && !line.starts_with("# aider"));
+    let answered = turn.find(|line| line.starts_with(QUOTE) && line.contains(YES_OR_NO))?;
+    let letter = answered.strip_suffix("  ")?.rsplit_once("]: ")?.1;
+    // It accepts "all" where it did not offer that, and takes it for a no if the question is about a command.
+    Some(letter == "y" || letter == "a" && !answered.starts_with("> Run shell command"))
+}
+
 /// These lines without the quote mark, if they can be one entry.
 fn entry<'a>(lines: &[&'a str]) -> Option<Vec<&'a str>> {
     let (first, rest) = lines.split_first()?;
@@ -48,4 +58,19 @@ fn is_padded_block(entry: &[&str]) -> bool {
 
 fn length(line: &str) -> usize {
     line.chars().count()
+}
+
+#[test]
+fn an_answer_is_read_only_from_the_question_that_was_open() {
+    let asked = |question: &str, letter: &str| format!("> {question} (Y)es/(N)o [Yes]: {letter}  \n");
+    for (history, expected) in [
+        (asked("Run shell command?", "y") + &asked("Add command output to the chat?", "n"), Some(true)),
+        (format!("> {RETRY} yes, no  \n") + &asked("Run shell command?", "d"), Some(false)),
+        (asked("Run shell command?", "a"), Some(false)),
+        (asked("Add file to the chat?", "a"), Some(true)),
+        ("> ^C again to exit  \n\n#### next  \n".to_string() + &asked("Run shell command?", "y"), None),
+        (String::new(), None),
+    ] {
+        assert_eq!(first_answer(&history), expected, "{history}");
+    }
 }

@@ -9,7 +9,7 @@ mod subject;
 mod tests;
 pub mod wording;
 
-pub use history::pending_subject;
+pub use history::{first_answer, pending_subject};
 pub use piped::read_piped;
 pub use prompt::{Input, input};
 use sayso_protocol::{Card, holder::Row};

@@ -9,7 +9,10 @@ pub enum Input {
     Empty {
         row: usize,
     },
-    Draft,
+    /// The draft starts in the row `top`.
+    Draft {
+        top: usize,
+    },
 }
 
 pub fn input(rows: &[String], cursor_row: Option<usize>) -> Input {
@@ -33,7 +36,7 @@ fn find(rows: &[String], cursor_row: Option<usize>) -> Option<Input> {
         return None;
     }
     if earlier > 0 || !typed.is_empty() || rows.iter().skip(row + 1).any(|row| !row.is_empty()) {
-        return Some(Input::Draft);
+        return Some(Input::Draft { top: row - earlier });
     }
     (rule.is_some() && !mode.ends_with("multi")).then_some(Input::Empty { row })
 }

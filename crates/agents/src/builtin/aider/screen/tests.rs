@@ -172,15 +172,15 @@ fn a_question_that_fills_its_row_is_answered_on_the_next() {
 #[test]
 fn the_prompt_says_whether_a_message_can_be_typed() {
     assert_eq!(input(&screen("idle-120x40"), None), Input::Empty { row: 8 });
-    assert_eq!(input(&screen("draft-120x40"), None), Input::Draft);
+    assert_eq!(input(&screen("draft-120x40"), None), Input::Draft { top: 8 });
     for name in ["working-120x40", "run-120x40", "running-120x40"] {
         assert_eq!(input(&screen(name), None), Input::Missing);
     }
     for (text, cursor, state) in [
         ("────\nprices.txt\n>", 2, Input::Empty { row: 2 }),
         ("Repo-map: disabled\n\nask>", 2, Input::Empty { row: 2 }),
-        ("────\ndiff> one\ndiff>", 2, Input::Draft),
-        ("────\ndiff>\ndiff> two", 1, Input::Draft),
+        ("────\ndiff> one\ndiff>", 2, Input::Draft { top: 1 }),
+        ("────\ndiff>\ndiff> two", 1, Input::Draft { top: 1 }),
         ("────\ndiff> sent\n", 2, Input::Missing),
         ("────\n> /run node\n\nWelcome\n>", 4, Input::Missing),
         ("────\ndiff multi>", 1, Input::Missing),
