@@ -57,9 +57,9 @@ def test_a_turn_stops_at_its_ceiling_until_that_is_raised(sayso, start, agent, c
     assert not (sayso.work / "second").exists() and session["steps"] == 3
 
     assert "budget is used up" in until(lambda: sayso.refusal("send", session.id, "go on"))
+    sayso("send", session.id, "--queue", QUIRKS[agent].run("touch third"))
+    assert "1 queued" in sayso("ls") and "touch third" in sayso("show", session.id)
     sayso("answer", session.next_ask()["id"], "raise")
-    until(lambda: session["warning"] is None)
-    session.send(QUIRKS[agent].run("touch third"))
     until((sayso.work / "third").exists, session.report)
 
 
