@@ -1,7 +1,7 @@
 """What only Codex does."""
 
 from kit.desk import press_until
-from kit.quirks.codex import with_prompt_rule
+from kit.quirks.codex import with_rule
 from kit.waiting import until
 
 
@@ -17,10 +17,14 @@ def test_messages_follow_the_desk_back_to_a_conversation_and_a_side_one_gets_no_
     session.send("SAY: Plums")
     session.shows("• Plums")
     session.reaches("idle")
-    enter("/new", lambda: session["upstream_id"] != first)
-    until(lambda: "• Plums" not in session.screen(), session.report)
-    enter(f"/resume {first}", lambda: session["upstream_id"] == first)
-    session.shows("• Plums")
+    # The title says which conversation the desk shows, so a daemon that missed the switch knows it too.
+    sayso("send", session.id, "--command", "/new")
+    until(lambda: session["upstream_id"] != first, session.report)
+    session.plays_out("SAY: Pears")
+    sayso.kill_daemon()
+    desk.type(f"/resume {first}")
+    desk.shows(f"/resume {first}")
+    press_until(desk, "Enter", lambda: "• Plums" in desk.screen())
     session.send("SAY: Quinces")
     session.shows("• Quinces")
     session.reaches("idle")
@@ -59,7 +63,7 @@ def test_the_session_ends_and_says_why_when_the_folder_that_codex_works_in_is_re
 def test_an_unsandboxed_rule_spares_a_card_unless_a_rule_of_the_users_or_plan_mode_insists(sayso, install, new_desk):
     sayso.configure('[web]\nenabled = false\n[rules]\nunsandboxed = ["touch", "mkdir"]\n')
     install("codex")
-    session = sayso.start("codex", *with_prompt_rule(sayso))
+    session = sayso.start("codex", *with_rule(sayso))
     session.reaches("idle")
     session.plays_out("RUN: mkdir ../spared")
     assert (sayso.root / "spared").exists()

@@ -1,6 +1,7 @@
 """A message arrives as a message, once and whole, or sending it fails. One start of each real agent serves all."""
 
 import json
+import unicodedata
 
 import pytest
 from kit import awkward
@@ -54,7 +55,7 @@ class Talk:
         text = text.replace("\r\n", "\n").replace("\t", self.habits.tab).strip()
         if photo and photo in text and prompt.images == 1:
             return text.replace(photo, "").strip() in words
-        return words == text
+        return unicodedata.normalize("NFC", words) == unicodedata.normalize("NFC", text)
 
     def assert_arrives(self, text):
         steps = len(self.model.steps())

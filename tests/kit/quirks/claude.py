@@ -1,9 +1,10 @@
 import json
+import re
 import shlex
 from collections.abc import Callable
 
 from ..sayso import Sayso
-from .shape import Quirks, Situation, tool
+from .shape import Messages, Quirks, Situation, tool
 
 TOUCH = "RUN: touch made"
 ASKING = {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "ask"}}
@@ -21,10 +22,17 @@ def with_settings(*args: str, **settings: object) -> Callable[[Sayso], list[str]
     return arrange
 
 
+def unwrap(texts: list[str]) -> str:
+    """Leaves out its notes of commands, its tags around a long paste, and sayso's backslash before a command's name."""
+    words = "\n".join(text for text in texts if not text.startswith(("<local-command-", "<command-name>")))
+    return re.sub(r"^\\(?=/|(exit|quit|:q)$)", "", re.sub(r"</?pasted_content.*>", "", words).strip())
+
+
 # Plan mode would have auto mode check its commands, and the scripted model cannot play that part.
 PLANNING = with_settings("--permission-mode", "plan", useAutoModeDuringPlan=False)
 
 QUIRKS = Quirks(
+    messages=Messages(unwrap=unwrap, tab=" " * 4),
     read=lambda path: tool("Read", file_path=str(path)),
     fetch=lambda url: tool("WebFetch", url=url, prompt="Sum it up"),
     insists={

@@ -2,7 +2,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..sayso import Sayso
-from .shape import Quirks, Situation, tool
+from .shape import Messages, Quirks, Situation, tool
 
 
 def run(command: str, **more: object) -> str:
@@ -14,9 +14,9 @@ def with_args(*args: str) -> Callable[[Sayso], list[str]]:
     return lambda sayso: ["--", *args]
 
 
-def with_prompt_rule(sayso: Sayso) -> list[str]:
+def with_rule(sayso: Sayso, decision: str = "prompt") -> list[str]:
     (rules := sayso.root / "home/.codex/rules").mkdir()
-    (rules / "own.rules").write_text('prefix_rule(pattern=["touch"], decision="prompt")\n')
+    (rules / "own.rules").write_text(f'prefix_rule(pattern=["touch"], decision="{decision}")\n')
     return []
 
 
@@ -38,11 +38,12 @@ NETWORK = {
 }
 
 QUIRKS = Quirks(
+    messages=Messages(past_a_draft=True, forget="/new"),
     run=run,
     run_in=lambda command, folder: run(command, workdir=str(folder)),
     admit=with_writable_root,
     insists={
-        "a prompt rule": Situation(run("touch made"), with_prompt_rule),
+        "a prompt rule": Situation(run("touch made"), with_rule),
     },
     leaves_sandbox={
         "an escalation": Situation("RUN: touch made"),

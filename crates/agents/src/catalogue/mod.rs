@@ -211,8 +211,10 @@ impl Adapter {
         self.driver.map_or(HookPower::Refuses, Driver::hook_power)
     }
 
-    pub fn steer(&self, payload: &Value, steer: &Steer) -> String {
-        self.driver.map(|driver| driver.steer(payload, steer)).unwrap_or_default()
+    pub fn steer(&self, payload: &Value, steer: &Steer, session_folder: Option<&Path>) -> String {
+        let may_rewrite = |driver: &dyn Driver| session_folder.is_none_or(|it| driver.may_rewrite(payload, it));
+        let driver = self.driver.filter(|driver| !matches!(steer, Steer::Allow(_)) || !may_rewrite(*driver));
+        driver.map(|driver| driver.steer(payload, steer)).unwrap_or_default()
     }
 }
 

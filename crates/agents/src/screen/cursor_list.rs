@@ -1,5 +1,7 @@
 //! A list of rows with a cursor on one, which arrows move and Enter confirms.
 
+use std::ops::Range;
+
 use sayso_protocol::holder::Row;
 
 use crate::screen::reading::Stroke;
@@ -21,6 +23,8 @@ pub struct Entry {
     pub row: usize,
     /// The entry's text, without its number and with its wrapped rows joined.
     pub label: String,
+    /// The rows below its own that describe it. They may tick, as an age does.
+    pub detail: Range<usize>,
 }
 
 /// Blanks the sides of a row's box, so that columns keep their places.
@@ -54,13 +58,13 @@ impl CursorList {
             let (text, next) = (text(row), entries.len() + 1);
             match (numbered(&text).filter(|_| has_numbers), entries.last_mut()) {
                 (Some((number, _)), _) if number != next => return None,
-                (Some((_, label)), _) => entries.push(Entry { row, label: label.into() }),
+                (Some((_, label)), _) => entries.push(Entry { row, label: label.into(), detail: 0..0 }),
                 (None, Some(entry)) if text.starts_with(' ') => {
                     entry.label = format!("{} {}", entry.label, text.trim())
                 }
                 (None, None) if has_numbers || text.starts_with(' ') => continue,
                 (None, _) if has_numbers => break,
-                (None, _) => entries.push(Entry { row, label: text }),
+                (None, _) => entries.push(Entry { row, label: text, detail: 0..0 }),
             }
             end = row + 1;
         }
@@ -68,6 +72,41 @@ impl CursorList {
         // A mark on a box's side is no cursor of the rows inside.
         let has_room = |entry: &Entry| drawn[entry.row].chars().nth(column) != Some(BORDER);
         (entries.len() > 1 && entries.iter().all(has_room)).then_some(Self { entries, selected, end, cursor, column })
+    }
+
+    /// Finds the lowest list of a dialog that no reader knows. Without numbers, a row may be an entry or the
+    /// description of one. Blank rows between groups of one height tell which, and a list in doubt is not given.
+    pub fn find_unknown(drawn: &[String]) -> Option<Self> {
+        let list = Self::find(drawn)?;
+        let rows: Vec<_> = drawn.iter().map(|row| inside(row)).collect();
+        let (first, at) = (list.entries.first()?.row, list.entries.get(list.selected)?.row);
+        if numbered(&rows[at].chars().skip(list.column + 2).collect::<String>()).is_some() {
+            return Some(list);
+        }
+        let is_aligned = |row: usize| row == at || rows.get(row).and_then(|it| indent(it)) == Some(list.column + 2);
+        let is_blank = |row: usize| rows.get(row).is_some_and(String::is_empty);
+        let has_neighbour = first.checked_sub(2).is_some_and(|row| is_aligned(row) && is_blank(row + 1))
+            || is_blank(list.end) && is_aligned(list.end + 1);
+        let has_facts = |entry: &Entry| entry.label.contains(" · ");
+        if !has_neighbour && (list.entries.iter().all(has_facts) || !list.entries.iter().any(has_facts)) {
+            return Some(list);
+        }
+        let height = list.end - first;
+        let is_group = |&top: &usize| {
+            let is_apart = top.checked_sub(1).is_none_or(|row| !is_aligned(row)) && !is_aligned(top + height);
+            is_apart && (top..top + height).all(is_aligned)
+        };
+        let above = |top: &usize| top.checked_sub(height + 1).filter(|top| is_group(top) && is_blank(top + height));
+        let below = |top: &usize| Some(top + height + 1).filter(|top| is_group(top) && is_blank(top - 1));
+        let highest = std::iter::successors(Some(first), above).last()?;
+        let entry = |row: usize| Entry {
+            row,
+            label: rows[row].chars().skip(list.column + 2).collect(),
+            detail: row + 1..row + height,
+        };
+        let entries: Vec<_> = std::iter::successors(Some(highest), below).map(entry).collect();
+        let (selected, end) = (entries.iter().position(|entry| entry.row == at)?, entries.last()?.detail.end);
+        (entries.len() > 1).then_some(Self { entries, selected, end, ..list })
     }
 
     /// Gives the screen from `top` to the list's end, as it would look with the cursor on that entry.
@@ -83,9 +122,11 @@ impl CursorList {
     }
 
     pub fn stroke(&self, rows: &[String], top: usize, cursor_on: usize, keys: &str) -> Stroke {
+        let ticks = |row: usize| self.entries.iter().any(|entry| entry.detail.contains(&row));
+        let expected = |(at, row)| if ticks(at) { Row::StartsWith(String::new()) } else { Row::Is(row) };
         Stroke {
             top,
-            rows: self.region(rows, top, Some(cursor_on)).into_iter().map(Row::Is).collect(),
+            rows: (top..).zip(self.region(rows, top, Some(cursor_on))).map(expected).collect(),
             keys: keys.into(),
         }
     }

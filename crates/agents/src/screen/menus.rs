@@ -3,7 +3,7 @@
 use sayso_protocol::{AskKind, AskOption, Card, MessageUse, holder::Row};
 
 use crate::screen::{
-    cursor_list::{CursorList, inside},
+    cursor_list::{CursorList, Entry, inside},
     reading::{Dialog, Reading, Stroke},
 };
 
@@ -39,7 +39,7 @@ pub fn generic(rows: &[String]) -> Reading {
     let Some(last) = rows.iter().rposition(|row| !row.is_empty()) else {
         return Reading::Refused("the screen is blank".into());
     };
-    if let Some(list) = CursorList::find(rows).filter(|list| !names_a_secret(&plain_text(&rows[list.end..]))) {
+    if let Some(list) = CursorList::find_unknown(rows).filter(|list| !names_a_secret(&plain_text(&rows[list.end..]))) {
         let first = list.entries.first().map_or(0, |entry| entry.row);
         let top = top_of(rows, first);
         let mut dialog = list_dialog(TITLE, plain_text(&rows[top..first]), &list, rows, top);
@@ -74,8 +74,8 @@ fn names_a_secret(text: &str) -> bool {
 }
 
 fn list_dialog(title: &str, text: String, list: &CursorList, rows: &[String], top: usize) -> Dialog {
-    let options =
-        (1..).zip(&list.entries).map(|(number, entry): (u32, _)| option(&number.to_string(), &entry.label, None));
+    let detail = |entry: &Entry| Some(plain_text(&rows[entry.detail.clone()])).filter(|detail| !detail.is_empty());
+    let options = (1..).zip(&list.entries).map(|(at, it): (u32, _)| option(&at.to_string(), &it.label, detail(it)));
     Dialog {
         card: card(title, text, options.collect()),
         selected: list.selected + 1,
@@ -141,6 +141,24 @@ mod tests {
         assert_eq!(first.card.options[1].label, "Light, for the day");
         assert_eq!(first.routes[1].last(), second.routes[1].last());
         assert!(first.routes[..2].iter().chain(&second.routes[..2]).all(|route| route.len() > 1));
+    }
+
+    #[test]
+    fn a_row_that_describes_an_entry_is_never_a_choice() {
+        let labels = |screen: &str| {
+            let options = dialog(generic(&rows(screen))).card.options;
+            options.into_iter().map(|option| option.label).collect::<Vec<_>>()
+        };
+        let head = "  Resume session\n\n  ⌕ type to search\n    shop\n\n";
+        let two =
+            format!("{head}    Plums\n    1 second ago · 3KB\n\n  ❯ Pears\n    2 days ago · 1KB\n\n  esc to close");
+        assert_eq!(labels(&two), ["Plums", "Pears", "Esc"]);
+        let Dialog { card, selected, routes, .. } = dialog(generic(&rows(&two)));
+        assert_eq!((card.options[1].detail.as_deref(), selected, routes[0].len()), (Some("2 days ago · 1KB"), 2, 2));
+        let keys = PLAIN_KEYS.map(|(_, label, _)| label);
+        assert_eq!(labels(&format!("{head}  ❯ Plums\n    1 second ago · 3KB\n\n  esc to close")), keys);
+        assert_eq!(labels("  ❯ Plums\n    No code changes\n\n    (current)"), keys);
+        assert_eq!(labels("  Go on?\n\n  ❯ No\n    Yes\n\n  esc to close"), ["No", "Yes", "Esc"]);
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! What a built-in agent adds to its manifest.
 
+use std::path::Path;
+
 use anyhow::Result;
 use sayso_protocol::{RunOptions, holder::Screen};
 use serde::Serialize;
@@ -56,6 +58,12 @@ pub trait Driver: Sync {
 
     fn hook_power(&self) -> HookPower {
         HookPower::Refuses
+    }
+
+    /// Says whether a hook of the user's may rewrite this call, and the agent would apply a [`Steer::Allow`] to the
+    /// result. The allow is then left out, since nobody has ruled on that call.
+    fn may_rewrite(&self, _payload: &Value, _session_folder: &Path) -> bool {
+        false
     }
 
     /// Gives what the hook of a [`ToolEvent`] prints.

@@ -34,6 +34,13 @@ impl Entries {
         *self = Self { revision: self.revision + 1, ..Self::default() };
     }
 
+    /// Keeps only the first entries, as when the later turns were undone.
+    pub fn truncate(&mut self, length: usize) {
+        self.revision += u64::from(length < self.all.len());
+        self.all.truncate(length);
+        self.by_key.retain(|_, index| *index < length);
+    }
+
     pub fn say(&mut self, key: Option<&str>, role: ChatRole, text: &str, at: Option<i64>) {
         if !text.trim().is_empty() {
             let text = bounded(text.trim_start_matches('\n').trim_end(), MAX_TEXT_BYTES);

@@ -44,7 +44,12 @@ pub struct JsonLines {
 
 impl JsonLines {
     pub fn new(path: PathBuf) -> Self {
-        Self { path, read: 0 }
+        Self::from_byte(path, 0)
+    }
+
+    /// Passes over what the file held when it had this length.
+    pub fn from_byte(path: PathBuf, read: u64) -> Self {
+        Self { path, read }
     }
 
     /// Reads only what comes after so many bytes.

@@ -1,6 +1,7 @@
 //! Conversations, from the agents' own transcripts. Each agent's `chat.rs` knows its format.
 
 mod entries;
+pub mod followed;
 pub mod growing_file;
 pub mod sources;
 pub mod steps;

@@ -36,7 +36,9 @@ impl Sessions {
             power: adapter.hook_power(),
         };
         let steer = self.gate.clone().steer(hooked).await;
-        Ok(steer.map(|steer| adapter.steer(&call.payload, &steer)).unwrap_or_default())
+        let folder = self.site.paths.session_folder(&id.0);
+        let output = |steer| tokio::task::block_in_place(|| adapter.steer(&call.payload, &steer, Some(&folder)));
+        Ok(steer.map(output).unwrap_or_default())
     }
 
     pub async fn screen(&self, id: &SessionId) -> Result<Vec<String>, Refusal> {

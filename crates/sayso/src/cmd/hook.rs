@@ -82,7 +82,7 @@ impl Hook {
             Parsed::Whole(payload) => payload,
             Parsed::Partial(payload) => match self.tool_event(&payload) {
                 Some((adapter, event)) if event.phase == Phase::Before && !self.observe => {
-                    return Ok((adapter.steer(&payload, &refusal(UNREADABLE)), None));
+                    return Ok((adapter.steer(&payload, &refusal(UNREADABLE), None), None));
                 }
                 _ => payload,
             },
@@ -123,7 +123,8 @@ impl Hook {
             Err(_) if self.observe || event.phase != Phase::Before => None,
             Err(error) => Some(refusal(&format!("it cannot read its rules: {error:#}"))),
         };
-        Some(steer.map(|steer| adapter.steer(&call.payload, &steer)).unwrap_or_default())
+        let folder = hook.session.as_ref().map(|session| hook.paths.session_folder(&session.id.0));
+        Some(steer.map(|steer| adapter.steer(&call.payload, &steer, folder.as_deref())).unwrap_or_default())
     }
 
     fn tool_event(&self, payload: &Value) -> Option<(Adapter, ToolEvent)> {

@@ -5,14 +5,17 @@ use std::path::Path;
 use sayso_protocol::{AskOption, Card, CheckedAnswer, ToolCall};
 use serde_json::{Value, json};
 
-use super::{edits::OldFile, grants, tools};
+use super::{grants, tools};
 use crate::{
     Grounds, Subject,
-    seam::describe::{self, list, text},
+    seam::{
+        describe::{self, list, text},
+        edits::Before,
+    },
 };
 
 /// Gives no card for a request that only the desk can be trusted to show.
-pub fn card(request: &Value, read: impl Fn(&Path) -> OldFile) -> Option<Card> {
+pub fn card(request: &Value, read: impl Fn(Option<&Path>, &Path) -> Before) -> Option<Card> {
     let (tool, input) = (text(&request["tool_name"])?, &request["tool_input"]);
     let mut card = match tool.as_str() {
         "AskUserQuestion" => Card::asking(describe::questions(&input["questions"])?),
@@ -43,9 +46,15 @@ pub fn card(request: &Value, read: impl Fn(&Path) -> OldFile) -> Option<Card> {
 }
 
 /// Gives the call behind a request. `id` comes from the call's `PreToolUse`, since the request has none.
-pub fn subject(request: &Value, card: &Card, id: Option<String>) -> Option<Subject> {
+/// `was_withheld` says that an allow of sayso's is left out of that hook, because another hook may rewrite the call.
+pub fn subject(request: &Value, card: &Card, id: Option<String>, was_withheld: bool) -> Option<Subject> {
     let call = tools::call(request, card.diff.clone()).filter(|call| !tools::FOR_A_PERSON.contains(&&*call.tool))?;
-    Some(Subject { call: ToolCall { id, ..call }, grounds: Grounds::AfterHook })
+    let grounds = match was_withheld {
+        false => Grounds::AfterHook,
+        true if grants::one_rule_would_spare(request) => Grounds::Routine,
+        true => Grounds::Insists("one of your own hooks may rewrite such a call".into()),
+    };
+    Some(Subject { call: ToolCall { id, ..call }, grounds })
 }
 
 pub fn hook_output(request: &Value, checked: &CheckedAnswer) -> Option<String> {
@@ -83,7 +92,7 @@ mod tests {
     fn an_edit_shows_every_place_that_it_changes() {
         let input = json!({"file_path": "/p/a.txt", "old_string": "cat", "new_string": "dog", "replace_all": true});
         let card =
-            card(&json!({"tool_name": "Edit", "tool_input": input}), |_| OldFile::Text("cat\nand\ncat\n".into()));
+            card(&json!({"tool_name": "Edit", "tool_input": input}), |_, _| Before::Text("cat\nand\ncat\n".into()));
         let diff = "--- /p/a.txt\n+++ /p/a.txt\n@@ -1,3 +1,3 @@\n-cat\n+dog\n and\n-cat\n+dog\n";
         assert_eq!(card.unwrap().diff.unwrap(), diff);
     }
@@ -92,7 +101,7 @@ mod tests {
     fn an_edit_too_large_to_work_out_says_that_it_changes_every_match() {
         let input =
             json!({"file_path": "a", "old_string": "x", "new_string": "y".repeat(1 << 20), "replace_all": true});
-        let card = card(&json!({"tool_name": "Edit", "tool_input": input}), |_| OldFile::Text("x".repeat(1 << 16)));
+        let card = card(&json!({"tool_name": "Edit", "tool_input": input}), |_, _| Before::Text("x".repeat(1 << 16)));
         assert_eq!(card.unwrap().title, "Edit every match in a");
     }
 
@@ -101,7 +110,7 @@ mod tests {
         let all_edits = json!([{"type": "setMode", "mode": "acceptEdits"}]);
         let request =
             json!({"tool_name": "Monitor", "tool_input": {"command": "rm a"}, "permission_suggestions": all_edits});
-        let card = card(&request, |_| OldFile::Missing).unwrap();
+        let card = card(&request, |_, _| Before::Missing).unwrap();
         assert_eq!((card.command.as_deref(), card.options), (Some("rm a"), Card::approval("").options));
     }
 
@@ -109,7 +118,7 @@ mod tests {
     fn a_request_that_cannot_be_shown_whole_gets_no_card() {
         for tool in ["Bash", "Edit", "AskUserQuestion"] {
             assert!(
-                card(&json!({"tool_name": tool, "tool_input": {"file_path": "x"}}), |_| OldFile::Missing).is_none()
+                card(&json!({"tool_name": tool, "tool_input": {"file_path": "x"}}), |_, _| Before::Missing).is_none()
             );
         }
     }

@@ -1,14 +1,20 @@
 //! The conversation in `projects/FOLDER/ID.jsonl`.
 
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+};
+
 use sayso_protocol::ChatRole;
 use serde_json::Value;
 
-use super::tools;
+use super::{tools, transcript, wording};
 use crate::{
     seam::describe::list,
     transcript::{
         Entries, Transcripts,
-        sources::{joined, json_lines, name_ends_with, tagged, texts, within},
+        growing_file::JsonLines,
+        sources::{joined, name_ends_with, tagged, texts, within},
         time, tool,
     },
 };
@@ -16,10 +22,36 @@ use crate::{
 pub const TRANSCRIPTS: Transcripts = Transcripts {
     home: |run| run.home_folder("CLAUDE_CONFIG_DIR", ".claude").join("projects"),
     open: |home, id| {
-        let name = format!("/{id}.jsonl");
-        Some(json_lines(within(home.into()).flat_map(within).find(|file| name_ends_with(file, &name))?, take))
+        let (mut lines, mut turns) = (JsonLines::new(file(home, id)?), Turns::default());
+        Some(Box::new(move |entries| lines.read_new().for_each(|line| turns.take(&line, entries))))
     },
 };
+
+fn file(home: &Path, id: &str) -> Option<PathBuf> {
+    let name = format!("/{id}.jsonl");
+    within(home.into()).flat_map(within).find(|file| name_ends_with(file, &name))
+}
+
+/// Says whether there is a conversation to resume. A file may hold nothing but settings and sums.
+pub fn has_messages(home: &Path, id: &str) -> bool {
+    file(home, id).is_some_and(|file| JsonLines::new(file).read_new().any(|line| line["type"] == "user"))
+}
+
+/// For each prompt, by the line that it follows, how many entries came before it.
+#[derive(Default)]
+struct Turns(HashMap<Option<String>, usize>);
+
+impl Turns {
+    /// A prompt that follows the same line as an earlier one takes its place, because that turn was undone.
+    fn take(&mut self, line: &Value, entries: &mut Entries) {
+        let parent = line.get("parentUuid").filter(|_| line["isSidechain"] != true);
+        if let Some(parent) = parent.filter(|_| transcript::prompt(line).is_some()) {
+            let before = *self.0.entry(parent.as_str().map(Into::into)).or_insert(entries.all().len());
+            entries.truncate(before);
+        }
+        take(line, entries);
+    }
+}
 
 /// How the texts start that Claude Code writes in the user's name.
 const INJECTED: [&str; 6] = [
@@ -75,7 +107,10 @@ fn typed(content: &Value) -> String {
         (_, Some(command)) if text.starts_with("<bash-input>") => format!("!{command}"),
         _ => {
             let is_wrapping = |line: &&str| line.trim_start_matches(['<', '/']).starts_with("pasted_content");
-            text.split_inclusive('\n').filter(|line| !(line.starts_with('<') && is_wrapping(line))).collect()
+            wording::unescaped(text)
+                .split_inclusive('\n')
+                .filter(|line| !(line.starts_with('<') && is_wrapping(line)))
+                .collect()
         }
     };
     let own = texts(content).filter(|text| !INJECTED.iter().any(|start| text.starts_with(start)));
@@ -99,4 +134,14 @@ fn only_what_the_user_typed_is_the_users() {
         take(&line, &mut entries);
     }
     assert_eq!(entries.all().iter().map(|it| it.text.as_str()).collect::<Vec<_>>(), ["/model small", "also this"]);
+}
+
+#[test]
+fn a_turn_that_was_undone_leaves_the_chat() {
+    let (mut turns, mut entries) = (Turns::default(), Entries::default());
+    for (parent, text) in [(None, "one"), (Some("a"), "two"), (Some("b"), "three"), (Some("a"), "two again")] {
+        let line = serde_json::json!({"type": "user", "parentUuid": parent, "message": {"content": text}});
+        turns.take(&line, &mut entries);
+    }
+    assert_eq!(entries.all().iter().map(|it| it.text.as_str()).collect::<Vec<_>>(), ["one", "two again"]);
 }

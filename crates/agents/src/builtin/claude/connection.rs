@@ -3,19 +3,20 @@
 use std::time::Instant;
 
 use async_trait::async_trait;
-use sayso_protocol::{CheckedAnswer, Refusal, RunOptions};
+use sayso_protocol::{Ask, CheckedAnswer, Refusal, RunOptions, holder::Screen};
 use serde_json::Value;
 
 use super::{
     calls::Calls,
     hooks::HookWatch,
-    input::{Input, PROMPT},
-    meter::Meter,
-    requests::{REPORT_LAG, Requests},
-    transcript,
+    input::{self, Input, Moment, PROMPT},
+    journal::Journal,
+    receipts,
+    requests::{self, REPORT_LAG, Requests},
+    wording,
 };
 use crate::{
-    Activity, Approvals, Connection, Fate, Hook, Messaging, Places, Sending, Terminal, View,
+    Activity, Approvals, Connection, Fate, Hook, InputBox, Message, Messaging, Places, Receipt, Terminal, View, Way,
     screen::{
         composer::{self, DialogWatch},
         menus,
@@ -26,7 +27,7 @@ use crate::{
 pub struct ClaudeConnection {
     terminal: Terminal,
     one_shot: bool,
-    meter: Meter,
+    journal: Journal,
     calls: Calls,
     requests: Requests,
     input: Input,
@@ -43,9 +44,9 @@ impl ClaudeConnection {
             terminal,
             one_shot: options.one_shot,
             hook_watch: HookWatch::new(&places.folder, options),
-            meter: Meter::default(),
+            journal: Journal::new(&places.folder),
             calls: Calls::default(),
-            requests: Requests::new(options),
+            requests: Requests::new(&places.folder, options),
             dialog_watch: DialogWatch::default(),
             upstream_id: None,
             model: None,
@@ -60,6 +61,7 @@ impl Connection for ClaudeConnection {
     }
 
     async fn view(&mut self) -> View {
+        self.journal.catch_up();
         let seen = self.terminal.seen();
         self.requests.release_stale_hooks(&seen);
         let composer = composer::read(&seen.screen, PROMPT);
@@ -83,7 +85,9 @@ impl Connection for ClaudeConnection {
             unknown_dialog: matches!(activity, Some(Activity::Blocked(_)))
                 && self.requests.is_empty()
                 && !may_be_approval,
-            usage: self.meter.usage(),
+            usage: self.journal.meter.usage(),
+            call_ends: std::mem::take(&mut self.journal.call_ends),
+            sweeps: self.requests.announce_sweeps(),
             unsettled: activity.is_none() || self.requests.are_unsettled() || self.hook_watch.is_unsettled(now),
             activity,
             upstream_id: self.upstream_id.clone(),
@@ -94,12 +98,14 @@ impl Connection for ClaudeConnection {
     }
 
     fn usage_includes(&self, payload: &Value) -> bool {
-        self.meter.knows_call(&payload["tool_use_id"])
+        self.journal.meter.knows_call(&payload["tool_use_id"])
     }
 
     fn take_hook(&mut self, hook: Hook) {
         let payload = &hook.call.payload;
-        self.meter.follow(transcript::path(payload));
+        if let Some(path) = payload["transcript_path"].as_str() {
+            self.journal.followed.add(path.as_ref());
+        }
         if payload["agent_id"].is_null() {
             self.upstream_id = text(&payload["session_id"]).or(self.upstream_id.take());
             self.model = text(&payload["model"]).or(self.model.take());
@@ -112,6 +118,14 @@ impl Connection for ClaudeConnection {
         }
     }
 
+    fn reread(&mut self, key: &str) {
+        self.requests.reread(key);
+    }
+
+    async fn desk_answer(&mut self, _ask: &Ask, memo: &Value) -> Option<bool> {
+        requests::desk_answer(memo)
+    }
+
     fn approvals(&mut self) -> Option<&mut dyn Approvals> {
         Some(self)
     }
@@ -119,9 +133,41 @@ impl Connection for ClaudeConnection {
 
 #[async_trait]
 impl Messaging for ClaudeConnection {
-    async fn send(&mut self, text: &str) -> Result<Sending, Refusal> {
-        // New calls cannot slip in meanwhile, because their `PreToolUse` hooks wait for this connection.
-        self.input.send(text, self.calls.may_open_a_dialog() || self.requests.await_a_dialog()).await
+    fn wrap(&self, text: &str) -> Result<String, Refusal> {
+        Ok(wording::as_message(text))
+    }
+
+    fn wrap_command(&self, text: &str) -> Result<String, Refusal> {
+        // Without the space, Enter would take whichever command the list of suggestions is on.
+        Ok(format!("{} ", text.trim_end()))
+    }
+
+    async fn way(&mut self, message: &Message, screen: &Screen) -> Result<Way, Refusal> {
+        if self.one_shot {
+            return Ok(Way::NotYet("it is a one-shot run"));
+        }
+        self.journal.catch_up();
+        // New calls cannot slip in before the next key, because their `PreToolUse` hooks wait for this connection.
+        let dialog_may_open = self.calls.may_open_a_dialog() || self.requests.await_a_dialog();
+        self.input.way(message, screen, Moment { dialog_may_open, unanswered: self.journal.unanswered() }).await
+    }
+
+    async fn mark(&mut self, message: &Message) -> Value {
+        self.input.begin_typing(message);
+        receipts::mark(&self.journal.followed)
+    }
+
+    async fn receipt(&mut self, message: &Message, mark: &Value) -> Receipt {
+        self.journal.followed.catch_up();
+        receipts::receipt(&self.journal.followed, message, mark)
+    }
+
+    fn input_box(&self, screen: &Screen) -> InputBox {
+        input::read_box(screen)
+    }
+
+    fn clearing_keys(&self, screen: &Screen) -> String {
+        input::clearing_keys(screen)
     }
 
     async fn interrupt(&mut self) -> Result<(), Refusal> {

@@ -10,7 +10,7 @@ use sayso_protocol::RunOptions;
 use serde_json::{Value, json};
 
 use super::settings;
-use crate::{Activity, Run, seam::describe::list};
+use crate::{Activity, Run, seam::describe::list, transcript::followed};
 
 /// About 23 days: the most that fits a JavaScript timer.
 const APPROVAL_TIMEOUT_SECONDS: u32 = 2_000_000;
@@ -31,8 +31,12 @@ pub fn add(settings: &mut Value, run: &Run) -> Result<()> {
     let _ = std::fs::remove_file(&started);
     let report = format!("exec {hook}");
     let first = format!("true > {}; {report}", shlex::try_quote(&started.to_string_lossy())?);
+    // This one needs no daemon, so no change of conversation is missed.
+    let note = run.places.folder.join(followed::NOTE);
+    let follow = format!(r#"printf '%s\n' "$(cat)" >> {}"#, shlex::try_quote(&note.to_string_lossy())?);
     let gate = if run.options.observe { report.clone() } else { format!("{hook} {OR_REFUSE}") };
     for (event, command, timeout) in [
+        ("SessionStart", &follow, REPORT_TIMEOUT_SECONDS),
         ("SessionStart", &first, REPORT_TIMEOUT_SECONDS),
         ("PreToolUse", &gate, APPROVAL_TIMEOUT_SECONDS),
         ("PermissionRequest", &format!("{report} --wait"), APPROVAL_TIMEOUT_SECONDS),

@@ -1,30 +1,60 @@
-//! Typing into Claude Code's input box.
+//! Claude Code's input box, and when a message may be typed into it.
 
 use std::time::{Duration, Instant};
 
 use sayso_protocol::{
     Refusal,
-    holder::{Expect, GuardedKeys, Row},
+    holder::{Expect, GuardedKeys, Screen},
 };
+use sayso_system::clock::{monotonic_ms, unix_ms};
 
+use super::{journal::Prompt, wording};
 use crate::{
-    Activity, Sending, Terminal,
+    Activity, InputBox, Message, Terminal, Typing, Way,
     screen::composer::{self, Composer},
-    terminal::typing::submit_keys,
 };
 
 pub const PROMPT: char = '❯';
-/// Ctrl+C, which must go only once: a second would exit.
-const CLEAR_BOX: &str = "\x03";
-/// It reports idle before it draws the prompt that it puts back.
+/// This placeholder is not drawn faint, as the others are.
+const QUEUE_HINT: &str = "Press up to ";
+/// After an interrupt it reports idle, and only then draws the prompt that it puts back.
 const RETURN_LAG: Duration = Duration::from_millis(1500);
 
 pub struct Input {
     terminal: Terminal,
-    /// The desk's last key, as of the last message, which found the input box empty.
-    typed: Option<Option<u64>>,
-    /// When an interrupt found no draft, and the desk's last key as of then.
+    /// The id of the message that was typed last.
+    typed: Option<String>,
+    /// When sayso last pressed Esc, and the number of the last status before that.
     interrupted: Option<(Instant, Option<u64>)>,
+}
+
+/// What the hooks and the transcript say of the moment.
+pub struct Moment<'a> {
+    pub dialog_may_open: bool,
+    /// The last prompt, if nothing has followed it.
+    pub unanswered: Option<&'a Prompt>,
+}
+
+pub fn read_box(screen: &Screen) -> InputBox {
+    let mut rules = screen.rows.iter().enumerate().rev().filter(|(_, row)| row.starts_with("──")).map(|(at, _)| at);
+    let (Some(bottom), Some(top)) = (rules.next(), rules.next()) else { return InputBox::Missing };
+    let is_at_start = top + 2 == bottom && (screen.cursor_row, screen.cursor_column) == (top + 1, 2);
+    match composer::read(screen, PROMPT) {
+        Composer::Missing => InputBox::Missing,
+        Composer::InUse if !is_at_start || !first_row(screen, top + 1).starts_with(QUEUE_HINT) => {
+            InputBox::Filled(top + 1..bottom)
+        }
+        Composer::InUse | Composer::Empty => InputBox::Empty(top + 1..bottom),
+    }
+}
+
+fn first_row(screen: &Screen, row: usize) -> &str {
+    screen.rows[row].trim_start_matches(PROMPT).trim_start()
+}
+
+/// Ctrl+U takes out one row, or one line break. Ctrl+C would take out all, but two in a row end Claude Code.
+pub fn clearing_keys(screen: &Screen) -> String {
+    "\x15".repeat(if let InputBox::Filled(rows) = read_box(screen) { 2 * rows.len() } else { 1 })
 }
 
 impl Input {
@@ -32,67 +62,54 @@ impl Input {
         Self { terminal, typed: None, interrupted: None }
     }
 
-    /// A paste with Enter answers a question dialog, so no message goes out while one may be about to open.
-    pub async fn send(&mut self, text: &str, dialog_may_open: bool) -> Result<Sending, Refusal> {
-        let screen = self.terminal.screen().await?;
-        let (activity, number) = {
+    pub fn begin_typing(&mut self, message: &Message) {
+        self.typed = Some(message.id.clone());
+    }
+
+    pub async fn way(&mut self, message: &Message, screen: &Screen, moment: Moment<'_>) -> Result<Way, Refusal> {
+        let (status, number) = {
             let seen = self.terminal.seen();
-            (seen.reported_activity(), seen.last_status_number)
+            (seen.statuses.back().cloned(), seen.last_status_number)
         };
-        match (activity, composer::read(&screen, PROMPT)) {
-            (None | Some(Activity::Starting), _) => return Ok(Sending::NotYet("it is still starting")),
-            (Some(Activity::Blocked(_)), _) | (_, Composer::Missing) => return Ok(Sending::NotYet("a dialog is open")),
-            (Some(Activity::Idle), Composer::InUse)
-                if self.interrupted.is_some_and(|(_, key)| key == screen.last_answer_key_ms) =>
+        let Some(status) = status else { return Ok(Way::NotYet("it is still starting")) };
+        let is_stopping = self.interrupted.is_some_and(|(at, before)| before == number && at.elapsed() < RETURN_LAG);
+        let returned = moment.unanswered.filter(|_| self.typed.as_ref() != Some(&message.id));
+        let guards = vec![Expect::LastStatus { number }];
+        Ok(match (&status.activity, read_box(screen)) {
+            (Activity::Starting, _) => Way::NotYet("it is still starting"),
+            (Activity::Blocked(_), _) | (_, InputBox::Missing) => Way::NotYet("a dialog is open"),
+            // Enter would answer a question that is just opening.
+            (Activity::Working, _) if moment.dialog_may_open => {
+                Way::NotYet("a tool call may be about to open a dialog")
+            }
+            (Activity::Working, _) if message.is_command => Way::NotYet("a command waits for the end of the turn"),
+            (Activity::Working, _) if is_stopping => Way::NotYet("it has just been interrupted"),
+            (Activity::Idle, InputBox::Empty(_)) if returned.is_some() && status.is_within(RETURN_LAG) => {
+                Way::NotYet("it has just been interrupted")
+            }
+            (Activity::Idle, InputBox::Filled(rows))
+                if returned.is_some_and(|prompt| is_returned(prompt, screen, rows.start)) =>
             {
-                return self.clear_returned_prompt(number, screen.last_answer_key_ms).await;
+                let untouched = [Expect::AgentInForeground, Expect::LastAnswerKey { at_ms: screen.last_answer_key_ms }];
+                let expect = untouched.into_iter().chain(guards).collect();
+                self.terminal.type_message(GuardedKeys { expect, patience_ms: 0, keys: clearing_keys(screen) }).await?;
+                Way::NotYet("its input box is being cleared")
             }
-            (_, Composer::InUse) => return Ok(Sending::Draft),
-            (Some(Activity::Working), _) if dialog_may_open => {
-                return Ok(Sending::NotYet("a tool call may be about to open a dialog"));
-            }
-            _ if self.interrupted.is_some_and(|(at, _)| at.elapsed() < RETURN_LAG) => {
-                return Ok(Sending::NotYet("it has just been interrupted"));
-            }
-            (Some(Activity::Working | Activity::Idle), Composer::Empty) => {}
-        }
-        let rule = |row: usize| Row::Is(screen.rows[row].clone());
-        let expect = vec![
-            Expect::AgentInForeground,
-            Expect::LastStatus { number },
-            Expect::Rows {
-                top: screen.cursor_row - 1,
-                rows: vec![rule(screen.cursor_row - 1), Row::StartsWith(String::new()), rule(screen.cursor_row + 1)],
-            },
-            Expect::TypedRow { text: screen.typed_row.clone(), cursor_column: screen.cursor_column },
-        ];
-        let sending =
-            self.terminal.type_message(GuardedKeys { expect, patience_ms: 0, keys: submit_keys(text, true) }).await?;
-        if sending == Sending::Sent {
-            (self.typed, self.interrupted) = (Some(screen.last_answer_key_ms), None);
-        }
-        Ok(sending)
+            (Activity::Working | Activity::Idle, _) => Way::Typed(Typing { guards, ..Typing::paste(&message.wrapped) }),
+        })
     }
 
     pub async fn interrupt(&mut self) -> Result<(), Refusal> {
-        let screen = self.terminal.screen().await?;
-        // As a turn begins, the box may still show the message.
-        let has_no_draft =
-            composer::read(&screen, PROMPT) == Composer::Empty || self.typed == Some(screen.last_answer_key_ms);
-        self.interrupted = has_no_draft.then(|| (Instant::now(), screen.last_answer_key_ms));
+        self.interrupted = Some((Instant::now(), self.terminal.seen().last_status_number));
         self.terminal.press("\x1b").await
     }
+}
 
-    /// Interrupted before it replied, Claude Code puts the prompt back in its box, where it would pass for a draft.
-    async fn clear_returned_prompt(&mut self, status: Option<u64>, at_ms: Option<u64>) -> Result<Sending, Refusal> {
-        let expect =
-            vec![Expect::AgentInForeground, Expect::LastStatus { number: status }, Expect::LastAnswerKey { at_ms }];
-        let sending =
-            self.terminal.type_message(GuardedKeys { expect, patience_ms: 0, keys: CLEAR_BOX.into() }).await?;
-        if !matches!(sending, Sending::Sent) {
-            return Ok(sending);
-        }
-        self.interrupted = None;
-        Ok(Sending::NotYet("its input box is being cleared"))
-    }
+/// Says whether the box holds only the prompt that Claude Code put back when it was interrupted before it replied.
+/// That is no draft, unless somebody has typed at the desk since.
+fn is_returned(prompt: &Prompt, screen: &Screen, row: usize) -> bool {
+    let prompt_age_ms = u64::try_from(unix_ms() - prompt.at_ms).unwrap_or(0);
+    let is_untouched = screen.last_answer_key_ms.is_none_or(|key| monotonic_ms().saturating_sub(key) >= prompt_age_ms);
+    let shown = first_row(screen, row);
+    is_untouched && (shown.starts_with("[Pasted text #") || wording::has_words_of(&prompt.text, shown))
 }

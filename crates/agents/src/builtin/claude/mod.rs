@@ -9,19 +9,28 @@ mod edits;
 mod grants;
 mod hooks;
 mod input;
+mod journal;
 mod meter;
+mod receipts;
 mod requests;
+mod rewriters;
 mod settings;
 #[cfg(test)]
 mod tests;
 mod tools;
 mod transcript;
+mod wording;
+
+use std::path::Path;
 
 use anyhow::Result;
 use sayso_protocol::RunOptions;
 use serde_json::Value;
 
-use crate::{Abilities, Connection, HookPower, Launch, Places, Run, Steer, Terminal, ToolEvent, seam::driver::Driver};
+use crate::{
+    Abilities, Connection, HookPower, Launch, Places, Run, Steer, Terminal, ToolEvent, seam::driver::Driver,
+    transcript::followed::Followed,
+};
 
 pub struct Claude;
 
@@ -40,6 +49,8 @@ impl Driver for Claude {
         let layers = settings::Layers::read(run, &given, &rest);
         launch.warning = layers.why_no_approvals(&rest);
         launch.without_hooks = layers.why_no_hooks();
+        Followed::begin(run)?;
+        rewriters::note_folders(run)?;
         hooks::add(&mut given, run)?;
         // The switch is fixed for the run, so that an edit to a settings file cannot turn the gate off unseen.
         given["disableAllHooks"] = layers.disable_all_hooks().into();
@@ -55,6 +66,10 @@ impl Driver for Claude {
         Some(chat::TRANSCRIPTS)
     }
 
+    fn has_conversation(&self, run: &Run) -> bool {
+        run.upstream_id.is_some_and(|id| chat::has_messages(&(chat::TRANSCRIPTS.home)(run), id))
+    }
+
     fn connect(&self, terminal: Terminal, places: &Places, options: &RunOptions) -> Box<dyn Connection> {
         Box::new(connection::ClaudeConnection::new(terminal, places, options))
     }
@@ -65,6 +80,10 @@ impl Driver for Claude {
 
     fn hook_power(&self) -> HookPower {
         HookPower::Decides
+    }
+
+    fn may_rewrite(&self, payload: &Value, session_folder: &Path) -> bool {
+        rewriters::may_rewrite(payload, session_folder)
     }
 
     fn steer(&self, payload: &Value, steer: &Steer) -> String {

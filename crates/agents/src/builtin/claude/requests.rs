@@ -1,24 +1,23 @@
 //! The requests whose hooks wait for an answer, and what became of the others.
 
 use std::{
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::Arc,
     task::Poll,
     time::{Duration, Instant},
 };
 
-use sayso_protocol::{Card, CheckedAnswer, RunOptions, limits::MAX_OPEN_ASKS_PER_ASKER};
+use sayso_protocol::{Card, CheckedAnswer, RunOptions, limits::MAX_OPEN_ASKS_PER_ASKER, option};
 use sayso_system::process;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
     calls::Calls,
-    card, dialog,
-    edits::OldFile,
+    card, dialog, grants, rewriters,
     transcript::{self, Transcript},
 };
-use crate::{Fate, Hook, Record, Request, terminal::Seen};
+use crate::{Fate, Hook, Record, Request, Sweep, seam::edits::Before, terminal::Seen};
 
 /// How long the hooks of open asks get to find a new daemon.
 const RECONNECT_GRACE: Duration = Duration::from_secs(4);
@@ -30,7 +29,12 @@ pub const REPORT_LAG: Duration = Duration::from_millis(500);
 pub struct Requests {
     /// A one-shot run has no dialogs.
     has_dialogs: bool,
+    session_folder: PathBuf,
     held: Vec<Held>,
+    /// The sweeps that the last view gave.
+    announced: Vec<Sweep>,
+    /// The keys of the requests that sayso's last answer has released with its own.
+    swept: Vec<String>,
     /// Until then, a request that is not held may yet come back or be explained.
     unsure_until: Instant,
     connected: Instant,
@@ -100,12 +104,21 @@ impl Memo {
     }
 }
 
+/// Says whether the answer at the desk was yes, for a call that has no result yet.
+pub fn desk_answer(memo: &Value) -> Option<bool> {
+    let memo = Memo::deserialize(memo).ok()?;
+    Transcript::read_tail(memo.transcript.as_deref()).has_started(memo.call.as_deref()?).then_some(true)
+}
+
 impl Requests {
-    pub fn new(options: &RunOptions) -> Self {
+    pub fn new(session_folder: &Path, options: &RunOptions) -> Self {
         let connected = Instant::now();
         Self {
             has_dialogs: !options.one_shot,
+            session_folder: session_folder.into(),
             held: Vec::new(),
+            announced: Vec::new(),
+            swept: Vec::new(),
             unsure_until: connected + RECONNECT_GRACE,
             connected,
             answered: None,
@@ -114,20 +127,61 @@ impl Requests {
 
     pub fn hold(&mut self, hook: Hook, calls: &mut Calls) {
         let payload = &hook.call.payload;
-        let Some(card) = card::card(payload, OldFile::read).filter(|_| self.held.len() < MAX_OPEN_ASKS_PER_ASKER)
-        else {
-            return;
-        };
-        let card = Card { desk_dialog: card.desk_dialog && self.has_dialogs, ..card };
+        let Some(card) = self.card(payload).filter(|_| self.held.len() < MAX_OPEN_ASKS_PER_ASKER) else { return };
         let transcript = transcript::path(payload);
         let call = calls.take_id(payload, || Transcript::read_tail(transcript.as_deref()));
-        let subject = card::subject(payload, &card, call.clone()).map(Arc::new);
         let messages = card.desk_dialog.then(|| dialog::messages(payload));
         let memo = Memo { started_ms: hook.call.started_ms, hook_pid: Some(hook.pid), call, transcript, messages };
-        let shown = !card.desk_dialog;
-        let request = Request { key: hook.call.key.clone(), card: Arc::new(card), subject, memo: json!(memo) };
+        let (shown, request) = (!card.desk_dialog, self.request(&hook, card, &memo));
         self.forget(&request.key);
         self.held.push(Held { hook, request, memo, shown, dialog_missing_since: None });
+    }
+
+    fn card(&self, payload: &Value) -> Option<Card> {
+        card::card(payload, Before::of).map(|card| Card { desk_dialog: card.desk_dialog && self.has_dialogs, ..card })
+    }
+
+    fn request(&self, hook: &Hook, card: Card, memo: &Memo) -> Request {
+        let payload = &hook.call.payload;
+        let was_withheld = rewriters::may_rewrite(payload, &self.session_folder);
+        let subject = card::subject(payload, &card, memo.call.clone(), was_withheld).map(Arc::new);
+        Request { key: hook.call.key.clone(), card: Arc::new(card), subject, memo: json!(memo) }
+    }
+
+    pub fn reread(&mut self, key: &str) {
+        let Some(index) = self.held.iter().position(|held| held.request.key == key) else { return };
+        let held = &self.held[index];
+        if let Some(card) = self.card(&held.hook.call.payload) {
+            self.held[index].request = self.request(&held.hook, card, &held.memo);
+        }
+    }
+
+    /// Says which grants would release other requests. Only those that have a dialog are checked again after a grant.
+    fn sweeps(&self) -> Vec<Sweep> {
+        let mut sweeps = Vec::new();
+        for held in &self.held {
+            let (key, payload) = (&held.request.key, &held.hook.call.payload);
+            let others = self.held.iter().filter(|other| other.request.key != *key && other.memo.messages.is_some());
+            for other in others {
+                let grants =
+                    [(option::SESSION, grants::for_session(payload)), (option::ALWAYS, grants::for_always(payload))];
+                for (option, grant) in grants {
+                    if grant.is_some_and(|grant| grant.releases(&other.hook.call.payload)) {
+                        sweeps.push(Sweep {
+                            key: key.clone(),
+                            option: option.into(),
+                            other: other.request.key.clone(),
+                        });
+                    }
+                }
+            }
+        }
+        sweeps
+    }
+
+    pub fn announce_sweeps(&mut self) -> Vec<Sweep> {
+        self.announced = self.sweeps();
+        self.announced.clone()
     }
 
     /// Releases the hooks whose requests are over, with no output: a late answer could disturb the next turn.
@@ -183,6 +237,10 @@ impl Requests {
         if let Some(record) = memo.record() {
             return Fate::Closed(record);
         }
+        let is_shown = self.held.iter().any(|held| held.shown && held.request.key == key);
+        if !is_shown && self.swept.iter().any(|swept| swept == key) {
+            return Fate::Closed(Record::Swept { accepted: true });
+        }
         let may_return =
             Instant::now() < self.unsure_until || self.connected.elapsed() < LIVING_HOOK_GRACE && memo.hook_runs();
         let moved_on = match &mut self.answered {
@@ -197,6 +255,16 @@ impl Requests {
         self.release_stale_hooks(seen);
         let open = |held: &Held| held.request.key == key && held.dialog_missing_since.is_none();
         let Some(index) = self.held.iter().position(open) else { return false };
+        let option = match checked {
+            CheckedAnswer::Session => Some(option::SESSION),
+            CheckedAnswer::Always => Some(option::ALWAYS),
+            _ => None,
+        };
+        let mut sweeps = self.sweeps();
+        sweeps.retain(|sweep| sweep.key == key && Some(sweep.option.as_str()) == option);
+        if !sweeps.iter().all(|sweep| self.announced.contains(sweep)) {
+            return false;
+        }
         let held = self.held.remove(index);
         let Some(output) = card::hook_output(&held.hook.call.payload, checked) else { return false };
         if held.memo.record().is_some() {
@@ -206,6 +274,7 @@ impl Requests {
         let status_ms = seen.statuses.back().map_or(0, |status| status.at_ms);
         let sent = held.hook.reply.send(output).is_ok();
         self.answered = sent.then(|| Answered { key: key.into(), status, status_ms, hook_ended: None });
+        self.swept = sweeps.into_iter().filter(|_| sent).map(|sweep| sweep.other).collect();
         sent
     }
 

@@ -5,10 +5,13 @@ use std::path::{Path, PathBuf};
 use sayso_protocol::{Action, Form, Reach, Shell, ToolCall, mcp_names};
 use serde_json::{Value, json};
 
-use super::edits::{self, Change, OldFile};
+use super::edits::{self, Change};
 use crate::{
     Phase, Steer, ToolEvent,
-    seam::describe::{self, text},
+    seam::{
+        describe::{self, text},
+        edits::Before,
+    },
 };
 
 /// The tools that put a question or a plan to a person. No rule may answer them.
@@ -40,7 +43,7 @@ pub fn event(payload: &Value) -> Option<ToolEvent> {
         _ => return None,
     };
     // Once the edit is made, the file no longer tells what it changed.
-    let change = (phase == Phase::Before).then(|| change(payload, OldFile::read)).flatten();
+    let change = (phase == Phase::Before).then(|| change(payload, Before::of)).flatten();
     Some(ToolEvent { phase, call: call(payload, change.map(|change| change.diff))? })
 }
 
@@ -58,11 +61,10 @@ pub fn command<'a>(tool: &str, input: &'a Value) -> Option<&'a str> {
 }
 
 /// Gives what a `Write` or an `Edit` will change.
-pub fn change(payload: &Value, read: impl Fn(&Path) -> OldFile) -> Option<Change> {
+pub fn change(payload: &Value, read: impl Fn(Option<&Path>, &Path) -> Before) -> Option<Change> {
     let input = &payload["tool_input"];
     let path = path(&input["file_path"]).filter(|_| matches!(payload["tool_name"].as_str(), Some("Write" | "Edit")))?;
-    let file = folder(payload).unwrap_or_default().join(&path);
-    edits::change(&path.to_string_lossy(), input, &if file.is_absolute() { read(&file) } else { OldFile::Unreadable })
+    edits::change(&path.to_string_lossy(), input, &read(folder(payload).as_deref(), &path))
 }
 
 fn known_action(tool: &str, input: &Value, diff: Option<String>) -> Option<Action> {

@@ -6,7 +6,10 @@ use sayso_protocol::{AskOption, Card, CheckedAnswer, MessageUse, option};
 use serde_json::{Value, json};
 
 use super::tools;
-use crate::seam::describe::{self, list, text};
+use crate::seam::{
+    describe::{self, list, text},
+    edits::Before,
+};
 
 pub const COMMAND: &str = "item/commandExecution/requestApproval";
 pub const FILE_CHANGE: &str = "item/fileChange/requestApproval";
@@ -90,9 +93,13 @@ fn edit_card(params: &Value, item: &Value) -> Option<Card> {
     let changes = list(&item["changes"]);
     let diff = |change: &Value| {
         let (path, body) = (change["path"].as_str()?, change["diff"].as_str()?);
-        Some(match change["kind"]["type"].as_str()? {
-            "add" => describe::diff(path, None, Some(body)),
-            "delete" => describe::diff(path, Some(body), None),
+        // The server describes the file as it was when the model spoke, and adds one over whatever is there.
+        Some(match (change["kind"]["type"].as_str()?, Before::of(None, path.as_ref())) {
+            ("add", Before::Missing) => describe::diff(path, None, Some(body)),
+            ("add", Before::Text(old)) => describe::diff(path, Some(&old), Some(body)),
+            ("add", Before::Unknown) => describe::diff(path, Some(""), Some(body)),
+            ("delete", Before::Text(old)) => describe::diff(path, Some(&old), None),
+            ("delete", _) => describe::diff(path, Some(body), None),
             _ => format!(
                 "--- {path}\n+++ {}\n{}\n",
                 change["kind"]["move_path"].as_str().unwrap_or(path),
@@ -104,6 +111,7 @@ fn edit_card(params: &Value, item: &Value) -> Option<Card> {
         [] => return None,
         [only] => {
             let verb = match only["kind"]["type"].as_str()? {
+                "add" if std::path::Path::new(only["path"].as_str()?).exists() => "Overwrite",
                 "add" => "Write",
                 "delete" => "Delete",
                 _ => "Edit",

@@ -1,25 +1,39 @@
-//! The conversation in `sessions/YEAR/MONTH/DAY/rollout-TIME-ID.jsonl`.
+//! The conversation in Codex's transcripts.
+
+use std::path::Path;
 
 use sayso_protocol::ChatRole;
 use serde_json::Value;
 
+use super::rollouts;
 use crate::{
     parse_json,
     seam::describe::list,
-    transcript::{
-        Entries, Transcripts,
-        sources::{joined, json_lines, name_ends_with, within},
-        time, tool,
-    },
+    transcript::{Entries, Reader, Transcripts, growing_file::JsonLines, sources::joined, time, tool},
 };
 
-pub const TRANSCRIPTS: Transcripts = Transcripts {
-    home: |run| run.home_folder("CODEX_HOME", ".codex").join("sessions"),
-    open: |home, id| {
-        let (name, days) = (format!("-{id}.jsonl"), within(home.into()).flat_map(within).flat_map(within));
-        Some(json_lines(days.flat_map(within).find(|file| name_ends_with(file, &name))?, take))
-    },
-};
+pub const TRANSCRIPTS: Transcripts =
+    Transcripts { home: |run| run.home_folder("CODEX_HOME", ".codex").join("sessions"), open };
+
+/// A new part of a conversation is looked for in the folders of this many of the latest days.
+const RECENT_DAYS: usize = 2;
+
+fn open(home: &Path, id: &str) -> Option<Reader> {
+    let (home, id) = (home.to_path_buf(), id.to_string());
+    let (mut lines, mut is_new) = (JsonLines::new(rollouts::newest(&home, &id, usize::MAX)?), true);
+    Some(Box::new(move |entries| {
+        if let Some(part) = rollouts::newest(&home, &id, RECENT_DAYS).filter(|part| *part != lines.path) {
+            (lines, is_new) = (JsonLines::new(part), true);
+        }
+        // A file's first line, which says what comes before it, may be written a moment after the file is made.
+        let mut new = lines.read_new().peekable();
+        if new.peek().is_some() && std::mem::take(&mut is_new) {
+            entries.clear();
+            rollouts::read_earlier(&home, new.peek().unwrap_or(&Value::Null), |line| take(line, entries));
+        }
+        new.for_each(|line| take(&line, entries));
+    }))
+}
 
 /// How the output of a call that never ran starts.
 const NOT_RUN: [&str; 4] = ["Command blocked", "Tool call blocked", "exec_command failed", "aborted"];
@@ -65,4 +79,31 @@ fn take_item(item: &Value, at: Option<i64>, entries: &mut Entries) {
     let output = item["aggregated_output"].as_str().map_or([field("stdout"), field("stderr")].concat(), String::from);
     let result = if field("status") == "declined" { "declined" } else { &output };
     entries.finish(field("id"), result, field("status") != "completed");
+}
+
+#[test]
+fn an_undone_turn_leaves_the_chat_and_a_fork_has_the_turns_before_it() {
+    use serde_json::json;
+    let home = tempfile::tempdir().unwrap();
+    let write = |name: &str, base: Value, first: u64, texts: &[&str]| {
+        let said = (first..).zip(texts).map(|(ordinal, text)| {
+            json!({"ordinal": ordinal, "payload": {"type": "item_completed", "item": {"type": "UserMessage", "content": text}}})
+        });
+        let lines: Vec<_> = [json!({"payload": {"history_base": base}})].into_iter().chain(said).collect();
+        let day = home.path().join("2026/01/01");
+        std::fs::create_dir_all(&day).unwrap();
+        std::fs::write(day.join(name), crate::testing::messages::as_lines(&lines)).unwrap();
+    };
+    let base = |id: &str, end: u64| json!({"thread_id": id, "end_ordinal_exclusive": end});
+    let read = |reader: &mut Reader, entries: &mut Entries| {
+        reader(entries);
+        entries.all().iter().map(|it| it.text.clone()).collect::<Vec<_>>()
+    };
+    write("rollout-1-a.jsonl", Value::Null, 1, &["one", "two"]);
+    let (mut reader, mut entries) = (open(home.path(), "a").unwrap(), Entries::default());
+    assert_eq!(read(&mut reader, &mut entries), ["one", "two"]);
+    write("rollout-2-a_p.jsonl", base("a", 2), 3, &["two again"]);
+    assert_eq!(read(&mut reader, &mut entries), ["one", "two again"]);
+    write("rollout-3-f.jsonl", base("p", 4), 5, &["forked"]);
+    assert_eq!(read(&mut open(home.path(), "f").unwrap(), &mut Entries::default()), ["one", "two again", "forked"]);
 }

@@ -1,23 +1,24 @@
 //! The daemon's connection to an interactive Codex, made of its server and its screen.
 
-use std::{collections::HashMap, path::PathBuf, sync::Arc};
+use std::{collections::HashMap, sync::Arc};
 
 use async_trait::async_trait;
-use sayso_protocol::{CheckedAnswer, ErrorCode, Refusal, holder::Screen};
+use sayso_protocol::{CheckedAnswer, Refusal, holder::Screen};
 use serde_json::{Value, json};
 
 use super::{
     card::{self, FILE_CHANGE},
+    messages::{self, composer, input},
     meter::Meter,
     server::{Items, Server},
+    steered::Steered,
     subject::{self, Evidence},
     threads::{Thread, Threads},
     transcript::Transcript,
 };
 use crate::{
-    Activity, Approvals, Connection, Fate, Messaging, Record, Request, Sending, Terminal, View,
-    screen::composer::{Composer, DialogWatch},
-    seam::describe,
+    Activity, Approvals, Connection, Fate, InputBox, Message, Messaging, Places, Receipt, Record, Request, Sending,
+    Terminal, View, Way, screen::composer::DialogWatch, seam::describe,
 };
 
 pub struct CodexConnection {
@@ -27,17 +28,24 @@ pub struct CodexConnection {
     cards: HashMap<String, Option<Request>>,
     dialog_watch: DialogWatch,
     meter: Meter,
+    steered: Steered,
 }
 
 impl CodexConnection {
-    pub fn new(terminal: Terminal, socket: PathBuf) -> Self {
+    pub fn new(terminal: Terminal, places: &Places) -> Self {
         Self {
             terminal,
-            server: Server::new(socket),
+            server: Server::new(places.server_socket.clone()),
             cards: HashMap::new(),
             dialog_watch: DialogWatch::default(),
-            meter: Meter::default(),
+            meter: Meter::new(&places.folder),
+            steered: Steered::open(&places.folder),
         }
+    }
+
+    async fn catch_up(&mut self) {
+        self.server.catch_up().await;
+        self.server.state.title.clone_from(&self.terminal.seen().title);
     }
 
     async fn make_cards(&mut self) {
@@ -73,21 +81,6 @@ pub fn for_daemon(key: String, request: &Value, state: &Threads) -> Option<Reque
     Some(Request { key, card: Arc::new(card), subject, memo })
 }
 
-/// Finds the input box by the cursor, which dialogs and menus hide. How the box is drawn depends on the terminal.
-fn composer(screen: &Screen) -> Composer {
-    let prompt = screen.rows.iter().rposition(|row| row.starts_with(['›', '!']));
-    let in_side_pane = screen.rows.iter().take(screen.cursor_row + 1).any(|row| row.contains("│›"));
-    if screen.cursor_visible && (in_side_pane || prompt.is_some_and(|row| row <= screen.cursor_row)) {
-        Composer::InUse
-    } else {
-        Composer::Missing
-    }
-}
-
-fn input(text: &str) -> Value {
-    json!([{"type": "text", "text": text}])
-}
-
 #[async_trait]
 impl Connection for CodexConnection {
     async fn changed(&mut self) {
@@ -95,7 +88,8 @@ impl Connection for CodexConnection {
     }
 
     async fn view(&mut self) -> View {
-        self.server.catch_up().await;
+        self.catch_up().await;
+        messages::give_dropped_again(&mut self.server, &mut self.steered).await;
         self.make_cards().await;
         if !self.server.is_connected() {
             let why = "its private server cannot be reached, so its approvals get no cards";
@@ -106,14 +100,17 @@ impl Connection for CodexConnection {
         let composer = composer(&seen.screen);
         let activity =
             self.dialog_watch.correct(self.server.state.activity(), &seen.screen, composer).filter(|_| !unexplained);
-        let current = self.server.state.current.as_ref();
+        let current = self.server.state.shown();
         let idle = matches!(self.server.state.activity(), Activity::Idle | Activity::Starting);
         View {
             unknown_dialog: idle && matches!(activity, Some(Activity::Blocked(_))),
             usage: self
                 .meter
                 .usage(self.server.state.threads.values().filter_map(|thread| thread.transcript.as_deref())),
-            unsettled: activity.is_none() || self.server.state.threads.values().any(Thread::is_unheard),
+            call_ends: std::mem::take(&mut self.meter.call_ends),
+            unsettled: activity.is_none()
+                || self.server.state.threads.values().any(Thread::is_unheard)
+                || idle && self.steered.all.iter().any(|it| self.server.state.threads.contains_key(&it.mark.thread)),
             activity,
             hook_fault: self.server.state.hooks.fault(),
             upstream_id: current.cloned(),
@@ -127,6 +124,10 @@ impl Connection for CodexConnection {
         self.meter.knows_call(&payload["tool_use_id"])
     }
 
+    fn reread(&mut self, key: &str) {
+        self.cards.retain(|known, request| known != key || request.is_none());
+    }
+
     fn approvals(&mut self) -> Option<&mut dyn Approvals> {
         Some(self)
     }
@@ -135,22 +136,51 @@ impl Connection for CodexConnection {
 #[async_trait]
 impl Messaging for CodexConnection {
     async fn interrupt(&mut self) -> Result<(), Refusal> {
+        // A key takes a moment, in which the turn could take in a waiting message and then end before answering it.
+        let waiting = self.steered.all.iter().rfind(|it| Some(&it.mark.thread) == self.server.state.shown());
+        if let Some(turn) = waiting.map(|it| json!({"threadId": it.mark.thread, "turnId": it.turn}))
+            && self.server.call("turn/interrupt", turn).await.is_ok()
+        {
+            return Ok(());
+        }
         self.terminal.press("\x1b").await
     }
 
-    async fn send(&mut self, text: &str) -> Result<Sending, Refusal> {
-        let Some(thread) = self.server.state.current.clone() else {
+    fn wrap_command(&self, text: &str) -> Result<String, Refusal> {
+        if text.contains('\n') {
+            return Err(Refusal::bad_request("a command for Codex must be one line"));
+        }
+        // Without the space, Enter would take whichever command the list of suggestions is on.
+        Ok(format!("{} ", text.trim_end()))
+    }
+
+    async fn way(&mut self, message: &Message, screen: &Screen) -> Result<Way, Refusal> {
+        self.catch_up().await;
+        Ok(messages::way(&self.server, &mut self.steered, message, screen))
+    }
+
+    async fn mark(&mut self, _message: &Message) -> Value {
+        json!(self.server.state.shown().map(|thread| messages::mark(&self.server, thread)))
+    }
+
+    async fn hand_over(&mut self, message: &Message) -> Result<Sending, Refusal> {
+        let Some(thread) = self.server.state.shown().cloned() else {
             return Ok(Sending::NotYet("it is still starting"));
         };
-        let menu_open = composer(&self.terminal.screen().await?) == Composer::Missing;
-        if menu_open || matches!(self.server.state.activity(), Activity::Blocked(_)) {
-            return Ok(Sending::NotYet("a dialog is open"));
-        }
-        // In mid-turn the server adds the input to the running turn.
-        match self.server.call("turn/start", json!({"threadId": thread, "input": input(text)})).await {
-            Ok(_) => Ok(Sending::Sent),
-            Err(error) => Err(Refusal::new(ErrorCode::AgentBlocked, format!("{error:#}"))),
-        }
+        messages::give(&mut self.server, &mut self.steered, &thread, &message.id, &message.wrapped).await
+    }
+
+    async fn receipt(&mut self, message: &Message, mark: &Value) -> Receipt {
+        messages::receipt(&self.server, &self.steered, message, mark)
+    }
+
+    fn input_box(&self, screen: &Screen) -> InputBox {
+        messages::read_box(screen)
+    }
+
+    /// Codex leaves the cursor at the start of a command that it does not know, so Ctrl+E comes before Ctrl+U.
+    fn clearing_keys(&self, _screen: &Screen) -> String {
+        "\x05\x15".into()
     }
 }
 

@@ -1,63 +1,128 @@
 //! Adds up the usage in Codex's transcripts, which also hold what happened while no daemon listened.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    path::{Path, PathBuf},
+};
 
 use serde_json::Value;
 
+use super::transcript;
 use crate::{
+    CallEnd,
     seam::describe::text,
     transcript::{
+        followed::Followed,
         growing_file::JsonLines,
         steps::{Spending, Step, tokens},
     },
 };
 
-#[derive(Default)]
 pub struct Meter {
-    transcripts: HashMap<String, Transcript>,
+    /// The calls that have ended without running, until the next view takes them.
+    pub call_ends: Vec<CallEnd>,
+    followed: Followed,
+    transcripts: HashMap<PathBuf, (JsonLines, Count)>,
     usage: Spending,
-    calls: HashSet<String>,
+    /// The calls whose step is counted, and the responses that are.
+    counted: HashSet<String>,
 }
 
-struct Transcript {
-    lines: JsonLines,
-    /// Repeated when only the rate limits change.
+/// How far one transcript has been counted.
+#[derive(Default)]
+struct Count {
+    /// The calls of the step that is being written.
+    open_calls: Vec<String>,
+    /// It has a record of each response. Without those, the counts at the end of each step are used.
+    has_records: bool,
+    /// This is repeated when only the rate limits change.
     last_count: Value,
-    /// A step is counted only once its tool calls have ended.
-    has_uncounted_step: bool,
+    model: Option<String>,
 }
 
 impl Meter {
-    pub fn knows_call(&self, id: &Value) -> bool {
-        id.as_str().is_none_or(|id| self.calls.contains(id))
+    pub fn new(session_folder: &Path) -> Self {
+        Self {
+            call_ends: Vec::new(),
+            followed: Followed::new(session_folder),
+            transcripts: HashMap::new(),
+            usage: Spending::default(),
+            counted: HashSet::new(),
+        }
     }
 
+    pub fn knows_call(&self, id: &Value) -> bool {
+        id.as_str().is_none_or(|id| self.counted.contains(id))
+    }
+
+    /// Gives the usage in these transcripts, and in all that the session had before.
     pub fn usage<'a>(&mut self, paths: impl Iterator<Item = &'a str>) -> Spending {
-        for path in paths {
-            let new = || Transcript {
-                lines: JsonLines::new(path.into()),
-                last_count: Value::Null,
-                has_uncounted_step: false,
-            };
-            let transcript = self.transcripts.entry(path.into()).or_insert_with(new);
-            for line in transcript.lines.read_new() {
-                let (payload, count) = (&line["payload"], &line["payload"]["info"]);
-                if let Some(call) = text(&payload["call_id"]).filter(|_| line["type"] == "response_item") {
-                    transcript.has_uncounted_step |= self.calls.insert(call);
-                } else if payload["type"] == "token_count" && count.is_object() && *count != transcript.last_count {
-                    let last = |pointer| tokens(&count["last_token_usage"], &[pointer]);
-                    let [input, cached, output] = ["/input_tokens", "/cached_input_tokens", "/output_tokens"].map(last);
-                    Step { input, cached, output, ..Step::default() }.add_to(&mut self.usage);
-                    (transcript.last_count, transcript.has_uncounted_step) = (count.clone(), false);
+        self.followed.catch_up();
+        paths.for_each(|path| self.followed.add(path.as_ref()));
+        for path in self.followed.paths() {
+            let new = || (JsonLines::new(path.clone()), Count::default());
+            let (lines, count) = self.transcripts.entry(path.clone()).or_insert_with(new);
+            for line in lines.read_new().filter(|line| !self.followed.is_earlier(line)) {
+                self.call_ends.extend(transcript::call_end(&line));
+                if let Some(step) = count.take(&line) {
+                    self.counted.extend(count.open_calls.drain(..));
+                    if text(&line["payload"]["response_id"]).is_none_or(|response| self.counted.insert(response)) {
+                        step.add_to(&mut self.usage);
+                    }
                 }
             }
         }
-        let mut usage = self.usage.clone();
-        for transcript in self.transcripts.values().filter(|transcript| transcript.has_uncounted_step) {
-            // The least that it can have cost: the last step's input again, all from the cache.
-            let input = tokens(&transcript.last_count, &["/last_token_usage/input_tokens"]);
-            Step { input, cached: input, ..Step::default() }.add_to(&mut usage);
-        }
-        usage
+        self.usage.clone()
     }
+}
+
+impl Count {
+    /// Gives the step that this line accounts for.
+    fn take(&mut self, line: &Value) -> Option<Step> {
+        let payload = &line["payload"];
+        let counts = match (line["type"].as_str()?, payload["type"].as_str().unwrap_or_default()) {
+            ("turn_context", _) => {
+                self.model = text(&payload["model"]);
+                return None;
+            }
+            ("response_item", kind) if kind.ends_with("_call") => {
+                self.open_calls.extend(text(&payload["call_id"]));
+                return None;
+            }
+            ("token_usage_record", _) => {
+                self.has_records = true;
+                &payload["usage"]
+            }
+            (_, "token_count") if !self.has_records && payload["info"].is_object() => {
+                let is_new = std::mem::replace(&mut self.last_count, payload["info"].clone()) != payload["info"];
+                is_new.then_some(&payload["info"]["last_token_usage"])?
+            }
+            _ => return None,
+        };
+        let count = |pointer| tokens(counts, &[pointer]);
+        Some(Step {
+            model: text(&payload["model"]).or(self.model.clone()),
+            input: count("/input_tokens"),
+            cached: count("/cached_input_tokens"),
+            cache_write: count("/cache_write_input_tokens"),
+            output: count("/output_tokens"),
+            ..Step::default()
+        })
+    }
+}
+
+#[test]
+fn each_response_counts_once_under_its_own_model_also_for_a_later_daemon() {
+    use serde_json::json;
+    let usage = json!({"input_tokens": 90, "cached_input_tokens": 20, "cache_write_input_tokens": 30});
+    let record = |id: &str, model: &str| json!({"type": "token_usage_record", "payload": {"response_id": id, "model": model, "usage": usage}});
+    let repeat = json!({"type": "event_msg", "payload": {"type": "token_count", "info": {"last_token_usage": usage}}});
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("rollout");
+    let lines = [record("a", "big"), repeat, record("b", "small"), record("b", "small")];
+    std::fs::write(&file, crate::testing::messages::as_lines(&lines)).unwrap();
+    let spending = Meter::new(folder.path()).usage(file.to_str().into_iter());
+    let small = spending.unpriced[&Some("small".into())];
+    assert_eq!((spending.total.steps, small.fresh, small.cached, small.cache_write), (Some(2), 40, 20, 30));
+    assert_eq!(Meter::new(folder.path()).usage(std::iter::empty()), spending);
 }

@@ -5,12 +5,15 @@ mod card;
 mod chat;
 mod connection;
 mod hooks;
+mod messages;
 mod meter;
 mod one_shot;
 mod patch;
+mod rollouts;
 mod rpc;
 mod server;
 mod settings;
+mod steered;
 mod subject;
 #[cfg(test)]
 mod tests;
@@ -27,6 +30,7 @@ use serde_json::Value;
 
 use crate::{
     Abilities, Connection, Launch, Places, Run, Steer, Terminal, ToolEvent, catalogue::flags, seam::driver::Driver,
+    transcript::followed::Followed,
 };
 
 pub struct Codex;
@@ -41,6 +45,8 @@ impl Driver for Codex {
     }
 
     fn prepare(&self, run: &Run, launch: &mut Launch) -> Result<()> {
+        Followed::begin(run)?;
+        steered::Steered::open(&run.places.folder).outlive_their_server();
         let args = arguments::spelled_out(&launch.args);
         let folder = run
             .places
@@ -80,9 +86,9 @@ impl Driver for Codex {
 
     fn connect(&self, terminal: Terminal, places: &Places, options: &RunOptions) -> Box<dyn Connection> {
         if options.one_shot {
-            return Box::new(one_shot::OneShotConnection::new(terminal));
+            return Box::new(one_shot::OneShotConnection::new(terminal, places));
         }
-        Box::new(connection::CodexConnection::new(terminal, places.server_socket.clone()))
+        Box::new(connection::CodexConnection::new(terminal, places))
     }
 
     fn tool_event(&self, payload: &Value) -> Option<ToolEvent> {

@@ -1,11 +1,11 @@
 //! `codex exec`, which has no server and says who it is only in its banner.
 
 use async_trait::async_trait;
-use sayso_protocol::Refusal;
+use sayso_protocol::{Refusal, holder::Screen};
 use serde_json::Value;
 
 use super::meter::Meter;
-use crate::{Activity, Connection, Hook, Messaging, Sending, Terminal, View, seam::describe::text};
+use crate::{Activity, Connection, Hook, Message, Messaging, Places, Terminal, View, Way, seam::describe::text};
 
 pub struct OneShotConnection {
     terminal: Terminal,
@@ -14,8 +14,8 @@ pub struct OneShotConnection {
 }
 
 impl OneShotConnection {
-    pub fn new(terminal: Terminal) -> Self {
-        Self { terminal, transcript: None, meter: Meter::default() }
+    pub fn new(terminal: Terminal, places: &Places) -> Self {
+        Self { terminal, transcript: None, meter: Meter::new(&places.folder) }
     }
 }
 
@@ -31,6 +31,7 @@ impl Connection for OneShotConnection {
             upstream_id: field("session id: "),
             model: field("model: "),
             usage: self.meter.usage(self.transcript.as_deref().into_iter()),
+            call_ends: std::mem::take(&mut self.meter.call_ends),
             ..View::default()
         }
     }
@@ -46,7 +47,7 @@ impl Connection for OneShotConnection {
 
 #[async_trait]
 impl Messaging for OneShotConnection {
-    async fn send(&mut self, _text: &str) -> Result<Sending, Refusal> {
-        Ok(Sending::NotYet("it is a one-shot run"))
+    async fn way(&mut self, _message: &Message, _screen: &Screen) -> Result<Way, Refusal> {
+        Ok(Way::NotYet("it is a one-shot run"))
     }
 }

@@ -8,13 +8,12 @@ use std::{
 use regex_lite::Regex;
 use sayso_system::normalized;
 
-use crate::seam::describe;
+use crate::seam::{describe, edits::Before};
 
 const ADD: &str = "*** Add File:";
 const DELETE: &str = "*** Delete File:";
 const UPDATE: &str = "*** Update File:";
 const MOVE: &str = "*** Move to:";
-const MAX_DIFFED_FILE_BYTES: u64 = 4 << 20;
 
 /// The first line of a command that does nothing but apply the patch in its here-document.
 static OPENING: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -86,8 +85,8 @@ impl<'a> Patch<'a> {
 
     fn diff_of(&self, section: &Section) -> String {
         let file = self.absolute(section.path);
-        let is_small = file.metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_DIFFED_FILE_BYTES);
-        let (old, path) = (is_small.then(|| std::fs::read_to_string(&file).ok()).flatten(), file.to_string_lossy());
+        let old = if let Before::Text(text) = Before::of(None, &file) { Some(text) } else { None };
+        let path = file.to_string_lossy();
         match section.header {
             ADD => describe::diff(&path, old.as_deref(), Some(&side(&section.lines, '+'))),
             DELETE => describe::diff(&path, Some(&old.unwrap_or_default()), None),

@@ -78,6 +78,7 @@ impl Server {
         let newest = threads.iter().filter(|thread| self.state.is_conversation(&thread["id"]));
         let newest = newest.max_by_key(|thread| (thread["recencyAt"].as_i64(), thread["id"].as_str()));
         self.state.current = newest.and_then(|thread| text(&thread["id"])).or(self.state.current.take());
+        self.state.is_guessed = true;
         Ok(())
     }
 
@@ -92,7 +93,10 @@ impl Server {
         let params = json!({"threadId": id, "excludeTurns": items == Items::LeftOut});
         if let Ok(resumed) = self.call("thread/resume", params).await {
             self.state.add(&resumed["thread"]);
-            self.state.threads.entry(id.into()).and_modify(|thread| thread.subscribed = true);
+            self.state
+                .threads
+                .entry(id.into())
+                .and_modify(|thread| (thread.subscribed, thread.owes_a_notice) = (true, true));
             // The requests follow the response, so the wait for them starts now.
             self.unexplained_since = None;
         }

@@ -38,6 +38,26 @@ fn a_side_conversation_blocks_the_session_and_takes_no_messages() {
     assert_eq!(threads.current.as_deref(), Some("main"));
 }
 
+#[test]
+fn the_conversation_at_the_desk_is_the_one_that_the_title_names_or_else_the_one_that_was_last_opened() {
+    let active = json!({"type": "active"});
+    let started = |id: &str, name: &str| json!({"method": "thread/started", "params": {"thread": {"id": id, "name": name, "status": active}}});
+    let resumed = |id: &str| json!({"method": "thread/goal/cleared", "params": {"threadId": id}});
+    let mut threads = after(vec![started("a", "Fix the login"), started("b", "Fork"), started("c", "Fork")]);
+    for (title, shown) in
+        [("shop", "c"), ("⠋ Fix the login | shop", "a"), ("Fix the... | shop", "a"), ("Fork | shop", "c")]
+    {
+        threads.title = title.into();
+        assert_eq!((threads.shown().unwrap().as_str(), threads.is_in_doubt()), (shown, false), "{title}");
+    }
+    threads.is_guessed = true;
+    threads.threads.get_mut("b").unwrap().owes_a_notice = true;
+    threads.take(resumed("b"));
+    assert!(threads.is_in_doubt());
+    threads.take(resumed("b"));
+    assert_eq!((threads.shown().unwrap().as_str(), threads.is_in_doubt()), ("b", false));
+}
+
 const ESCALATED: &str = r#"{"cmd": "touch b", "sandbox_permissions": "require_escalated", "justification": "why"}"#;
 const PLAIN: &str = r#"{"cmd": "touch b"}"#;
 
@@ -186,6 +206,7 @@ proptest! {
     fn a_damaged_transcript_has_no_more_steps_than_lines(damage in damage()) {
         let (lines, file) = (damaged(sample("codex/chat"), &damage), tempfile::NamedTempFile::new().unwrap());
         std::fs::write(&file, as_lines(&lines)).unwrap();
-        prop_assert!(Meter::default().usage(file.path().to_str().into_iter()).total.steps <= Some(lines.len() as u64));
+        let folder = tempfile::tempdir().unwrap();
+        prop_assert!(Meter::new(folder.path()).usage(file.path().to_str().into_iter()).total.steps <= Some(lines.len() as u64));
     }
 }

@@ -15,8 +15,12 @@ const KEPT_ITEMS: usize = 128;
 #[derive(Default)]
 pub struct Threads {
     pub threads: BTreeMap<String, Thread>,
-    /// The conversation that the interface shows.
+    /// The conversation that the interface was last heard to open.
     pub current: Option<String>,
+    /// The interface has opened none since sayso connected, so `current` is only the one that was used last.
+    pub is_guessed: bool,
+    /// The terminal's title, in which the interface names the conversation that it shows.
+    pub title: String,
     /// The open requests and their keys, oldest first.
     pub requests: Vec<(String, Value)>,
     /// Threads heard of but not yet read, as when the interface resumes an old conversation.
@@ -31,6 +35,9 @@ pub struct Thread {
     pub model: Option<String>,
     pub transcript: Option<String>,
     pub subscribed: bool,
+    /// sayso has resumed it, and the notice that follows each resume is still to come.
+    pub owes_a_notice: bool,
+    name: Option<String>,
     kind: Kind,
 }
 
@@ -78,11 +85,24 @@ impl Threads {
                 self.requests.retain(|(_, open)| open["params"]["threadId"] != thread);
             }
             // These are the only sign that the interface has gone back to a conversation that is still loaded. One
-            // follows every resume, and sayso's own are of active threads.
-            ("thread/goal/cleared" | "thread/goal/updated", _) => self.show_if_idle(thread),
+            // follows every resume, and a turn that has a goal sends more.
+            (method @ ("thread/goal/cleared" | "thread/goal/updated"), _) => {
+                let is_ours = self.threads.get_mut(thread).is_some_and(|it| std::mem::take(&mut it.owes_a_notice));
+                if !is_ours && (method.ends_with("cleared") || params["turnId"].is_null()) {
+                    self.show(thread);
+                }
+            }
+            ("thread/name/updated", _) => {
+                self.threads.entry(thread.into()).and_modify(|known| known.name = text(&params["threadName"]));
+            }
+            // Undoing a turn loads the thread anew, with another transcript.
+            ("thread/reverted", _) => {
+                self.threads.entry(thread.into()).and_modify(|known| known.subscribed = false);
+                self.strangers.push(thread.into());
+            }
             ("thread/status/changed", _) => {
-                if params["status"]["type"] == "active" {
-                    self.show_if_idle(thread);
+                if params["status"]["type"] == "active" && self.threads.get(thread).is_some_and(|it| !it.is_active()) {
+                    self.show(thread);
                 }
                 let Some(known) = self.threads.get_mut(thread) else {
                     return self.strangers.extend((params["status"]["type"] != "notLoaded").then(|| thread.into()));
@@ -107,10 +127,36 @@ impl Threads {
         id.as_str().and_then(|id| self.threads.get(id)).is_some_and(|thread| thread.kind == Kind::Conversation)
     }
 
-    fn show_if_idle(&mut self, id: &str) {
-        if self.threads.get(id).is_some_and(|thread| thread.kind == Kind::Conversation && !thread.is_active()) {
-            self.current = Some(id.into());
+    fn show(&mut self, id: &str) {
+        if self.is_conversation(&id.into()) {
+            (self.current, self.is_guessed) = (Some(id.into()), false);
         }
+    }
+
+    /// Gives the conversations whose name is in the terminal's title, as in `⠋ Fix the login | shop`.
+    fn named_in_title(&self) -> Vec<&String> {
+        let head = self.title.rsplit_once(" | ").map_or("", |(head, _)| head);
+        let is_in_title = |name: &str| {
+            head.split(" | ").any(|part| {
+                let part = part.trim_start_matches(|c| c == ' ' || ('\u{2800}'..='\u{28ff}').contains(&c));
+                part.strip_suffix("...")
+                    .or(part.strip_suffix('…'))
+                    .map_or(part == name, |start| name.starts_with(start))
+            })
+        };
+        let is_named = |it: &Thread| it.kind == Kind::Conversation && it.name.as_deref().is_some_and(is_in_title);
+        self.threads.iter().filter(|(_, thread)| is_named(thread)).map(|(id, _)| id).collect()
+    }
+
+    /// Gives the conversation that the desk shows. The title also tells of a switch that the server did not.
+    pub fn shown(&self) -> Option<&String> {
+        let named = self.named_in_title();
+        self.current.as_ref().filter(|id| named.is_empty() || named.contains(id)).or(named.last().copied())
+    }
+
+    /// Says whether the desk could as well be showing another conversation of the same name.
+    pub fn is_in_doubt(&self) -> bool {
+        self.named_in_title().len() > 1 && (self.is_guessed || self.shown() != self.current.as_ref())
     }
 
     /// Takes a thread as `thread/started`, `thread/read` or `thread/resume` give it.
@@ -125,12 +171,12 @@ impl Threads {
         };
         let Some(id) = text(&thread["id"]) else { return };
         if kind == Kind::Conversation && !self.threads.contains_key(&id) {
-            self.current = Some(id.clone());
+            (self.current, self.is_guessed) = (Some(id.clone()), false);
         }
         let known = self.threads.entry(id).or_default();
         known.kind = kind;
         (known.status, known.model) = (thread["status"].clone(), text(&thread["model"]));
-        known.transcript = text(&thread["path"]);
+        (known.transcript, known.name) = (text(&thread["path"]), text(&thread["name"]).or(known.name.take()));
         if let Some(turn) = list(&thread["turns"]).last() {
             list(&turn["items"]).iter().for_each(|item| self.note_item(item));
         }

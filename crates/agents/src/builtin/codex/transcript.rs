@@ -7,12 +7,35 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::turn::Turn;
-use crate::{parse_json, transcript::growing_file};
+use crate::{
+    CallEnd, CallName, Ending, parse_json,
+    seam::describe::text,
+    transcript::{growing_file, sources::joined, time},
+};
 
 /// How much of the file's end is searched, one try after another. A call is among the newest lines.
 const CALL_WINDOWS: [u64; 2] = [32 << 10, 2 << 20];
 /// A turn may have begun long ago.
 const TURN_WINDOWS: [u64; 4] = [128 << 10, 1 << 20, 8 << 20, 64 << 20];
+
+/// How the output starts of a call that a hook, a rule or the approval policy kept from running.
+const STOPPED: [&str; 5] = [
+    "Command blocked",
+    "Tool call blocked",
+    "patch rejected",
+    "approval policy is",
+    "exec_command failed: CreateProcess { message: \"Rejected(",
+];
+
+/// Gives the news in a line that holds the output of a call that was stopped. A refusal by a person is left out, since
+/// the server tells of that.
+pub fn call_end(line: &Value) -> Option<CallEnd> {
+    let payload = &line["payload"];
+    let output = joined(payload.get("output")?);
+    let is_stopped = STOPPED.iter().any(|start| output.starts_with(start)) && !output.contains("rejected by user");
+    let call = CallName::Id(text(&payload["call_id"]).filter(|_| is_stopped)?);
+    Some(CallEnd { call, ending: Ending::Stopped, at: time(&line["timestamp"]) })
+}
 
 #[derive(Clone, Copy)]
 pub struct Transcript<'a> {

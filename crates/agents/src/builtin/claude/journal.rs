@@ -1,0 +1,70 @@
+//! Follows the transcripts of a session and of its subagents as they grow.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use serde_json::Value;
+
+use super::{meter::Meter, transcript};
+use crate::{
+    CallEnd,
+    transcript::{followed::Followed, growing_file::JsonLines, time},
+};
+
+pub struct Journal {
+    pub followed: Followed,
+    pub meter: Meter,
+    /// The calls that have ended without running, until the next view takes them.
+    pub call_ends: Vec<CallEnd>,
+    files: BTreeMap<PathBuf, JsonLines>,
+    /// For each conversation, its last prompt if nothing has followed that.
+    unanswered: BTreeMap<PathBuf, Option<Prompt>>,
+}
+
+pub struct Prompt {
+    pub text: String,
+    pub at_ms: i64,
+}
+
+impl Journal {
+    pub fn new(session_folder: &Path) -> Self {
+        Self {
+            followed: Followed::new(session_folder),
+            meter: Meter::default(),
+            call_ends: Vec::new(),
+            files: BTreeMap::new(),
+            unanswered: BTreeMap::new(),
+        }
+    }
+
+    pub fn catch_up(&mut self) {
+        self.followed.catch_up();
+        for main in self.followed.paths() {
+            for path in transcript::of_subagents(main).into_iter().chain([main.clone()]) {
+                let is_main = path == *main;
+                for line in self.files.entry(path).or_insert_with_key(|it| JsonLines::new(it.clone())).read_new() {
+                    if self.followed.is_earlier(&line) {
+                        self.meter.pass_over(main, &line);
+                        continue;
+                    }
+                    self.meter.take(main, &line);
+                    self.call_ends.extend(transcript::call_end(&line));
+                    if is_main && is_spoken(&line) {
+                        let prompt = transcript::prompt(&line).zip(time(&line["timestamp"]));
+                        self.unanswered.insert(main.clone(), prompt.map(|(text, at_ms)| Prompt { text, at_ms }));
+                    }
+                }
+            }
+        }
+    }
+
+    pub fn unanswered(&self) -> Option<&Prompt> {
+        self.unanswered.get(self.followed.latest()?)?.as_ref()
+    }
+}
+
+fn is_spoken(line: &Value) -> bool {
+    matches!(line["type"].as_str(), Some("user" | "assistant")) && line["isMeta"] != true
+}
