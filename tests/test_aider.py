@@ -67,7 +67,7 @@ def test_two_runs_in_one_repository_keep_apart_and_both_reach_the_users_history(
     first.reaches("idle")
     until(lambda: len(first.processes()) == 1, first.report)
     assert {it.name for it in root.glob("[!.]*")} == {"src", "b", "began"}
-    assert "touch b" not in json.dumps(sayso.api("GET", f"/sessions/{first.id}/chat")[1])
+    assert "touch ran" not in json.dumps(sayso.api("GET", f"/sessions/{first.id}/chat")[1])
 
     for session in first, second:
         sayso("rm", "--force", session.id)

@@ -38,12 +38,12 @@ def include(sayso: Sayso, folder: Path) -> list[str]:
 
 
 def unwrap(texts: list[str]) -> str:
-    """Leaves out the files that are mentioned, and the word joiner that keeps a first slash from being a command."""
+    """Leaves out mentioned files, the note on an upload, and the word joiner before a first slash."""
     words, _, files = "\n".join(texts).partition("\n--- Content from referenced files")
     # Gemini CLI completes the start of a file's name, and heads that file with the mention as it was written.
     for written in re.findall(r"^Content from (@\S+):$", files, re.MULTILINE):
         words = re.sub(re.escape(written) + r"\S*", written, words)
-    return words.removeprefix("\u2060")
+    return words.removeprefix("\u2060").partition("\n\n[sayso: you can read that upload at ")[0]
 
 
 QUIRKS = Quirks(

@@ -5,7 +5,7 @@ use std::path::Path;
 use sayso_protocol::ChatRole;
 use serde_json::Value;
 
-use super::{HOME_VARIABLE, messages::GUARD};
+use super::{HOME_VARIABLE, messages::GUARD, uploads};
 use crate::{
     seam::describe::list,
     transcript::{
@@ -48,7 +48,7 @@ fn take(message: &Value, entries: &mut Entries) {
     // The content has the text of every file that the message names.
     let content = message.get("displayContent").filter(|it| !it.is_null()).unwrap_or(&message["content"]);
     let own = texts(content).filter(|text| role == ChatRole::Agent || !INJECTED.iter().any(|it| text.starts_with(it)));
-    entries.say(key, role, own.collect::<String>().trim_start_matches(GUARD), at);
+    entries.say(key, role, uploads::without_notes(own.collect::<String>().trim_start_matches(GUARD)), at);
     for call in list(&message["toolCalls"]) {
         let field = |name: &str| call[name].as_str().unwrap_or_default();
         let is_shell = field("name") == "run_shell_command";

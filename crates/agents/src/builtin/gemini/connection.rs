@@ -231,8 +231,8 @@ impl Messaging for GeminiConnection {
     fn wrap(&self, text: &str) -> Result<String, Refusal> {
         // A transcript lies in `chats`, in Gemini CLI's folder for the project.
         let own_folder = self.journal.transcript.as_deref().and_then(|transcript| transcript.ancestors().nth(2));
-        let mentioning = own_folder.map(|own| uploads::mention(text, &self.places.folder.join("uploads"), own));
-        Ok(messages::wrap(mentioning.as_deref().unwrap_or(text), &self.places.cwd))
+        let noted = own_folder.map(|own| uploads::with_notes(text, &self.places.folder.join("uploads"), own));
+        Ok(messages::wrap(noted.as_deref().unwrap_or(text), &self.places.cwd))
     }
 
     fn wrap_command(&self, text: &str) -> Result<String, Refusal> {
