@@ -16,9 +16,9 @@ def test_questions_become_cards_and_nothing_is_typed_ahead(sayso, start, new_des
     ask = session.asks_after(f"RUN: {long}")
     assert (ask["command"], ask["exact"], ask["channel"]) == (long, True, "screen")
     assert sayso.json("explain", session.id)["card"]["command"] == long
-    assert sayso.json("answer", ask["id"], "deny")["outcome"] == "rejected"
+    assert sayso.json("answer", ask["id"], "deny", "--message", "!Keep it")["outcome"] == "rejected"
     session.reaches("idle")
-    assert scratch.exists()
+    assert scratch.exists() and model.heard("!Keep it")
 
     allowed = sayso.json("answer", session.asks_after(f"{REMOVE} && echo gone-$((6*7))")["id"], "once")
     assert (allowed["outcome"], allowed["delivery"]) == ("allowed-once", "confirmed")
@@ -72,6 +72,6 @@ def test_two_runs_in_one_repository_keep_apart_and_both_reach_the_users_history(
     for session in first, second:
         sayso("rm", "--force", session.id)
     said = history.read_text()
-    assert [said.count(line) for line in ["#### RUN: touch skipped", "#### RUN: touch b", "^C again"]] == [1, 1, 1]
+    assert [said.count(line) for line in ["#### RUN: touch skipped", "#### RUN: touch a", "^C again"]] == [1, 1, 1]
     assert "+RUN: touch skipped" in (root / ".aider.input.history").read_text()
     assert not (root / ".aider.chat.history.md").exists()

@@ -4,11 +4,18 @@ import json
 import sys
 from pathlib import Path
 
+from kit.desk import press_until
+from kit.quirks.gemini import policy_for_touch
 from kit.waiting import until
 
 
 def option(ask, id):
     return next(it for it in ask["options"] if it["id"] == id)
+
+
+def last_call(session):
+    call = session.sayso.json("timeline", session.id)[-1]
+    return call["command"], call["state"]
 
 
 def test_each_kind_of_dialog_is_answered_or_says_why_not(sayso, model, install, new_desk):
@@ -42,9 +49,9 @@ def test_each_kind_of_dialog_is_answered_or_says_why_not(sayso, model, install, 
 
     ask = session.asks_after("EDIT: note.txt")
     assert "+written by the scripted model" in ask["diff"]
-    answer(ask, "deny")
+    sayso("answer", ask["id"], "deny", "--message", "Leave the note out")
     session.reaches("idle")
-    assert not (sayso.work / "note.txt").exists()
+    assert not (sayso.work / "note.txt").exists() and model.heard("Leave the note out")
 
     ask = session.asks_after('TOOL: mcp_shop_save_note {"title": "plums"}')
     assert ask["details"] == "title: plums"
@@ -62,6 +69,11 @@ def test_each_kind_of_dialog_is_answered_or_says_why_not(sayso, model, install, 
     desk = new_desk().attach(session)
     desk.press("Escape")
     session.reaches("idle")
+
+    ask = session.asks_after("RUN: mkdir three")
+    press_until(desk, "Escape", lambda: session["state"] != "asking")
+    until(lambda: sayso.outcome(ask)["accepted"] is False, session.report)
+    assert last_call(session) == ("mkdir three", "refused")
 
 
 def test_a_new_folder_is_trusted_and_the_conversation_is_followed(sayso, model, install):
@@ -101,7 +113,8 @@ def test_a_new_folder_is_trusted_and_the_conversation_is_followed(sayso, model, 
 def test_in_its_own_yolo_mode_an_ask_rule_holds_the_call_and_a_failed_command_gets_its_hint(sayso, model, install):
     sayso.configure('[web]\nenabled = false\n[rules]\nask = ["mkdir"]\n')
     install("gemini")
-    session = sayso.start("gemini", "RUN: mkdir made", "--", "--yolo")
+    args = policy_for_touch("deny", "--", "--yolo")(sayso)
+    session = sayso.start("gemini", "RUN: mkdir made", *args)
     assert "no approvals will come" in session["warning"]
     ask = session.next_ask()
     assert (ask["channel"], ask["command"], (sayso.work / "made").exists()) == ("external", "mkdir made", False)
@@ -110,6 +123,12 @@ def test_in_its_own_yolo_mode_an_ask_rule_holds_the_call_and_a_failed_command_ge
     assert (sayso.work / "made").exists()
     session.send("RUN: sort a.txt > a.txt; false")
     until(lambda: model.heard("[sayso hint:"), session.report)
+    session.reaches("idle")
+
+    # Its own policy still stops a call that sayso has let go.
+    session.plays_out("RUN: touch stopped")
+    until(lambda: last_call(session) == ("touch stopped", "refused"), lambda: sayso("timeline", session.id))
+    assert not (sayso.work / "stopped").exists()
 
 
 def test_hooks_that_are_turned_off_at_the_desk_break_the_gate(start):

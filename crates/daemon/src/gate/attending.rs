@@ -132,7 +132,8 @@ impl Gate {
     /// Refuses an ask. One with no way to refuse, such as a menu, stays open.
     async fn refuse(&self, ask: &Ask, by: &str, message: &str, outcome: Outcome) {
         let Some(deny) = ask.card.options.iter().find(|it| it.id == option::DENY) else { return };
-        let message = (deny.message != MessageUse::None).then(|| message.into());
+        // Through the screen a message would start a turn, in which the model could try the same again for ever.
+        let message = (deny.message != MessageUse::None && ask.channel != Channel::Screen).then(|| message.into());
         let answer = Answer { option: option::DENY.into(), message, answers: Vec::new() };
         let _ = self.asks.answer(ask, Given { outcome: Some(outcome), ..Given::new(answer, by) }).await;
     }

@@ -62,6 +62,12 @@ impl Driver for Aider {
         Ok(())
     }
 
+    /// It begins its history as it starts, so only a message makes that a conversation.
+    fn has_conversation(&self, run: &Run) -> bool {
+        let history = std::fs::read(run.places.folder.join(HISTORY)).unwrap_or_default();
+        String::from_utf8_lossy(&history).contains("\n#### ")
+    }
+
     fn hand_back(&self, places: &Places) -> Result<()> {
         let home = std::env::home_dir().unwrap_or_default();
         Copies::finish(&Settings { cwd: &places.cwd, home, args: &[], env: &BTreeMap::new() }, places)

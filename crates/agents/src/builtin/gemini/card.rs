@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use sayso_protocol::{AskOption, Card, Choice, MessageUse, Question, option, text::visible};
+use sayso_protocol::{AskOption, Card, Choice, Question, option, text::visible};
 use serde_json::Value;
 
 use super::{
@@ -37,7 +37,11 @@ pub fn read(rows: &[String], journal: Option<&Journal>) -> (Reading, u64) {
     };
     let card = journal.map_or_else(|| from_screen(&shown).map(|card| (card, 0)), |journal| announced(&shown, journal));
     match card.and_then(|(card, number)| Ok((with_routes(card, &shown, rows)?, number))) {
-        Ok((dialog, number)) => (Reading::Dialog(dialog.into()), number << u16::BITS | shown.place.0 as u64),
+        Ok((dialog, number)) => {
+            // The place shifts when an earlier call is denied, so it counts only where nothing else tells calls apart.
+            let place = if journal.is_some_and(|journal| journal.is_unique(number)) { 0 } else { shown.place.0 };
+            (Reading::Dialog(dialog.into()), number << u16::BITS | place as u64)
+        }
         Err(why) => (Reading::Refused(why.into()), 0),
     }
 }
@@ -284,7 +288,6 @@ fn with_routes(mut card: Card, shown: &Shown, rows: &[String]) -> Result<Dialog,
             option::SESSION => walk(row(&SESSION_ROWS)),
             number => walk(number.parse::<usize>().ok().and_then(|number| number.checked_sub(1))),
         };
-        offered.message = MessageUse::None;
         if offered.id == option::DENY && shown.kind != Kind::Question {
             offered.detail = Some(DENIAL.into());
         }

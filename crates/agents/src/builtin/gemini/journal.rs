@@ -40,6 +40,12 @@ impl Journal {
         }
     }
 
+    /// Says whether no other notice of this turn is like the one with this number.
+    pub fn is_unique(&self, number: u64) -> bool {
+        let Some((_, own)) = self.notices.iter().find(|(it, _)| *it == number) else { return false };
+        self.notices.iter().all(|(other, notice)| *other == number || notice != own)
+    }
+
     /// Says whether the model has asked for plan mode earlier in this turn, which the screen may not have shown.
     pub fn has_entered_plan_mode(&self) -> bool {
         let mut earlier = self.calls.iter().rev().skip(1).filter_map(|call| call["tool_name"].as_str());

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use sayso_agents::Replied;
-use sayso_protocol::{Ask, AskId, Cancellation, Channel, Delivery, ErrorCode, Refusal};
+use sayso_protocol::{Ask, AskId, Cancellation, Channel, Delivery, ErrorCode, Refusal, option};
 use sayso_system::{chaos::point, clock::monotonic_ms};
 use tokio::time::Instant;
 
@@ -11,7 +11,11 @@ use super::{
     Supervisor,
     choices::{Resuming, Trace, resuming},
 };
-use crate::asks::{Claim, OpenAsk, Settlement, replaced};
+use crate::{
+    asks::{Claim, OpenAsk, Settlement, replaced},
+    sessions::outbox,
+    store::{Letter, LetterKind},
+};
 
 /// Longer than a connection takes to give up on a request after a restart.
 const REQUEST_WAIT: Duration = Duration::from_secs(6);
@@ -120,9 +124,25 @@ impl Supervisor<'_> {
             let fate = self.agent.fate(&open.key, &open.memo).await;
             let out_of_time = Instant::now() > deadline || self.terminal.end().is_some();
             if let Some(settlement) = Settlement::of_delivery(claim, fate, contested(), out_of_time) {
+                self.queue_denials_message(open, &settlement);
                 return self.settle(open, settlement);
             }
             self.wait(true).await;
+        }
+    }
+
+    /// A dialog on the screen has no field for a denial's message, so that follows as a message of its own. Its key
+    /// keeps a later daemon from queueing it again.
+    fn queue_denials_message(&self, open: &OpenAsk, settlement: &Settlement) {
+        let denial = settlement.answer.as_ref().filter(|answer| answer.option.eq_ignore_ascii_case(option::DENY));
+        let Some(text) = denial.and_then(|it| it.message.as_ref()).filter(|_| open.ask.channel == Channel::Screen)
+        else {
+            return;
+        };
+        let keyed = |letter| Letter { key: Some(format!("denial {}", open.ask.id.0)), ..letter };
+        let letter = outbox::letter(LetterKind::Queued, text).map(keyed);
+        if let Err(refusal) = letter.and_then(|letter| self.sessions.outbox.post(self.id, letter)) {
+            tracing::warn!("a denial's message was not queued: {refusal}");
         }
     }
 

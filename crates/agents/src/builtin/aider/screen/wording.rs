@@ -87,6 +87,7 @@ pub const CHOICES: &[Choice] = &[
 impl Choice {
     pub fn option(&self) -> AskOption {
         let label = self.drawn.replace(['(', ')'], "");
-        AskOption { id: self.id.into(), label, detail: Some(self.detail.into()), message: MessageUse::None }
+        let message = if self.id == option::DENY { MessageUse::Optional } else { MessageUse::None };
+        AskOption { id: self.id.into(), label, detail: Some(self.detail.into()), message }
     }
 }
