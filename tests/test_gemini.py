@@ -115,7 +115,7 @@ def test_in_its_own_yolo_mode_an_ask_rule_holds_the_call_and_a_failed_command_ge
     install("gemini")
     args = policy_for_touch("deny", "--", "--yolo")(sayso)
     session = sayso.start("gemini", "RUN: mkdir made", *args)
-    assert "no approvals will come" in session["warning"]
+    assert "yolo mode" in session["warning"]
     ask = session.next_ask()
     assert (ask["channel"], ask["command"], (sayso.work / "made").exists()) == ("external", "mkdir made", False)
     sayso("answer", ask["id"], "once")

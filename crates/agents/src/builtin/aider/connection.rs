@@ -1,6 +1,6 @@
 //! The connection to a running Aider, which joins its screen, its history and its log of events.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, time::Instant};
 
 use async_trait::async_trait;
 use sayso_protocol::{Ask, Card, CheckedAnswer, Refusal, holder::Screen};
@@ -39,6 +39,8 @@ pub struct AiderConnection {
     model: Option<String>,
     one_shot: bool,
     has_started: bool,
+    /// Since when a letter of sayso's has stood behind the question.
+    letter_since: Option<Instant>,
 }
 
 impl AiderConnection {
@@ -55,6 +57,7 @@ impl AiderConnection {
             model: None,
             one_shot,
             has_started: one_shot,
+            letter_since: None,
         }
     }
 
@@ -71,9 +74,13 @@ impl AiderConnection {
         length.as_u64().map(|length| growing_file::after(&self.history, length, MAX_GAINED_BYTES)).unwrap_or_default()
     }
 
-    async fn take_back_leftover(&self) {
+    async fn take_back_leftover(&mut self) {
         let screen = self.terminal.seen().screen.clone();
-        let Some(guards) = leftover::find(&self.places.folder, self.history_length(), &screen) else { return };
+        let guards = leftover::find(&self.places.folder, self.history_length(), &screen);
+        self.letter_since = guards.as_ref().map(|_| self.letter_since.unwrap_or_else(Instant::now));
+        let is_left = self.letter_since.is_some_and(|since| since.elapsed() >= leftover::LEFT_AFTER);
+        let Some(guards) = guards.filter(|_| is_left) else { return };
+        self.letter_since = None;
         if let Err(refusal) = self.terminal.press_if(guards, leftover::BACKSPACE).await {
             tracing::debug!("the letter of an answer stays typed for now: {refusal}");
         }
@@ -100,7 +107,8 @@ impl Connection for AiderConnection {
         let activity =
             if input == Input::Missing { self.has_started.then_some(Activity::Working) } else { Some(Activity::Idle) };
         let note = self.copies.as_mut().and_then(|copies| copies.catch_up().err()).map(|error| format!("{error:#}"));
-        View { activity, note, usage: self.usage.clone(), model: self.model.clone(), ..View::default() }
+        let unsettled = self.letter_since.is_some();
+        View { activity, note, unsettled, usage: self.usage.clone(), model: self.model.clone(), ..View::default() }
     }
 
     async fn desk_answer(&mut self, _ask: &Ask, memo: &Value) -> Option<bool> {

@@ -1,13 +1,15 @@
 //! Takes back the letter of an answer that was stopped before its Enter.
 
-use std::{fs, path::Path};
+use std::{fs, path::Path, time::Duration};
 
-use sayso_protocol::holder::{Expect, Row, Screen};
+use sayso_protocol::holder::{Expect, Screen};
 
 use super::screen::wording::CHOICES;
 
 /// This file in the session's folder says which question sayso last began to answer, so that a later daemon knows too.
 const NOTE: &str = "aider-answering";
+/// A letter whose Enter was sent stays at the cursor for less than this, until Aider has acted on it.
+pub const LEFT_AFTER: Duration = Duration::from_millis(500);
 pub const BACKSPACE: &str = "\x7f";
 
 /// Names a question by the history's length, together with the desk's last key.
@@ -28,7 +30,7 @@ pub fn find(folder: &Path, history_length: u64, screen: &Screen) -> Option<Vec<E
     (fs::read_to_string(folder.join(NOTE)).ok()? == moment(history_length, screen)).then_some(vec![
         Expect::AgentInForeground,
         Expect::LastAnswerKey { at_ms: screen.last_answer_key_ms },
-        Expect::Rows { top: screen.cursor_row, rows: vec![Row::Is(row.clone())] },
+        Expect::TypedRow { text: screen.typed_row.clone(), cursor_column: screen.cursor_column },
     ])
 }
 
