@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import signal
@@ -156,9 +157,26 @@ def test_the_page_says_when_it_is_offline_and_comes_back(sayso, open_page):
     expect(card(page, sayso.next_ask())).to_be_visible()
 
 
-def test_a_browser_that_is_not_signed_in_is_told_how(sayso, open_page):
+def test_a_browser_stays_one_device_until_it_signs_out_and_then_gets_no_push(sayso, open_page, service):
     page = open_page(link=sayso.json("daemon", "start")["url"])
     expect(page.get_by_text("Sign in from your terminal")).to_be_visible()
+    # This Chromium reaches no push service, so it is handed the subscription of a device that it was before.
+    service.device(sayso, "earlier")
+    page.add_init_script(f"""PushManager.prototype.getSubscription = async () => ({{
+        toJSON: () => ({json.dumps(service.subscribe("/earlier", service.sender))}),
+        unsubscribe: async () => sessionStorage.setItem("unsubscribed", "yes"),
+    }})""")
+    page.evaluate("navigator.serviceWorker.ready.then(() => true)")
+    for _ in range(2):
+        page.goto(sayso("open", "--print").strip())
+        expect(page.locator("header")).to_have_attribute("data-link", "live")
+    until(lambda: [(it["name"], it["push"]) for it in sayso.json("devices")] == [("Browser (sayso open)", True)])
+    page.get_by_role("link", name="Settings").click()
+    page.get_by_role("button", name="Sign out").click()
+    page.get_by_role("dialog").get_by_role("button", name="Sign out").click()
+    expect(page.get_by_text("Sign in from your terminal")).to_be_visible()
+    page.wait_for_function("() => sessionStorage.getItem('unsubscribed')")
+    assert sayso.json("devices") == []
 
 
 @pytest.mark.parametrize(("ending", "width", "scheme"), [(signal.SIGINT, 390, "dark"), (signal.SIGHUP, 1280, "light")])

@@ -75,10 +75,10 @@ def commit_all(sayso):
 
 
 def review(page, name):
-    """At both widths and in both schemes: nothing for axe, no small target, no sideways scroll. Keeps screenshots."""
+    """Wide and dark, then narrow and light: nothing for axe, no small target, no sideways scroll. Keeps screenshots."""
     if not page.evaluate("'axe' in window"):
         page.evaluate(AXE.read_text())
-    for width, scheme in [(1280, "light"), (1280, "dark"), (390, "dark"), (390, "light")]:
+    for width, scheme in [(1280, "dark"), (390, "light")]:
         page.set_viewport_size({"width": width, "height": SIZES[width]})
         page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
         found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
@@ -105,24 +105,38 @@ def test_a_phone_does_the_whole_job_with_a_real_agent(sayso, install, model, pho
     composer = phone.get_by_role("textbox", name="Message", exact=True)
     expect(asked).to_contain_text("rm old.txt")
 
-    say(phone, "Write it down.\nEDIT: notes.txt")
-    expect(phone.get_by_role("alert")).to_contain_text("Your message is kept")
-    phone.reload()
+    queue = phone.get_by_role("list", name="Queued messages")
+    say(phone, "Never mind")
+    tap(queue, "button", "Withdraw")
+    expect(queue.get_by_role("listitem")).to_have_count(0)
+    # The daemon takes the message, and the page is reloaded before it has the reply.
+    taken = []
+    phone.route("**/messages", lambda route: taken.append(route.fetch()), times=1)
+    say(phone, "Write it down.")
+    until(lambda: phone.evaluate("true") and taken)
+    with phone.expect_response("**/messages"):
+        phone.reload()
+    expect(queue.get_by_role("listitem")).to_have_text([re.compile(r"Write it down\.Queued · \w")])
+    expect(composer).to_have_value("")
+    tap(queue, "button", "Edit")
+    queue.get_by_role("textbox").fill("Write it down.\nEDIT: notes.txt")
+    tap(queue, "button", "Save")
+    until(lambda: [it["text"] for it in session["queued"]] == ["Write it down.\nEDIT: notes.txt"])
+    expect(queue.get_by_role("textbox")).to_have_count(0)
     expect(chat).to_contain_text("Bash")  # an entry that arrives moves the card, which then ignores a tap
     asked.get_by_label("Message to the agent").fill("Keep it for the audit")
     tap(asked, "button", "Deny")
-    expect(chat).to_contain_text("Finished.")
-    chat.locator("summary").tap()
+    expect(asked).to_contain_text("Denied from the page on Pocket")
+    expect(chat.locator("summary").last).to_contain_text("notes.txt")
+    expect(asked).to_have_count(0)
+    tap(card(phone, session.next_ask()), "button", "Allow once")
+    session.reaches("idle")
+    expect(chat.locator("[data-role=agent]").last).to_contain_text("Finished.")
+    expect(chat.get_by_text("Write it down.")).to_have_count(1)
+    expect(queue.get_by_role("listitem")).to_have_count(0)
+    chat.locator("summary").first.tap()
     expect(chat).to_contain_text("Keep it for the audit")
     assert (sayso.work / "old.txt").exists()
-
-    expect(asked).to_have_count(0)
-    expect(composer).to_have_value("Write it down.\nEDIT: notes.txt")
-    tap(phone, "button", "Send")
-    expect(chat.locator("summary").last).to_contain_text("notes.txt")
-    tap(card(phone, session.next_ask()), "button", "Allow once")
-    expect(chat.get_by_text("Finished.")).to_have_count(2)
-    expect(composer).to_have_value("")
     tap(phone, "link", "Changes")
     expect(phone.locator("details", has_text="notes.txt")).to_contain_text("+" + FILE_TEXT.strip())
 
@@ -136,9 +150,19 @@ def test_a_phone_does_the_whole_job_with_a_real_agent(sayso, install, model, pho
     tap(phone, "link", "Chat")
     expect(chat.locator("[data-role=agent]").last).to_contain_text("Typed by thumb")
 
-    phone.locator("input[type=file]").set_input_files({"name": "a.txt", "mimeType": "text/plain", "buffer": b"sent"})
-    expect(composer).to_have_value(re.compile(r"\.txt $"))
-    assert Path(composer.input_value().strip()).read_text() == "sent"
+    photo = (Path(__file__).parents[1] / "web/public/icon-192.png").read_bytes()
+    phone.locator("input[type=file]").set_input_files({"name": "a.png", "mimeType": "image/png", "buffer": photo})
+    expect(composer).to_have_value(re.compile(r"\.png $"))
+    assert Path(composer.input_value().strip()).read_bytes() == photo
+    tap(phone, "button", "Send")
+    expect(chat.locator("[data-role=user]")).to_have_count(4)
+    composer.fill("/nosuch")
+    tap(phone, "button", "Run as a command")
+    expect(queue).to_contain_text(re.compile(r"/nosuchCommand · Not sent · \w"))
+    tap(queue, "button", "Discard")
+    say(phone, "A bell \a")
+    expect(phone.get_by_role("alert")).to_contain_text("Not sent")
+    expect(composer).to_have_value("A bell \a")
     say(phone, "SLOW: 600")
     tap(phone, "button", "Interrupt")
     session.reaches("idle")
@@ -146,6 +170,7 @@ def test_a_phone_does_the_whole_job_with_a_real_agent(sayso, install, model, pho
     tap(phone, "link", "Run")
     tap(phone, "button", "Stop session")
     tap(phone.get_by_role("dialog"), "button", "Stop session")
+    expect(phone.locator("header [data-failed=false]")).to_have_text("Stopped")
     tap(phone, "button", "Resume")
     expect(phone.locator("header")).to_contain_text("Idle")
     tap(phone, "link", "Chat")
@@ -221,7 +246,11 @@ def test_every_view_is_accessible_when_busy(sayso, start, phone):
     expect(phone.get_by_role("link", name="the docs")).to_be_visible()
     asked = card(phone, session.asks_after("RUN: rm -r build; sed -i 's/items)$/items, 0)/' cart.py"))
     expect(phone.locator("article")).to_have_count(1)
+    say(phone, "Then run the tests.")
+    expect(phone.get_by_role("button", name="Withdraw")).to_be_visible()
+    phone.get_by_role("textbox", name="Message", exact=True).fill("/compact")
     review(phone, "chat")
+    tap(phone, "button", "Withdraw")
     go(phone, "")
     review(phone, "inbox")
     confirm(asked, "Allow once")

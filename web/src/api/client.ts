@@ -1,3 +1,4 @@
+import { setClock } from "./clock";
 import type {
   Agent,
   Answer,
@@ -8,6 +9,7 @@ import type {
   ErrorBody,
   FeedEntry,
   Identity,
+  NewMessage,
   NewSession,
   Refusal,
   ScreenText,
@@ -19,8 +21,6 @@ const READ_TIMEOUT_MS = 10_000;
 /** The daemon replies to an answer only after the agent has confirmed it, or failed to. */
 const SLOW_TIMEOUT_MS = 60_000;
 const UPLOAD_TIMEOUT_MS = 600_000;
-/** How long a message may wait for the agent to be able to take it. */
-const MESSAGE_PATIENCE_MS = 30_000;
 /** The daemon's own limit, checked here so that a phone does not send it all in vain. */
 const MAX_UPLOAD_MIB = 16;
 
@@ -31,6 +31,7 @@ export type Reply<T> = { kind: "ok"; value: T } | Failure;
 async function request<T>(path: string, init: RequestInit = {}, timeoutMs = READ_TIMEOUT_MS): Promise<Reply<T>> {
   try {
     const response = await fetch(API + path, { ...init, cache: "no-store", signal: AbortSignal.timeout(timeoutMs) });
+    setClock(response.headers.get("Date"));
     const body: unknown = await response.json();
     if (response.ok) return { kind: "ok", value: body as T };
     // An error page from a proxy says nothing about what the daemon did.
@@ -44,7 +45,7 @@ async function request<T>(path: string, init: RequestInit = {}, timeoutMs = READ
 /** Never retried or queued: a person decides again, with what they can see then. */
 function post<T>(path: string, body: object = {}, init: RequestInit = {}): Promise<Reply<T>> {
   const headers = { "Content-Type": "application/json" };
-  return request(path, { ...init, method: "POST", headers, body: JSON.stringify(body) }, SLOW_TIMEOUT_MS);
+  return request(path, { method: "POST", ...init, headers, body: JSON.stringify(body) }, SLOW_TIMEOUT_MS);
 }
 
 /** A refusal that the page makes itself. */
@@ -74,9 +75,15 @@ export function fetchChat(id: string, range: Record<string, number>): Promise<Re
   return request(`${sessionRoute(id)}/chat?${query.join("&")}`);
 }
 
-export function sendMessage(id: string, text: string): Promise<Reply<Session>> {
-  return post(`${sessionRoute(id)}/messages`, { text, timeout_ms: MESSAGE_PATIENCE_MS });
+export function queueMessage(id: string, { text, command, key }: NewMessage): Promise<Reply<Session>> {
+  return post(`${sessionRoute(id)}/messages`, { text, command, key, queue: true });
 }
+
+const messageRoute = (id: string, message: string) => `${sessionRoute(id)}/messages/${encodeURIComponent(message)}`;
+export const withdrawMessage = (id: string, message: string) =>
+  request<Session>(messageRoute(id, message), { method: "DELETE" });
+export const editMessage = (id: string, message: string, text: string) =>
+  post<Session>(messageRoute(id, message), { text }, { method: "PUT" });
 
 export async function uploadFile(id: string, file: File): Promise<Reply<{ path: string }>> {
   if (file.size > MAX_UPLOAD_MIB << 20) return refused(`a file may have ${MAX_UPLOAD_MIB} MiB; attach a smaller one`);
@@ -90,5 +97,6 @@ export const removeDevice = (id: string) => request(`/devices/${encodeURICompone
 
 export const fetchPushKey = () => request<{ public_key: string }>("/push");
 export const postSubscription = (subscription: PushSubscriptionJSON) => post<Device>("/push", subscription);
+export const postClaim = (subscription: PushSubscriptionJSON) => post<Device>("/push/claim", subscription);
 export const deleteSubscription = () => request<Device>("/push", { method: "DELETE" });
 export const postAttention = (looking: boolean) => post("/attention", { looking }, { keepalive: true });

@@ -820,6 +820,8 @@ export interface components {
             allows: boolean;
             /** @description The option's id. */
             option: string;
+            /** @description Names the other request for as long as it waits, even if its ask is replaced. */
+            request: string;
             /** @description The other request's command or title. It is untrusted. */
             subject: string;
         };
@@ -843,7 +845,10 @@ export interface components {
             asked_at: number;
             cancelled_because?: components["schemas"]["Cancellation"] | null;
             channel: components["schemas"]["Channel"];
-            /** @description `cli`, `page`, `token:NAME`, `desk`, `agent`, `timeout`, `unattended`, `rule: …`, `policy: …` or `judge: …`. */
+            /**
+             * @description `cli`, `page`, `token:NAME`, `desk`, `agent`, `user`, `sayso`, `timeout`, `unattended`, `ask ID`, `rule: …`,
+             *     `policy: …` or `judge: …`.
+             */
             decided_by?: string | null;
             delivery?: components["schemas"]["Delivery"] | null;
             /** @description The name of the device on which the page was answered. */
@@ -892,6 +897,8 @@ export interface components {
         };
         /** @description A model's few sentences on a request. It never changes the answer. */
         Brief: {
+            /** @description Why it is unavailable. It may quote the endpoint, and is untrusted. */
+            error?: string | null;
             model: string;
             state: components["schemas"]["BriefState"];
             text?: string | null;
@@ -1161,6 +1168,8 @@ export interface components {
         };
         /** @description One run of an agent's hook. */
         HookCall: {
+            /** @description The hook will give the receipt that its reply asks for. */
+            gives_receipt?: boolean;
             /** @description Made by the hook process, and repeated when it reconnects. */
             key: string;
             /** @description What the agent wrote to the hook. */
@@ -1174,6 +1183,8 @@ export interface components {
         HookReply: {
             /** @description What the hook prints for the agent. Empty leaves the decision to the agent. */
             output: string;
+            /** @description The output is an ask's answer. Once it has printed that, the hook gives a receipt under its own key. */
+            wants_receipt?: boolean;
         };
         Host: {
             name: string;
@@ -1791,7 +1802,10 @@ export interface operations {
     };
     answer_ask: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description The answer was typed in an attached terminal. It counts only on the Unix socket. */
+                desk?: boolean;
+            };
             header?: never;
             path: {
                 id: string;

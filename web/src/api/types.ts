@@ -27,3 +27,6 @@ export type Device = Schemas["Device"];
 export type Host = Schemas["Host"];
 export type NewSession = Schemas["NewSession"];
 export type Size = Schemas["Size"];
+export type NewMessage = Schemas["NewMessage"];
+export type QueuedMessage = Schemas["QueuedMessage"];
+export type Cancellation = Schemas["Cancellation"];

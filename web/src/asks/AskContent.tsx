@@ -56,6 +56,13 @@ export function AskContent({ ask, open, session, titleId }: Props) {
           </p>
         )}
       </div>
+      {ask.replaces && (
+        <p class="grounds">
+          <strong class="tag" data-tone="warning">
+            Replaces an earlier card
+          </strong>
+        </p>
+      )}
       {ask.command && <CommandBlock text={ask.command} />}
       {ask.diff && <DiffBlock text={ask.diff} />}
       {ask.details && (

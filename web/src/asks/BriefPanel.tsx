@@ -1,5 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Brief } from "../api/types";
+import { asSentence } from "../text/sentence";
 import { Untrusted } from "../text/Untrusted";
 import "./brief.css";
 
@@ -12,7 +13,7 @@ export function BriefPanel({ brief, open }: { brief: Brief; open: boolean }) {
 
   useLayoutEffect(() => {
     setOverflows(words.current !== null && words.current.scrollHeight > words.current.clientHeight + 1);
-  }, [brief.text, fixed]);
+  }, [brief.text, brief.error, fixed]);
 
   return (
     <div class="brief" data-brief={state} data-fixed={fixed} data-overflows={overflows}>
@@ -23,6 +24,7 @@ export function BriefPanel({ brief, open }: { brief: Brief; open: boolean }) {
         {state === "writing" && "Writing… You need not wait for it."}
         {state === "ready" && <Untrusted text={brief.text ?? ""} shape="block" />}
         {state === "unavailable" && "Unavailable. Judge by the request itself."}
+        {state === "unavailable" && brief.error && <Untrusted text={` ${asSentence(brief.error)}`} shape="block" />}
       </p>
       {overflows && (
         <button type="button" class="brief-more" onClick={() => setFixed(false)}>

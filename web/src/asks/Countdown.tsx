@@ -4,7 +4,7 @@ import { useNow } from "../text/useNow";
 const TICK_MS = 1_000;
 const URGENT_MS = 30_000;
 
-/** Only the daemon closes an ask: this device's clock may be wrong. */
+/** It never says that the time is up, since only the daemon closes an ask. */
 export function Countdown({ until }: { until: number }) {
   const left = until - useNow(TICK_MS);
   return (

@@ -1,4 +1,4 @@
-import type { Ask, Outcome } from "../api/types";
+import type { Ask, Cancellation, Outcome } from "../api/types";
 import type { Attempt } from "./attempt";
 
 export interface Summary {
@@ -19,6 +19,21 @@ const OUTCOMES: Record<Outcome, Omit<Summary, "decider">> = {
   unavailable: { headline: "Refused unanswered", tone: "denied" },
 };
 
+const AT_OWN_DIALOG: Record<"yes" | "no", Omit<Summary, "decider">> = {
+  yes: { headline: "Allowed", tone: "allowed" },
+  no: { headline: "Denied", tone: "denied" },
+};
+
+/** A request that its asker withdrew is missing here, since its outcome says just that. */
+const CANCELLATIONS: Partial<Record<Cancellation, Omit<Summary, "tone">>> = {
+  expired: { headline: "Expired", decider: "when the agent stopped waiting" },
+  "turn-ended": { headline: "Cancelled", decider: "when the turn was interrupted" },
+  replaced: { headline: "Replaced", decider: "by a newer card, since this one was no longer true" },
+  "session-killed": { headline: "Cancelled", decider: "when the session was stopped" },
+  "session-lost": { headline: "Cancelled", decider: "when the session was lost" },
+  "session-ended": { headline: "Cancelled", decider: "when the session ended" },
+};
+
 const DECIDERS = new Map([
   ["cli", "from the command line"],
   ["page", "from the page"],
@@ -30,10 +45,24 @@ const DECIDERS = new Map([
 
 export function summarise(ask: Ask): Summary {
   if (!ask.outcome) return { headline: "Closed", tone: "neutral", decider: "while this page was not connected" };
-  const by = ask.decided_by ?? "sayso";
-  const decider = DECIDERS.get(by) ?? `by ${by.replace(/^(token|device):/, "$1 ")}`;
-  const declined = ask.outcome === "rejected" && ask.kind === "question";
-  return { ...OUTCOMES[ask.outcome], ...(declined && { headline: "Declined" }), decider };
+  const cancellation = ask.cancelled_because && CANCELLATIONS[ask.cancelled_because];
+  if (cancellation) return { ...cancellation, tone: "neutral" };
+  const isKnown = ask.outcome === "answered-elsewhere" && ask.accepted != null;
+  const said = isKnown ? AT_OWN_DIALOG[ask.accepted ? "yes" : "no"] : OUTCOMES[ask.outcome];
+  const isNo = ask.outcome === "rejected" || ask.accepted === false;
+  const reply = ask.kind !== "approval" && (isKnown || isNo) && { headline: isNo ? "Declined" : "Answered" };
+  return { ...said, ...reply, decider: ask.settled_with ? "by the answer to another ask" : decider(ask) };
+}
+
+/** Whether it only passed on to the agent the answer to an earlier ask about the same call. */
+export function isCarried({ settled_with, decided_by }: Ask): boolean {
+  return !settled_with && Boolean(decided_by?.startsWith("ask "));
+}
+
+function decider({ decided_by, device }: Ask): string {
+  const by = decided_by ?? "sayso";
+  const words = DECIDERS.get(by) ?? `by ${by.replace(/^(token|device):/, "$1 ")}`;
+  return device ? `${words} on ${device}` : words;
 }
 
 /** What a person must not miss about a settled card. A card with a caveat stays until it is dismissed. */

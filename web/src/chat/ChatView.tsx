@@ -11,9 +11,11 @@ import { Untrusted } from "../text/Untrusted";
 import { Composer } from "./Composer";
 import { Entry } from "./Entry";
 import { MoreButton } from "./MoreButton";
+import { Queue } from "./Queue";
 import { holdPlace, isNearEnd, scrollToEnd } from "./scrolling";
 import { end, start } from "./stretch";
 import { useChat } from "./useChat";
+import { useSending } from "./useSending";
 import "./chat.css";
 
 export function ChatView({ page, session }: TabProps) {
@@ -23,6 +25,8 @@ export function ChatView({ page, session }: TabProps) {
   const { chat, failure, refresh, readEarlier, readLater } = useChat({ page, session }, following, () => {
     restorePlace.current = holdPlace();
   });
+  const sending = useSending({ page, session });
+  const queued = (session.queued?.length ?? 0) + (sending.outgoing ? 1 : 0);
   const slots = page.board.slots.filter(({ ask }) => ask.session === session.id);
   const firstOpen = slots.find((slot) => slot.open)?.ask.id;
   const hasLater = chat !== undefined && end(chat) < chat.total;
@@ -50,7 +54,7 @@ export function ChatView({ page, session }: TabProps) {
     else restorePlace.current?.();
     restorePlace.current = undefined;
     shownCard.current = chat && firstOpen;
-  }, [chat, firstOpen, session.state]);
+  }, [chat, firstOpen, session.state, queued]);
 
   function showLatest() {
     following.current = true;
@@ -63,7 +67,7 @@ export function ChatView({ page, session }: TabProps) {
     <div class="chat">
       {chat && start(chat) > 0 && <MoreButton label="Earlier messages" onPress={readEarlier} />}
       {!chat && !failure && <p class="waiting">Loading…</p>}
-      {chat?.total === 0 && slots.length === 0 && !busy && (
+      {chat?.total === 0 && slots.length === 0 && queued === 0 && !busy && (
         <div class="empty">
           <h2>{hasChat ? "No messages yet" : `${session.agent ? "The demo" : "A plain command"} has no chat`}</h2>
           <p>{hasChat ? "What you and the agent say will show here." : "Its output is in the terminal."}</p>
@@ -77,6 +81,7 @@ export function ChatView({ page, session }: TabProps) {
       {hasLater && <MoreButton label="Later messages" onPress={readLater} />}
       {slots.length > 0 && <AskList page={page} slots={slots} />}
       {busy && <p class="working">{session.state === "starting" ? "Starting…" : "Working…"}</p>}
+      <Queue page={page} session={session} sending={sending} />
       {page.link === "live" && <Problem failure={failure} />}
       {(session.note || session.state === "blocked") && (
         <p class="notice">
@@ -93,7 +98,7 @@ export function ChatView({ page, session }: TabProps) {
         {hasEnded(session) && <EndedBar page={page} session={session} />}
         {!hasEnded(session) && page.access === "observer" && <p class="ended">This sign-in may only watch.</p>}
         {!hasEnded(session) && page.access !== "observer" && (
-          <Composer page={page} session={session} onTried={showLatest} />
+          <Composer page={page} session={session} sending={sending} onTried={showLatest} />
         )}
       </div>
     </div>

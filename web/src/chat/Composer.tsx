@@ -1,38 +1,34 @@
 import { useEffect, useRef } from "preact/hooks";
-import { interruptSession, sendMessage, uploadFile } from "../api/client";
+import { interruptSession, uploadFile } from "../api/client";
 import { useAction } from "../api/useAction";
 import { Icon } from "../frame/Icon";
 import { Problem } from "../frame/Problem";
 import { useDraft } from "../frame/useDraft";
 import type { TabProps } from "../sessions/SessionView";
+import type { Sending } from "./useSending";
 
 /** On a touch keyboard, Enter is the only way to start a new line. */
 const ENTER_SENDS = matchMedia("(pointer: fine)").matches;
+/** A name after a slash, unlike a path. */
+const LOOKS_LIKE_COMMAND = /^\/[\w:-]+(\s|$)/;
 
-/** A message leaves the draft only once the daemon has said that the agent took it. */
-export function Composer({ page, session, onTried }: TabProps & { onTried(): void }) {
+/** Every message is queued. One that the daemon refuses comes back into the draft. */
+export function Composer({ page, session, sending, onTried }: TabProps & { sending: Sending; onTried(): void }) {
   const [text, edit] = useDraft(session.id);
   const picker = useRef<HTMLInputElement>(null);
-  const sending = useAction();
   const uploading = useAction();
   const interrupting = useAction();
   const usable = page.access === "may-answer";
-  const maySend = usable && text.trim() !== "" && !sending.busy && !uploading.busy;
-  const blocked = sending.failure?.kind === "refused" && sending.failure.refusal.code === "agent_blocked";
+  const maySend = usable && text.trim() !== "" && !sending.outgoing && !uploading.busy;
 
   useEffect(() => {
-    if (blocked) sending.clear();
-  }, [session.state]);
+    if (sending.refusal) onTried();
+  }, [sending.refusal]);
 
-  useEffect(() => {
-    if (sending.failure) onTried();
-  }, [sending.failure]);
-
-  async function send() {
+  function send(command: boolean) {
     if (!maySend) return;
     onTried();
-    const reply = await sending.run(() => sendMessage(session.id, text));
-    if (reply?.kind === "ok") edit((now) => (now.startsWith(text) ? now.slice(text.length).trimStart() : now));
+    sending.send(text.trimEnd(), command);
   }
 
   async function attach(input: HTMLInputElement) {
@@ -49,18 +45,22 @@ export function Composer({ page, session, onTried }: TabProps & { onTried(): voi
     if (event.key !== "Enter" || event.isComposing || event.shiftKey) return;
     if (!ENTER_SENDS && !event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
-    void send();
+    send(false);
   }
 
   return (
     <>
-      <Problem
-        failure={sending.failure}
-        lead={blocked ? "Your message is kept." : undefined}
-        ifLost="No reply came, so your message may or may not have arrived. Check the chat before you send it again."
-      />
+      <Problem failure={sending.refusal} lead="Not sent." />
       <Problem failure={uploading.failure} ifLost="The file did not arrive. Attach it again." />
       <Problem failure={interrupting.failure} />
+      {session.agent && LOOKS_LIKE_COMMAND.test(text) && (
+        <p class="command-offer">
+          Sends as a message.
+          <button type="button" class="text-button" disabled={!maySend} onClick={() => send(true)}>
+            Run as a command
+          </button>
+        </p>
+      )}
       <div class="composer">
         <input type="file" multiple hidden ref={picker} onChange={(event) => attach(event.currentTarget)} />
         <button
@@ -100,7 +100,7 @@ export function Composer({ page, session, onTried }: TabProps & { onTried(): voi
           aria-label="Send"
           aria-busy={sending.busy}
           disabled={!maySend}
-          onClick={send}
+          onClick={() => send(false)}
         >
           <Icon name="up" />
         </button>

@@ -24,7 +24,10 @@ export function Notifications({ device, usable, onChange }: Props) {
       <div class="rows setting">
         <div>
           <strong>{on ? "On for this device" : "Off for this device"}</strong>
-          <p>{obstacle ?? "For asks, finished turns, CI verdicts and budget stops, while you are away."}</p>
+          <p>
+            {obstacle ??
+              "For asks, blocked sessions, finished turns, CI verdicts and budget stops, while you are away."}
+          </p>
         </div>
         {!obstacle && (
           <button

@@ -8,6 +8,7 @@ import { Problem } from "../frame/Problem";
 import { TimeAgo } from "../text/TimeAgo";
 import { Untrusted } from "../text/Untrusted";
 import { Notifications } from "./Notifications";
+import { claimSubscription } from "./push";
 import "./settings.css";
 
 export function Settings({ page }: { page: Page }) {
@@ -17,6 +18,7 @@ export function Settings({ page }: { page: Page }) {
   const live = page.link === "live";
 
   async function signOut(device: Device) {
+    await claimSubscription();
     if ((await leaving.run(() => removeDevice(device.id)))?.kind === "ok") location.replace("/");
   }
 

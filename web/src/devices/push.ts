@@ -1,7 +1,7 @@
-import { deleteSubscription, fetchPushKey, postSubscription, type Reply, refused } from "../api/client";
+import { deleteSubscription, fetchPushKey, postClaim, postSubscription, type Reply, refused } from "../api/client";
 import type { Device } from "../api/types";
 
-const ASK_PATH = "/#/asks/";
+const STANDING_TAG = /^(ask|blocked)-/;
 const workers = "serviceWorker" in navigator ? navigator.serviceWorker : undefined;
 
 export function startWorker() {
@@ -30,6 +30,19 @@ export async function isSubscribed(): Promise<boolean> {
   return Boolean(await subscription().catch(() => null));
 }
 
+/** This browser's subscription may belong to a device that it was before it signed in again. */
+export async function claimSubscription() {
+  const held = await subscription().catch(() => null);
+  if (held) await postClaim(held.toJSON());
+}
+
+/** Ends the browser's own side, after which no push reaches it, whichever device it was sent for. */
+export async function dropSubscription() {
+  await subscription()
+    .then((it) => it?.unsubscribe())
+    .catch(() => {});
+}
+
 export async function subscribe(): Promise<Reply<Device>> {
   try {
     // First, because Safari asks only in direct reply to a press.
@@ -48,18 +61,15 @@ export async function subscribe(): Promise<Reply<Device>> {
 }
 
 export async function unsubscribe(): Promise<Reply<Device>> {
+  await claimSubscription();
   const reply = await deleteSubscription();
-  if (reply.kind === "ok")
-    await subscription()
-      .then((it) => it?.unsubscribe())
-      .catch(() => {});
+  if (reply.kind === "ok") await dropSubscription();
   return reply;
 }
 
 /** Some platforms take no push that only clears a notification, so the page clears them too. */
-export async function closeSettledNotifications(openAskIds: string[]) {
+export async function closeSettledNotifications(standingTags: string[]) {
   for (const shown of (await (await workers?.getRegistration())?.getNotifications?.()) ?? []) {
-    const path = String(shown.data);
-    if (path.startsWith(ASK_PATH) && !openAskIds.includes(path.slice(ASK_PATH.length))) shown.close();
+    if (STANDING_TAG.test(shown.tag) && !standingTags.includes(shown.tag)) shown.close();
   }
 }

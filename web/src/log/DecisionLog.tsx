@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import { fetchLatestAsks } from "../api/client";
 import { useFresh } from "../api/useFresh";
+import { isCarried } from "../asks/outcome";
 import { type Board, settledAt } from "../board/board";
 import { Problem } from "../frame/Problem";
 import { Decision } from "./Decision";
@@ -9,8 +10,8 @@ const PAGE_SIZE = 100;
 
 export function DecisionLog({ board }: { board: Board }) {
   const [limit, setLimit] = useState(PAGE_SIZE);
-  const { value, failure } = useFresh(() => fetchLatestAsks(limit), [limit, board.snapshots, board.recent[0]?.id]);
-  const settled = value?.filter((ask) => ask.outcome).sort((a, b) => settledAt(b) - settledAt(a));
+  const { value, failure } = useFresh(() => fetchLatestAsks(limit), [limit, board.snapshots, board.recent]);
+  const settled = value?.filter((ask) => ask.outcome && !isCarried(ask)).sort((a, b) => settledAt(b) - settledAt(a));
   return (
     <section class="stack" aria-labelledby="log">
       <h2 id="log" class="spoken-only">

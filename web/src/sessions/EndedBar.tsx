@@ -9,7 +9,7 @@ export function EndedBar({ page, session }: TabProps) {
     <>
       <Problem failure={failure} ifLost="No reply came. The session will show as running if it resumed." />
       <div class="ended">
-        <p>This session has ended.</p>
+        <p>{session.stopped ? "This session was stopped." : "This session has ended."}</p>
         {session.agent && !session.host && page.access !== "observer" && (
           <button
             type="button"

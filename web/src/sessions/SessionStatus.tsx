@@ -6,7 +6,7 @@ export function SessionStatus({ session }: { session: Session }) {
     <span
       class="session-state"
       data-state={session.stale ? "lost" : session.state}
-      data-failed={Boolean(session.exit_code)}
+      data-failed={Boolean(session.exit_code) && !session.stopped}
     >
       {statusLabel(session)}
     </span>

@@ -10,8 +10,9 @@ const LABELS: Record<SessionState, string> = {
   lost: "Lost",
 };
 
-export function statusLabel({ state, exit_code, stale }: Session): string {
+export function statusLabel({ state, exit_code, stale, stopped }: Session): string {
   if (stale) return "Unreachable";
+  if (stopped && state === "exited") return "Stopped";
   return state === "exited" && exit_code != null ? `${LABELS.exited} ${exit_code}` : LABELS[state];
 }
 
@@ -26,6 +27,6 @@ export function terminalCommand(session: Session): string {
 }
 
 /** As the command line takes it. */
-export function fullName({ host, name }: Session): string {
+export function fullName({ host, name }: Pick<Session, "host" | "name">): string {
   return host ? `${host}:${name}` : name;
 }

@@ -1,9 +1,10 @@
 import { useEffect, useState } from "preact/hooks";
+import { daemonTime } from "../api/clock";
 
 export function useNow(everyMs: number): number {
-  const [now, setNow] = useState(Date.now);
+  const [now, setNow] = useState(daemonTime);
   useEffect(() => {
-    const timer = setInterval(() => setNow(Date.now()), everyMs);
+    const timer = setInterval(() => setNow(daemonTime()), everyMs);
     return () => clearInterval(timer);
   }, [everyMs]);
   return now;

@@ -3,7 +3,7 @@
 declare const self: ServiceWorkerGlobalScope;
 
 interface Push {
-  kind: "ask" | "turn" | "ci" | "budget" | "settled";
+  kind: "ask" | "turn" | "ci" | "budget" | "blocked" | "settled";
   tag: string;
   title: string;
   body: string;

@@ -77,7 +77,7 @@ impl Found {
 /// Gives each submodule that is checked out, with the commit that `base` has for it or else its own `HEAD`.
 async fn submodules(git: &Git, base: &str) -> Result<Vec<(Git, String)>> {
     let mut found = Vec::new();
-    for entry in git.tracked().await?.into_iter().filter(|it| it.is_submodule) {
+    for entry in git.tracked().await.unwrap_or_default().into_iter().filter(|it| it.is_submodule) {
         let folder = git.folder.join(&entry.path);
         let Some(inner) = Git::for_reading(&folder).await?.filter(|it| it.folder == folder) else { continue };
         let recorded = git.words(&["rev-parse", "--verify", &format!("{base}:{}", entry.path.display())]).await;

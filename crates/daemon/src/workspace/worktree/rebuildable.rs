@@ -14,9 +14,9 @@ const INSTALLED_MARKS: &str = "CACHEDIR.TAG pyvenv.cfg conda-meta CMakeCache.txt
 const OUTPUT_FOLDERS: &str = "build _build dist target coverage htmlcov _site zig-out storybook-static \
     playwright-report test-results cache __generated__ .venv venv";
 /// These names also serve for data, so each counts only beside a file whose name has one of these endings.
-const OUTPUT_FOLDERS_BESIDE: [(&str, &str); 8] = [
-    ("vendor", "go.mod composer.json Gemfile Cargo.toml"),
-    ("deps", "mix.exs"),
+const INSTALLED_FOLDERS_BESIDE: [(&str, &str); 2] =
+    [("vendor", "go.mod composer.json Gemfile Cargo.toml"), ("deps", "mix.exs")];
+const OUTPUT_FOLDERS_BESIDE: [(&str, &str); 6] = [
     ("bin obj", "proj .sln go.mod Makefile pom.xml .gradle"),
     ("out", "package.json tsconfig.json .gradle .gradle.kts .iml foundry.toml"),
     ("lib esm cjs", "tsconfig.json"),
@@ -54,15 +54,15 @@ pub enum Contents {
 /// Judges a folder by its name, the names `beside` it and the names `inside` it.
 pub fn folder(name: &str, beside: &[String], inside: &[String]) -> Contents {
     let is_beside = |endings: &str| beside.iter().any(|it| endings.split(' ').any(|ending| it.ends_with(ending)));
+    let fits = |(names, endings): &(&str, &str)| listed(names, name) && is_beside(endings);
     if listed(INSTALLED_FOLDERS, name)
+        || INSTALLED_FOLDERS_BESIDE.iter().any(fits)
         || name.ends_with(".egg-info")
         || name.starts_with(".aider.tags.cache.")
         || inside.iter().any(|it| listed(INSTALLED_MARKS, it))
     {
         Contents::Installed
-    } else if listed(OUTPUT_FOLDERS, name)
-        || OUTPUT_FOLDERS_BESIDE.iter().any(|(names, endings)| listed(names, name) && is_beside(endings))
-    {
+    } else if listed(OUTPUT_FOLDERS, name) || OUTPUT_FOLDERS_BESIDE.iter().any(fits) {
         Contents::Output
     } else {
         Contents::Unknown
@@ -106,6 +106,7 @@ mod tests {
             ("node_modules", "", "", Installed),
             ("env", "", "pyvenv.cfg bin", Installed),
             ("env", "", "production", Unknown),
+            ("vendor", "composer.json", "", Installed),
             ("dist", "", "", Output),
             ("out", "package.json", "", Output),
             ("out", "train.py", "", Unknown),

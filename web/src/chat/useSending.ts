@@ -1,0 +1,58 @@
+import { useEffect } from "preact/hooks";
+import { type Failure, queueMessage } from "../api/client";
+import { useAction } from "../api/useAction";
+import { editDraft, useDraft } from "../frame/useDraft";
+import type { TabProps } from "../sessions/SessionView";
+
+/** A message older than this is no longer sent by itself when the page comes back. */
+const FRESH_MS = 120_000;
+const KEY_WORDS = 4;
+
+/** A message that has left the composer, and that the daemon is not yet known to have. */
+export interface Outgoing {
+  text: string;
+  command: boolean;
+  /** The daemon takes one message for each key, so sending this again is safe. */
+  key: string;
+  at: number;
+}
+
+export type Sending = ReturnType<typeof useSending>;
+
+/** Gets a message into the session's queue exactly once, through reloads and lost replies. */
+export function useSending({ page, session }: TabProps) {
+  const [stored, store] = useDraft(`outgoing:${session.id}`);
+  const { busy, failure, run } = useAction();
+  const outgoing: Outgoing | undefined = stored ? JSON.parse(stored) : undefined;
+  const usable = page.access === "may-answer";
+
+  function takeBack(message: Outgoing) {
+    editDraft(session.id, (typed) => (typed ? `${message.text}\n${typed}` : message.text));
+    store(() => "");
+  }
+
+  async function post(message: Outgoing) {
+    const reply = await run(() => queueMessage(session.id, message));
+    if (reply?.kind === "ok") store(() => "");
+    else if (reply && !isInDoubt(reply)) takeBack(message);
+  }
+
+  function send(text: string, command: boolean) {
+    // `randomUUID` is missing on plain HTTP.
+    const key = crypto.getRandomValues(new Uint32Array(KEY_WORDS)).join("-");
+    const message = { text, command, key, at: Date.now() };
+    store(() => JSON.stringify(message));
+    editDraft(session.id, () => "");
+    void post(message);
+  }
+
+  useEffect(() => {
+    if (usable && outgoing && Date.now() - outgoing.at < FRESH_MS) void post(outgoing);
+  }, [usable, page.board.snapshots]);
+
+  return { outgoing, busy, refusal: outgoing ? undefined : failure, send, post, takeBack };
+}
+
+function isInDoubt(failure: Failure): boolean {
+  return failure.kind === "lost" || failure.refusal.code === "timeout";
+}
