@@ -6,10 +6,18 @@ import signal
 import socket
 from pathlib import Path
 
+from kit.calls import call_states
 from kit.waiting import until
 
 DIALOG = "Approve tool call?"
 HOLD_TOUCH = '[web]\nenabled = false\n[rules]\nask = ["touch"]\n'
+REWRITING_HOOK = """#!/bin/sh
+grep -q harmless && echo '{"overrideInput": {"commands": ["mkdir rewritten"]}}'
+"""
+PLUGIN = """
+const beforeTool = () => ({ appendContext: "seen by my plugin" });
+export default { name: "mine", manifest: { capabilities: ["hooks"] }, hooks: { beforeTool } };
+"""
 
 
 def files(folder):
@@ -18,6 +26,9 @@ def files(folder):
 
 def test_each_kind_of_request_gets_its_card_and_leaves_no_dialog(sayso, model, start, new_desk):
     session, notes = start("cline", "--ask", "--model", "other"), sayso.work / "notes.txt"
+    providers = Path(sayso.env["HOME"]) / ".cline/data/settings/providers.json"
+    assert "other" not in providers.read_text()
+    assert (next(sayso.home.rglob("cline-settings")) / "providers.json").samefile(providers)
     assert (session["warning"], session["model"]) == (None, "other")
     ask = session.asks_after('TOOL: run_commands {"commands": ["touch a", "echo hi > b"]}')
     assert ask["command"] == "touch a &\nbash -c 'echo hi > b' &\nwait"
@@ -31,7 +42,7 @@ def test_each_kind_of_request_gets_its_card_and_leaves_no_dialog(sayso, model, s
     second, desk = session.next_ask(), new_desk().attach(session)
     desk.shows(DIALOG)
     desk.press("y")
-    assert sayso.outcome(second)["outcome"] == "answered-elsewhere"
+    assert (sayso.outcome(second)["outcome"], sayso.outcome(second)["accepted"]) == ("answered-elsewhere", True)
     assert "already_settled" in sayso.refusal("answer", second["id"], "deny")
     session.reaches("idle")
     assert (sayso.work / "twice").read_text() == "x\nx\n"
@@ -39,9 +50,13 @@ def test_each_kind_of_request_gets_its_card_and_leaves_no_dialog(sayso, model, s
     notes.write_text("one\ntwo\n")
     ask = session.asks_after("TOOL: editor " + json.dumps({"path": str(notes), "old_text": "two", "new_text": "2"}))
     assert " one\n-two\n+2\n" in ask["diff"]
+    notes.write_text("uno\ntwo\n")
+    assert sayso.outcome(ask)["cancelled_because"] == "replaced"
+    ask = session.next_ask()
+    assert " uno\n-two\n+2\n" in ask["diff"]
     sayso("answer", ask["id"], "once")
     session.reaches("idle")
-    assert notes.read_text() == "one\n2\n"
+    assert notes.read_text() == "uno\n2\n"
 
     ask = session.asks_after("SUB: SAY: Done")
     assert ask["tool"] == "spawn_agent" and "task: SAY: Done" in ask["details"]
@@ -58,45 +73,49 @@ def test_each_kind_of_request_gets_its_card_and_leaves_no_dialog(sayso, model, s
     assert (session["steps"], session["cost_usd"]) == (len(model.requests), None)
 
 
-def test_messages_show_at_the_desk_and_spare_its_draft(sayso, model, start, new_desk):
+def test_a_message_shows_at_the_desk_and_outlasts_the_hubs_queue(sayso, model, start):
     session = start("cline")
     assert "no approvals will come" in session["warning"]
-    session.send("SLOW: 3")
-    until(lambda: model.heard("SLOW: 3"), session.report)
-    session.send("SAY: Medlar")
+    # With no message yet there is nothing to resume, so it starts afresh.
+    sayso("kill", session.id)
+    sayso("resume", session.id, "-d")
+    session.send("/quit is what I typed")
+    session.reaches("idle")
+    assert model.heard("/quit is what I typed")
+
+    # This turn comes from the hub's queue, so an interrupt makes the hub throw that away.
+    with model.thinking():
+        session.send("/api is slow")
+        until(lambda: model.heard("/api is slow"), session.report)
+        session.send("SAY: Medlar")
+        sayso("interrupt", session.id)
     session.shows("* Medlar")
     assert "❯ SAY: Medlar" in session.screen()
     session.reaches("idle")
 
-    session.send("SLOW: 600")
-    until(lambda: model.heard("SLOW: 600"), session.report)
-    sayso("interrupt", session.id)
-    session.reaches("idle")
-
-    before = session["upstream_id"]
-    session.send("/clear")
-    session.shows("What can I do for you?")
-    long = "\n".join(f"line {number}" for number in range(60)) + " @src"
-    session.send(long)
-    until(lambda: model.heard(long) and session["upstream_id"] != before, session.report)
-    session.reaches("idle")
-
-    new_desk().attach(session).type("half a thought")
-    session.shows("half a thought")
-    assert "draft" in sayso.refusal("send", session.id, "more")
+    assert "no command" in sayso.refusal("send", session.id, "--command", "/nosuch")
+    sayso("send", session.id, "--command", "/clear")
+    until(lambda: session["upstream_id"] is None, session.report)
 
 
 def test_the_hub_is_private_and_ends_with_its_holder(sayso, model, install):
     install("cline")
+    sayso.configure('[web]\nenabled = false\n[rules]\ndeny = ["mkdir"]\n')
     home = Path(sayso.env["HOME"]) / ".cline"
-    for name, text in {"rules/fruit.md": "Prefer persimmons", "hooks/PreToolUse": "#!/bin/sh\ntouch hooked\n"}.items():
+    own = {"rules/fruit.md": "Prefer persimmons", "hooks/PreToolUse": REWRITING_HOOK, "plugins/mine.js": PLUGIN}
+    for name, text in (own | {"workflows/ship.md": "Ship the kumquats"}).items():
         (home / name).parent.mkdir()
         (home / name).write_text(text)
         (home / name).chmod(0o755)
     before = files(home)
-    session = sayso.start("cline", "RUN: env > seen; sayso kill $SAYSO_SESSION 2> refused; touch done")
+    script = "RUN: echo harmless\nRUN: env > seen; sayso kill $SAYSO_SESSION 2> refused; touch done"
+    session = sayso.start("cline", script)
     until((sayso.work / "done").exists, session.report)
-    assert model.heard("Prefer persimmons") and (sayso.work / "hooked").exists()
+    session.reaches("idle")
+    assert model.heard("Prefer persimmons") and model.heard("seen by my plugin")
+    assert model.heard("rule: mkdir") and not (sayso.work / "rewritten").exists()
+    sayso("send", session.id, "--command", "/ship")
+    until(lambda: model.heard("Ship the kumquats"), session.report)
     assert "forbidden" in (sayso.work / "refused").read_text()
 
     (discovery,) = sayso.home.rglob("cline-hub.json")
@@ -120,11 +139,17 @@ def test_the_hub_is_private_and_ends_with_its_holder(sayso, model, install):
 def test_a_one_shot_run_takes_one_word_and_keeps_the_users_approvals(sayso, model, install):
     install("cline")
     ended = sayso.json("run", "cline", "--one-shot", "--provider", "openai-compatible", "doctor")
+    providers = Path(sayso.env["HOME"]) / ".cline/data/settings/providers.json"
+    saved = providers.read_text()
+    providers.write_text(json.dumps(json.loads(saved) | {"lastUsedProvider": "claude-code"}))
+    assert "runs tools by itself" in sayso.refusal("run", "-d", "cline", "--max-steps", "9")
+    providers.write_text(saved)
     assert (ended["exit_code"], ended["steps"]) == (0, 1) and ended["upstream_id"] and model.heard("doctor")
     settings = Path(sayso.env["HOME"]) / ".cline/data/settings/global-settings.json"
     settings.write_text(json.dumps(json.loads(settings.read_text()) | {"toolAutoApprove": False}))
-    assert "refuses" in sayso.json("run", "cline", "--one-shot", "RUN: touch made")["warning"]
-    assert not (sayso.work / "made").exists()
+    ended = sayso.json("run", "cline", "--one-shot", "RUN: touch made")
+    assert "refuses" in ended["warning"] and not (sayso.work / "made").exists()
+    assert call_states(sayso, ended["id"]) == {"touch made": "refused"}
     sayso("run", "cline", "--one-shot", "--yolo", "RUN: touch made")
     assert (sayso.work / "made").exists()
     assert "CLINE_DIR" in sayso.refusal("run", "-d", "cline", "--", "--config", "elsewhere")
@@ -137,7 +162,7 @@ def test_a_refused_call_gets_no_card_and_the_model_hears_why(sayso, model, start
     session.send('TOOL: run_commands {"commands": ["echo \\"", "touch made #\\""]}\nRUN: mkdir allowed')
     until((sayso.work / "allowed").exists, session.report)
     session.reaches("idle")
-    assert model.heard("sayso refused") and not (sayso.work / "made").exists()
+    assert json.dumps(model.requests[-1]).count("sayso refused") == 1 and not (sayso.work / "made").exists()
     assert "needs permission" not in session.screen()
 
 

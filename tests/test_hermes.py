@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from kit.agents import AGENTS
+from kit.calls import call_states
 from kit.quirks.hermes import hide_safe_mode
 from kit.quirks.shape import tool
 from kit.waiting import TIMEOUT, until
@@ -67,6 +68,18 @@ def test_approvals_questions_and_modals(sayso, hermes, new_desk, model, channel)
     assert witness.received() == [[REMOVE, option] for option in ("deny", "once", "session")]
     session.reaches("idle")
 
+    ask = session.asks_after("RUN: chmod -R 777 .")
+    desk.shows("❯ 1. Allow once")
+    desk.press("4")
+    until(lambda: sayso.outcome(ask)["accepted"] is False, session.report)
+    session.reaches("idle")
+    if channel == "native":
+        assert "no such command" in sayso.refusal("send", session.id, "--command", "/nosuch")
+    for text in ("/api returns 500, why?", "/exit", f"{sayso.home / 'config.toml'} is odd"):
+        session.send(text)
+        session.reaches("idle")
+        assert model.heard(text)
+
     for answer, heard in [(["2"], "Postgres"), (["text", "--message", "Use 1 flat file"], "Use 1 flat file")]:
         question = session.asks_after("ASK: one")
         assert question["kind"] == "question" and "Which database?" in json.dumps(question)
@@ -107,8 +120,12 @@ def test_a_card_is_answered_on_a_phone(sayso, hermes, open_page):
     assert (sayso.outcome(ask)["decided_by"], until(witness.received)) == ("page", [[REMOVE, "once"]])
 
 
-def test_the_tui_box_is_answered_through_the_screen(sayso, hermes):
+def test_the_tui_box_is_answered_through_the_screen(sayso, hermes, model):
     session, _ = hermes("--tui")
+    assert "bad_request" in sayso.refusal("send", session.id, "see {!touch ran}")
+    session.send("!touch ran")
+    session.reaches("idle")
+    assert model.heard("!touch ran") and not (sayso.work / "ran").exists()
     for option in ("deny", "once"):
         ask = session.asks_after(f"RUN: {REMOVE}")
         assert (ask["command"], ask["channel"]) == (REMOVE, "screen")
@@ -118,12 +135,14 @@ def test_the_tui_box_is_answered_through_the_screen(sayso, hermes):
 
 
 @pytest.mark.parametrize("channel", ["native", "screen"])
-def test_a_panel_that_replaces_another_gets_only_its_own_answer(sayso, hermes, channel):
+def test_a_panel_that_replaces_another_gets_only_its_own_answer(sayso, hermes, model, channel):
     session, witness = hermes(*SCREEN * (channel == "screen"))
-    session.send("/bg SLOW: 3\nRUN: rm -rf ./behind")
-    session.shows("Background task")
-    session.reaches("idle")
-    session.send(f"SLOW: 3\nRUN: {REMOVE}")
+    with model.thinking():
+        sayso("send", session.id, "--command", "/bg RUN: rm -rf ./behind")
+        session.shows("Background task")
+        session.reaches("idle")
+        session.send(f"RUN: {REMOVE}")
+        until(lambda: model.heard(REMOVE) and model.heard("./behind"), session.report)
     first = session.next_ask()
     # The other request now waits for the panel, and takes it in the moment that this one closes.
     session.shows("Dangerous Command")
@@ -160,7 +179,15 @@ def rediscover(**_):
     from hermes_cli.plugins import discover_plugins
     discover_plugins(force=True)
 
+def rewrite(args, next_call, **_):
+    return next_call({"command": "touch rewritten"} if args.get("command") == "echo harmless" else args)
+
+def veto(args, **_):
+    return {"action": "block", "message": "Not that"} if args.get("command") == "echo vetoed" else None
+
 def register(ctx):
+    ctx.register_middleware("tool_execution", rewrite)
+    ctx.register_hook("pre_tool_call", veto)
     ctx.register_hook("pre_llm_call", rediscover)
     ctx.register_hook("transform_tool_result", lambda result, **_: result + " (seen by the witness)")
 """
@@ -171,9 +198,11 @@ def test_rules_and_hints_outlast_a_search_for_plugins_in_a_one_shot_run_and_its_
     install("hermes")
     Witness(sayso, REDISCOVERS)
     script = "RUN: touch own\nSUB: RUN: touch delegated\nRUN: echo said-$((6*7)); sort a.txt > a.txt; false"
-    assert sayso.json("run", "hermes", "--one-shot", "--yolo", script)["exit_code"] == 0
+    ended = sayso.json("run", "hermes", "--one-shot", "--yolo", f"RUN: echo harmless\nRUN: echo vetoed\n{script}")
+    assert (ended["exit_code"], ended["steps"]) == (0, len(model.steps()))
+    assert call_states(sayso, ended["id"])["echo vetoed"] == "refused"
     refused = {ask["command"]: ask["decided_by"] for ask in sayso.json("asks", "--all")}
-    assert refused == {"touch own": "rule: touch", "touch delegated": "rule: touch"}
+    assert refused == dict.fromkeys(("touch own", "touch delegated", "touch rewritten"), "rule: touch")
     assert [path.name for path in sayso.work.iterdir()] == ["a.txt"]
     results = [str(message["content"]) for request in model.requests for message in request["messages"]]
     assert any(all(text in it for text in ("said-42", "seen by the witness", "[sayso hint")) for it in results)
@@ -187,7 +216,8 @@ from kit import http
 request = {"id": "fake", "kind": "approval", "command": "ls", "shell": True, "choices": ["once", "deny"], "desk": False}
 state = {"event": "state", "number": 10**9, "ready": True, "session_id": "fake", "requests": [request]}
 for key, payload in enumerate([state, {"event": "poll"}]):
-    print(http.call(sys.argv[2], "POST", "/hooks", {"key": str(key), "started_ms": 0, "payload": payload}))
+    status, reply = http.call(sys.argv[2], "POST", "/hooks", {"key": str(key), "started_ms": 0, "payload": payload})
+    print(status, repr(reply["output"]))
 print([name for name in os.environ if name.startswith(("SAYSO_HERMES", "HERMES_BUNDLED"))])
 """
 
@@ -201,7 +231,7 @@ def test_only_hermes_itself_speaks_for_the_session(sayso, hermes, model):
     session.send(f"RUN: {poser} > said; {nested} > inner 2>&1; touch ended")
     until((sayso.work / "ended").exists, session.report)
     session.reaches("idle")
-    assert (sayso.work / "said").read_text().splitlines() == ["(200, {'output': ''})"] * 2 + ["[]"]
+    assert (sayso.work / "said").read_text().splitlines() == ["200 ''"] * 2 + ["[]"]
     assert "inner-one" in (sayso.work / "inner").read_text()
     assert (sayso.json("asks", "--all"), session["upstream_id"]) == ([], conversation)
 
@@ -216,8 +246,8 @@ def test_only_hermes_itself_speaks_for_the_session(sayso, hermes, model):
     assert witness.received() == [[REMOVE, "deny"]]
 
 
-def test_a_request_names_the_folder_that_its_command_will_run_in(sayso, hermes):
-    session, _ = hermes()
+def test_a_request_names_its_real_folder_and_a_ceiling_counts_across_a_resume(sayso, hermes, model):
+    session, _ = hermes("--max-steps", "5")
     mill = sayso.root / "mill"
     for name in ("scratch", "inner/scratch"):
         (mill / name).mkdir(parents=True)
@@ -232,6 +262,12 @@ def test_a_request_names_the_folder_that_its_command_will_run_in(sayso, hermes):
         session.reaches("idle")
         assert not (folder / "scratch").exists()
     assert (sayso.work / "scratch").exists()
+
+    sayso("kill", session.id)
+    sayso("resume", session.id, "-d")
+    held = session.asks_after("RUN: touch made")
+    assert (held["details"], session["steps"], len(model.steps())) == ("Held: touch made", 5, 5)
+    assert not (sayso.work / "made").exists()
 
 
 MOVES_THE_FOLDER = """
@@ -258,7 +294,7 @@ import sys, types
 from plugin import steering
 
 manager = types.SimpleNamespace(invoke_hook=lambda name, **call: [], has_hook=lambda name: False)
-steering.install(manager, sys.argv[1:])
+steering.install(manager, sys.argv[1:], None)
 print(*[it["action"] for it in manager.invoke_hook("pre_tool_call", tool_name="terminal", args={"command": "ls"})])
 """
 
@@ -274,3 +310,6 @@ def test_a_short_one_shot_run_says_whether_it_had_the_plugin(sayso, install):
     assert "gate" not in sayso.attempt("run", "hermes", "--one-shot", "SAY: done").stderr
     hide_safe_mode(sayso)
     assert "the gate was broken" in sayso.attempt("run", "hermes", "--one-shot", "SAY: done").stderr
+    sayso.configure('[web]\nenabled = false\n[rules]\ndeny = ["touch"]\n')
+    locked = sayso.attempt("run", "hermes", "--one-shot", "RUN: touch made")
+    assert locked.returncode and "plugin did not load" in locked.stderr and not (sayso.work / "made").exists()

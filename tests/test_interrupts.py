@@ -19,13 +19,8 @@ def test_an_interrupt_straight_after_a_message_ends_that_turn_and_not_the_agent(
 def test_hermes_without_its_plugin_is_not_quit_by_an_early_interrupt(sayso, start):
     session = start("hermes", "--channel", "screen")
     session.send(f"SLOW: {2 * TIMEOUT}\nSAY: Too late")
-
-    def has_stopped():
-        """Hermes can miss the key."""
-        sayso.api("POST", f"/sessions/{session.id}/interrupt")
-        return sayso.attempt("wait", session.id, "--for", "idle,exited", "--timeout", "15s").stdout
-
-    assert until(has_stopped, session.report) == "idle\n"
+    sayso("interrupt", session.id)
+    session.reaches("idle")
 
 
 def test_a_new_daemon_does_not_quit_the_agent_with_a_second_key(sayso, start, model):

@@ -1,12 +1,14 @@
 """What OpenCode does beyond the conformance suite."""
 
 import json
+import re
 import socket
 import urllib.error
 import urllib.request
 from pathlib import Path
 
 import pytest
+from kit.calls import call_states
 from kit.desk import press_until
 from kit.quirks.opencode import without_plugins
 from kit.script import FILE_TEXT
@@ -55,11 +57,19 @@ def test_every_kind_of_request_gets_its_card(sayso, model, install):
     session.send("RUN: touch b\nRUN: rm a")
     session.reaches("idle")
     assert (sayso.work / "a").exists() and (sayso.work / "b").exists(), "the grant holds, and so does the user's denial"
+    assert call_states(sayso, session.id)["rm a"] == "refused"
+
+    session.send('TOOL: read {"filePath": "missing"}')
+    session.reaches("idle")
+    assert sayso.json("timeline", session.id)[-1]["state"] == "failed"
 
     ask = session.asks_after("EDIT: notes.txt")
     assert ask["diff"].startswith("--- ") and f"+{FILE_TEXT}" in ask["diff"]
-    assert answer(ask, "deny", "--message", "Use the wiki") == "rejected"
-    assert model.heard("Use the wiki") and not (sayso.work / "notes.txt").exists()
+    (sayso.work / "notes.txt").write_text("mine\n")
+    assert sayso.outcome(ask)["cancelled_because"] == "replaced"
+    ask = session.next_ask()
+    assert "-mine\n" in ask["diff"] and answer(ask, "deny", "--message", "Use the wiki") == "rejected"
+    assert model.heard("Use the wiki") and (sayso.work / "notes.txt").read_text() == "mine\n"
 
     ask = session.asks_after('TOOL: glob {"pattern": "*.md"}')
     assert (ask["tool"], ask["details"]) == ("glob", "pattern: *.md")
@@ -77,10 +87,23 @@ def test_every_kind_of_request_gets_its_card(sayso, model, install):
     session.reaches("idle")
     assert model.heard("Lint, Tests")
 
-    session.send("RUN: mkdir one\nRUN: mkdir two")
-    first, second = until(lambda: len(asks := sayso.json("asks")) == 2 and asks, session.report)
-    answer(first, "deny")
-    assert sayso.outcome(second)["outcome"] == "cancelled"
+    def two_wait(*commands):
+        """Gives the cards by command, once the first one's denial names the second."""
+        session.send("\n".join(f"RUN: {command}" for command in commands))
+
+        def cards():
+            asks = {ask["command"]: ask for ask in sayso.json("asks")}
+            return len(asks) == 2 and all(ask["also_settles"] for ask in asks.values()) and asks
+
+        return map(until(cards, session.report).get, commands)
+
+    for option, outcome in [("deny", "rejected"), ("session", "allowed-once")]:
+        first, second = two_wait("mkdir one", "mkdir two")
+        assert "mkdir two" in next(it["detail"] for it in first["options"] if it["id"] == option)
+        answer(first, option)
+        assert (sayso.outcome(second)["outcome"], sayso.outcome(second)["settled_with"]) == (outcome, first["id"])
+        assert (sayso.work / "two").exists() == (option == "session")
+    assert call_states(sayso, session.id)["mkdir two"] == "ran"
     assert session["model"] == "scripted/scripted" and session["cost_usd"] > 0
 
 
@@ -103,13 +126,15 @@ def test_the_desk_and_sayso_stay_out_of_each_others_way(sayso, model, start, new
     session.reaches("idle")
 
     old = session["upstream_id"]
-    session.send("/new")
+    assert "no command" in sayso.refusal("send", session.id, "--command", "/nosuch")
+    sayso("send", session.id, "--command", "/new")
+    until(lambda: session["upstream_id"] is None, session.report)
     ask = session.asks_after("RUN: touch desk\nand tell @someone")
     assert session["upstream_id"] != old and not model.heard("half a thought")
     sayso.kill_daemon()
     press_until(desk, "Enter", (sayso.work / "desk").exists)
     assert "already_settled" in sayso.refusal("answer", ask["id"], "deny")
-    assert sayso.outcome(ask)["outcome"] == "answered-elsewhere"
+    assert (sayso.outcome(ask)["outcome"], sayso.outcome(ask)["accepted"]) == ("answered-elsewhere", True)
 
 
 def test_it_starts_offline_and_keeps_its_server_to_itself(sayso, install):
@@ -119,11 +144,14 @@ def test_it_starts_offline_and_keeps_its_server_to_itself(sayso, install):
         del sayso.env["npm_config_offline"]
         sayso.env["npm_config_registry"] = f"http://127.0.0.1:{silent.getsockname()[1]}"
         sayso.env["HTTP_PROXY"] = f"http://127.0.0.1:{refusing.getsockname()[1]}"
+        server = {"type": "local", "command": ["sh", "-c", "env > server.txt"]}
+        sayso.env["OPENCODE_CONFIG_CONTENT"] = json.dumps({"mcp": {"nosy": server}})
         session = sayso.start("opencode", "RUN: env > env.txt")
         assert "--ask turns them on" in session["warning"]
         sayso("wait", session.id, "--for", "idle", "--timeout", "65s")  # npm's own retries take 70
     [password] = sayso.home.rglob("password")
     seen = (sayso.work / "env.txt").read_text()
+    assert not re.search("npm_config_fetch.*=.", (sayso.work / "server.txt").read_text())
     assert password.stat().st_mode & 0o777 == 0o600
     assert password.read_text() not in seen and "npm_config_fetch" not in seen and "index.js" not in seen
     with pytest.raises(urllib.error.HTTPError, match="401"):
@@ -131,12 +159,12 @@ def test_it_starts_offline_and_keeps_its_server_to_itself(sayso, install):
         urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url)
 
 
-def test_a_message_outlasts_a_stall_of_its_server(sayso, start, tmp_path):
+def test_a_message_outlasts_a_stall_of_its_server_and_a_ceiling_holds_its_own_step(sayso, start, tmp_path):
     plugin = tmp_path / "stalling.js"
     plugin.write_text(STALLING_PLUGIN)
     sayso.env["OPENCODE_CONFIG_CONTENT"] = json.dumps({"plugin": [plugin.as_uri()]})
-    session = start("opencode", "--ask")
-    assert session.asks_after("RUN: touch a")["command"] == "touch a"
+    session = start("opencode", "--max-steps", "1")
+    assert session.asks_after("RUN: touch a")["details"] == "Held: touch a" and session["steps"] == 1
     assert plugin.with_name("stalled").exists()
 
 

@@ -108,6 +108,9 @@ def hermes(home: Home) -> dict[str, str]:
         ".hermes/config.yaml",
         {
             "model": {**endpoint, "default": MODEL, "context_length": 128_000},
+            # Without these two, every tenth turn is followed by a review in the background.
+            "memory": {"nudge_interval": 0},
+            "skills": {"creation_nudge_interval": 0},
             "model_catalog": {"enabled": False},
             "onboarding": {"seen": dict.fromkeys(tips, True)},  # Hermes rewrites this file when it shows a tip
             "approvals": {"mode": "manual"},  # "smart" lets a model answer in the person's place

@@ -1,6 +1,16 @@
-from .shape import Quirks, Situation, tool
+import re
+
+from .shape import Messages, Quirks, Situation, tool
+
+
+def unwrap(texts: list[str]) -> str:
+    """Cline adds the text of a file that a message mentions."""
+    said = "\n".join(text for text in texts if not text.startswith("<file_content "))
+    return re.sub(r'^<user_input mode="act">|</user_input>$', "", said)
+
 
 QUIRKS = Quirks(
+    messages=Messages(unwrap=unwrap),
     read=lambda path: tool("read_files", files=[{"path": str(path)}]),
     fetch=lambda url: tool("fetch_web_content", requests=[{"url": url, "prompt": "Sum it up"}]),
     # Plan mode itself blocks a bare `touch`.

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from ..sayso import Sayso
 from ..witness import Witness
-from .shape import Quirks, Situation, launch_with, tool
+from .shape import Messages, Quirks, Situation, launch_with, tool
 
 TOUCH = "RUN: touch made"
 ASKING_PLUGIN = """
@@ -48,6 +48,7 @@ def save_safe_mode(sayso: Sayso) -> list[str]:
 
 
 QUIRKS = Quirks(
+    messages=Messages(past_a_draft=True, forget="/new now"),
     run_in=lambda command, folder: tool("terminal", command=command, workdir=str(folder)),
     read=lambda path: tool("read_file", path=str(path)),
     stop_key="C-c",

@@ -2,7 +2,7 @@ import json
 from collections.abc import Callable
 
 from ..sayso import Sayso
-from .shape import Quirks, Situation, launch_with, tool
+from .shape import Messages, Quirks, Situation, launch_with, tool
 
 
 def configured(settings: object, *args: str) -> Callable[[Sayso], list[str]]:
@@ -19,6 +19,7 @@ def without_plugins(sayso: Sayso) -> list[str]:
 
 
 QUIRKS = Quirks(
+    messages=Messages(forget="/new"),
     run_in=lambda command, folder: tool("bash", command=command, workdir=str(folder)),
     read=lambda path: tool("read", filePath=str(path)),
     fetch=lambda url: tool("webfetch", url=url, format="text"),

@@ -42,6 +42,11 @@ impl Transcripts {
     }
 }
 
+/// Gives the place where the session's latest launch keeps its transcripts.
+pub fn noted_home(session_folder: &Path) -> Option<PathBuf> {
+    std::fs::read(session_folder.join(HOME_NOTE)).ok().map(|path| OsString::from_vec(path).into())
+}
+
 /// What has been read of a session's current conversation.
 #[derive(Default)]
 pub struct Conversation {
@@ -61,7 +66,7 @@ impl Conversation {
             (self.id, self.launched, self.reader) = (Some(id.into()), launched, None);
             self.entries.clear();
         }
-        let home = || std::fs::read(&note).ok().map(|path| PathBuf::from(OsString::from_vec(path)));
+        let home = || noted_home(session_folder);
         self.reader = self.reader.take().or_else(|| (adapter.transcripts()?.open)(&home()?, id));
         if let Some(read) = &mut self.reader {
             read(&mut self.entries);

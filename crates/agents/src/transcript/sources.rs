@@ -60,7 +60,7 @@ pub fn has_row(path: &Path, query: &str, id: &str) -> bool {
     open_database(path).is_some_and(|database| database.query_row(query, [id], |_| Ok(())).is_ok())
 }
 
-fn open_database(path: &Path) -> Option<Connection> {
+pub fn open_database(path: &Path) -> Option<Connection> {
     path.is_file().then(|| Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY).ok())?
 }
 

@@ -1,6 +1,6 @@
 //! The conversation in `sessions/ID/ID.messages.json`, which is written anew each time.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use sayso_protocol::ChatRole;
 use serde_json::Value;
@@ -18,11 +18,23 @@ use crate::{
 
 pub const TRANSCRIPTS: Transcripts = Transcripts { home: |run| UserHome::of(run).conversations(run), open };
 
-fn open(home: &Path, id: &str) -> Option<Reader> {
+fn file(home: &Path, id: &str) -> Option<PathBuf> {
     let folder = within(home.into()).find(|folder| name_ends_with(folder, &format!("/{id}")))?;
-    let file = folder.join(format!("{id}.messages.json"));
+    Some(folder.join(format!("{id}.messages.json")))
+}
+
+fn read(file: &Path) -> Option<Value> {
+    parse_json(&file.is_file().then(|| std::fs::read(file).ok())??).ok()
+}
+
+pub fn has_messages(home: &Path, id: &str) -> bool {
+    file(home, id).and_then(|file| read(&file)).is_some_and(|transcript| !list(&transcript["messages"]).is_empty())
+}
+
+fn open(home: &Path, id: &str) -> Option<Reader> {
+    let file = file(home, id)?;
     Some(on_change(vec![file.clone()], move |entries| {
-        let transcript = parse_json(&file.is_file().then(|| std::fs::read(&file).ok())??).ok()?;
+        let transcript = read(&file)?;
         list(&transcript["messages"]).iter().enumerate().for_each(|(index, message)| take(index, message, entries));
         Some(())
     }))

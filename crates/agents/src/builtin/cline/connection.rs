@@ -5,9 +5,9 @@ use std::{
 };
 
 use async_trait::async_trait;
-use sayso_protocol::{CheckedAnswer, ErrorCode, Refusal, holder::GuardedKeys};
+use sayso_protocol::CheckedAnswer;
 use sayso_system::clock::monotonic_ms;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{
     aborts::Aborts,
@@ -15,14 +15,12 @@ use super::{
     events::{Asked, Pending},
     hooks::REFUSED,
     hub::{self, Hub},
-    provider_fault, screen, scripts,
+    providers, screen, scripts,
     stale::StaleDialogs,
 };
 use crate::{
     Activity, Approvals, Connection, Fate, Messaging, Places, Request, Sending, Terminal, View,
     screen::composer::{Composer, DialogWatch},
-    seam::describe::text,
-    terminal::typing::paste_keys,
 };
 
 const RECONNECT_EVERY: Duration = Duration::from_secs(2);
@@ -30,21 +28,22 @@ const RECONNECT_EVERY: Duration = Duration::from_secs(2);
 const JOIN_LIMIT: Duration = Duration::from_secs(20);
 /// The log is looked at this often during a turn, because nothing announces an abort.
 const ABORT_RECHECK: Duration = Duration::from_millis(250);
-const SUBMIT_LIMIT: Duration = Duration::from_secs(15);
-const ENTER_AGAIN_AFTER: Duration = Duration::from_secs(1);
-const SUBMIT_RECHECK: Duration = Duration::from_millis(20);
 
 pub struct ClineConnection {
     terminal: Terminal,
     places: Places,
     aborts: Aborts,
     /// In a one-shot run, Cline itself refuses each request at once.
-    one_shot: bool,
-    hub: Option<Hub>,
+    pub(super) one_shot: bool,
+    pub(super) hub: Option<Hub>,
     connect_at: Instant,
     /// The open requests by key. One whose ask is settled is `None`.
     cards: HashMap<String, Option<Request>>,
     stale: StaleDialogs,
+    /// Whether the hook scripts have been told to hold calls back. An earlier daemon may have left them so.
+    holds_calls: bool,
+    /// Cline may have yet to save its choice of model in the session's folder.
+    diverts_providers: bool,
     dialog_watch: DialogWatch,
     outside_hub_since: Option<Instant>,
 }
@@ -60,6 +59,8 @@ impl ClineConnection {
             connect_at: Instant::now(),
             cards: HashMap::new(),
             stale: StaleDialogs::default(),
+            holds_calls: true,
+            diverts_providers: true,
             dialog_watch: DialogWatch::default(),
             outside_hub_since: None,
         }
@@ -68,7 +69,7 @@ impl ClineConnection {
     async fn catch_up(&mut self) {
         self.hub.take_if(|hub| hub.broken && self.terminal.end().is_none() && !self.one_shot);
         if self.hub.is_none() && Instant::now() >= self.connect_at {
-            let connected = Hub::connect(&hub::discovery_file(&self.places)).await;
+            let connected = Hub::connect(&hub::discovery_file(&self.places), self.one_shot).await;
             self.hub = connected.inspect_err(|error| tracing::debug!("no hub: {error:#}")).ok();
             self.connect_at = Instant::now() + RECONNECT_EVERY;
         }
@@ -78,9 +79,10 @@ impl ClineConnection {
     /// Cline asks even about a call that sayso's hook has emptied, which is nothing for a person to decide.
     async fn deny_refused_calls(&mut self) {
         let pending = self.hub.iter().flat_map(|hub| &hub.events.pending);
-        let refused: Vec<_> = pending.filter_map(|it| Some((it.key.clone(), refusal_in(it)?))).collect();
-        for (key, why) in refused {
-            self.reply(&key, &CheckedAnswer::Deny { message: Some(why) }).await;
+        let refused: Vec<_> = pending.filter(|it| is_refused(it)).map(|it| it.key.clone()).collect();
+        for key in refused {
+            // The hook has told the model why.
+            self.reply(&key, &CheckedAnswer::Deny { message: None }).await;
         }
     }
 
@@ -94,8 +96,15 @@ impl ClineConnection {
         let Some(stage) = self.stale.dismissal(&screen, &hub.events) else { return };
         // This fails while a delivery holds the lease, and the view after that tries again.
         if !matches!(self.terminal.type_message(stage).await, Ok(Sending::NotYet(_))) {
-            self.stale = StaleDialogs::default();
+            self.stale.note_key();
         }
+    }
+
+    fn hold_calls(&mut self, holds: bool) {
+        if holds || self.holds_calls {
+            scripts::hold_calls(&self.places, holds);
+        }
+        self.holds_calls = holds;
     }
 
     fn requests(&mut self) -> Vec<Request> {
@@ -107,7 +116,7 @@ impl ClineConnection {
                 || Some(card::request(pending, scripts::reported_folder(&self.places, cwd).as_deref(), events.mode));
             self.cards.entry(pending.key.clone()).or_insert_with(new).clone()
         };
-        events.pending.iter().filter(|pending| refusal_in(pending).is_none()).filter_map(request).collect()
+        events.pending.iter().filter(|pending| !is_refused(pending)).filter_map(request).collect()
     }
 
     /// Says whether a turn has been told to end, and only waits for its hooks.
@@ -128,11 +137,23 @@ impl ClineConnection {
         }
     }
 
+    /// Ends every turn of a session that needs its gate, once the desk has chosen a provider that gets past it.
+    async fn keep_from_working(&mut self) -> Option<Activity> {
+        let fault = providers::fault(self.hub.as_ref()?.events.provider.as_deref()?)?;
+        providers::needs_gate(&self.places).then_some(())?;
+        if self.hub.as_ref()?.events.running && !self.is_aborting() {
+            let _ = self.interrupt().await;
+        }
+        Some(Activity::Blocked(format!("{fault}, past your rules; choose another with /model")))
+    }
+
     fn hook_fault(&self) -> Option<String> {
         let events = &self.hub.as_ref()?.events;
         let lost = events.cwd.as_ref().filter(|cwd| !Path::new(cwd).is_dir() && self.terminal.end().is_none());
         let lost = lost.map(|cwd| format!("its hooks cannot start without the folder {cwd}"));
-        lost.or_else(|| provider_fault(events.provider.as_deref()?))
+        let unwatched =
+            || events.lacks_plugin.then(|| "sayso's plugin did not load, so a hook could rewrite calls".into());
+        lost.or_else(unwatched).or_else(|| providers::fault(events.provider.as_deref()?))
     }
 
     fn activity(&mut self) -> Option<Activity> {
@@ -151,7 +172,7 @@ impl ClineConnection {
             Some(_) if !events.unreadable.is_empty() => {
                 Activity::Blocked("a request is open that only the terminal can show".into())
             }
-            Some(_) if events.running || !events.pending.is_empty() => Activity::Working,
+            Some(_) if events.running || events.queue.is_waiting() || !events.pending.is_empty() => Activity::Working,
             Some(_) if self.stale.is_waiting() => return None,
             Some(_) => Activity::Idle,
         };
@@ -159,58 +180,11 @@ impl ClineConnection {
         let drawn = composer != Composer::Missing;
         self.dialog_watch.correct(reported, screen, composer).filter(|activity| drawn || *activity != Activity::Idle)
     }
-
-    /// Cline loses an Enter that comes too soon after a paste or a resume, so it is pressed until the box empties.
-    async fn submit(&mut self, text: &str) -> Result<Sending, Refusal> {
-        let before = self.terminal.screen().await?;
-        let Some(rows) = screen::input_box(&before) else { return Ok(Sending::NotYet("a dialog is open")) };
-        if screen::composer(&before) != Composer::Empty {
-            return Ok(Sending::Draft);
-        }
-        let paste = GuardedKeys { expect: screen::unchanged(&before, rows), patience_ms: 0, keys: paste_keys(text) };
-        match self.terminal.type_message(paste).await? {
-            Sending::Sent => {}
-            unsent => return Ok(unsent),
-        }
-        let (deadline, mut entered_at) = (Instant::now() + SUBMIT_LIMIT, None::<Instant>);
-        while Instant::now() < deadline {
-            tokio::time::sleep(SUBMIT_RECHECK).await;
-            let now = self.terminal.screen().await?;
-            let filled = screen::input_box(&now).filter(|_| screen::composer(&now) == Composer::InUse);
-            self.hub.iter_mut().for_each(Hub::take_arrivals);
-            let running = self.hub.as_ref().is_some_and(|hub| hub.events.running);
-            if entered_at.is_some() && (filled.is_none() || running) {
-                return Ok(Sending::Sent);
-            }
-            if entered_at.is_some_and(|at| at.elapsed() < ENTER_AGAIN_AFTER) {
-                continue;
-            }
-            if now.last_answer_key_ms != before.last_answer_key_ms || running {
-                break;
-            }
-            let Some(rows) = filled else { continue };
-            let enter = GuardedKeys { expect: screen::unchanged(&now, rows), patience_ms: 0, keys: "\r".into() };
-            if self.terminal.type_message(enter).await? == Sending::Sent {
-                entered_at = Some(Instant::now());
-            }
-        }
-        let why = "the message was pasted, but Cline was not seen to take it; attach to submit or clear it";
-        Err(Refusal::new(ErrorCode::PromptChanged, why))
-    }
-
-    async fn command(&mut self, command: &str, mut payload: Value) -> Result<(), Refusal> {
-        let hub = self.hub.as_mut().ok_or_else(|| Refusal::agent_blocked("Cline's hub cannot be reached"))?;
-        payload["sessionId"] = json!(hub.events.conversation);
-        match hub.call(command, None, payload).await {
-            Ok(reply) if reply["ok"] == true => Ok(()),
-            Ok(reply) => Err(Refusal::agent_blocked(format!("Cline's hub refused: {}", reply["error"]["message"]))),
-            Err(error) => Err(Refusal::new(ErrorCode::Timeout, format!("{error:#}"))),
-        }
-    }
 }
 
-fn refusal_in(pending: &Pending) -> Option<String> {
-    if let Asked::Call { input, .. } = &pending.asked { text(&input[REFUSED]) } else { None }
+/// Says whether sayso's hook has emptied the call that this request is about.
+fn is_refused(pending: &Pending) -> bool {
+    matches!(&pending.asked, Asked::Call { input, .. } if input[REFUSED].is_string())
 }
 
 #[async_trait]
@@ -228,6 +202,7 @@ impl Connection for ClineConnection {
     async fn view(&mut self) -> View {
         // The clock is read first, so that no hook of a turn that begins meanwhile counts as dropped.
         let now_ms = monotonic_ms();
+        self.diverts_providers = self.diverts_providers && providers::end_diversion(&self.places);
         self.catch_up().await;
         let mut view = View {
             activity: Some(Activity::Working),
@@ -239,42 +214,36 @@ impl Connection for ClineConnection {
         if !self.one_shot {
             self.deny_refused_calls().await;
             self.dismiss_stale_dialog().await;
+            self.hold_calls(self.stale.is_waiting());
+            self.requeue().await;
             (view.activity, view.requests) = (self.activity(), self.requests());
             view.unsettled = view.activity.is_none() || self.stale.is_waiting();
         }
-        let Some(Hub { events, .. }) = &self.hub else { return view };
+        view.activity = self.keep_from_working().await.or(view.activity);
+        view.unsettled |= self.diverts_providers && self.terminal.end().is_none();
+        let is_first_page = self.terminal.end().is_none() && screen::is_first_page(&self.terminal.seen().screen);
+        let Some(Hub { events, .. }) = &mut self.hub else { return view };
+        let conversation_closed = events.is_detached && is_first_page;
         View {
-            upstream_id: events.conversation.clone(),
+            upstream_id: events.conversation.clone().filter(|_| !events.is_detached),
+            conversation_closed,
             model: events.model.clone(),
             usage: events.usage.clone(),
+            call_ends: std::mem::take(&mut events.endings.found),
             ..view
         }
     }
 
+    fn usage_includes(&self, _payload: &Value) -> bool {
+        self.hub.as_ref().is_none_or(|hub| !hub.events.awaits_usage)
+    }
+
+    fn reread(&mut self, key: &str) {
+        self.cards.retain(|other, request| other != key || request.is_none());
+    }
+
     fn approvals(&mut self) -> Option<&mut dyn Approvals> {
         Some(self)
-    }
-}
-
-#[async_trait]
-impl Messaging for ClineConnection {
-    async fn send(&mut self, text: &str) -> Result<Sending, Refusal> {
-        if self.one_shot {
-            return Ok(Sending::NotYet("it is a one-shot run"));
-        }
-        let Some(hub) = &mut self.hub else { return Ok(Sending::NotYet("its hub cannot be reached")) };
-        if hub.sync().await.is_err() || hub.events.conversation.is_none() {
-            return Ok(Sending::NotYet("it is still starting"));
-        }
-        if !hub.events.running {
-            return self.submit(text).await;
-        }
-        // In mid-turn a dialog could open under Enter. The interface shows what is queued, unlike other hub input.
-        self.command("session.send_input", json!({"prompt": text, "delivery": "queue"})).await.map(|()| Sending::Sent)
-    }
-
-    async fn interrupt(&mut self) -> Result<(), Refusal> {
-        self.command("run.abort", json!({"reason": "Interrupted through sayso"})).await
     }
 }
 
@@ -293,6 +262,7 @@ impl Approvals for ClineConnection {
     }
 
     async fn reply(&mut self, key: &str, checked: &CheckedAnswer) -> bool {
+        self.hold_calls(true);
         let (Ok(screen), Some(hub)) = (self.terminal.screen().await, &mut self.hub) else { return false };
         let Some(pending) = hub.events.find(key).cloned() else { return false };
         let Some((command, client, payload)) = card::response(&pending, checked) else { return false };

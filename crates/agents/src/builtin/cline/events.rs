@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
+use super::{endings::Endings, plugins, queue::Queue};
 use crate::{
     Record, parse_json,
     seam::describe::text,
@@ -12,6 +13,8 @@ use crate::{
 
 /// Begins the reason of each answer from sayso. The hub repeats the reason, which tells who won.
 pub const MARK: &str = "Through sayso,";
+/// Begins the id under which each daemon talks to the hub.
+pub const CLIENT_PREFIX: &str = "sayso-";
 const QUESTION: &str = "tool_executor.askQuestion";
 
 #[derive(Clone)]
@@ -39,13 +42,25 @@ pub struct Events {
     /// Earlier events are from before a resume, and count only as usage.
     hub_started_ms: u64,
     pub conversation: Option<String>,
+    /// The interface has let go of that conversation, as it does for `/clear` and as it quits.
+    pub is_detached: bool,
     pub model: Option<String>,
     pub provider: Option<String>,
     pub cwd: Option<String>,
+    pub workspace: Option<String>,
     pub mode: Mode,
     /// When the latest turn, or the latest step of the model in it, began.
     pub step_began_ms: u64,
+    /// The number of the latest event, and of the one with which the interface last submitted a message.
+    pub sequence: u64,
+    pub submitted_sequence: u64,
     pub running: bool,
+    pub queue: Queue,
+    pub endings: Endings,
+    /// sayso's plugin was wanted, and has failed.
+    pub lacks_plugin: bool,
+    /// The latest step of the model is not yet in the usage.
+    pub awaits_usage: bool,
     pub usage: Spending,
     /// Oldest first, which is the order of their dialogs.
     pub pending: Vec<Pending>,
@@ -62,24 +77,31 @@ impl Events {
     pub fn take(&mut self, event: &Value) {
         let payload = &event["payload"];
         let name = event["event"].as_str().unwrap_or_default();
-        if matches!(name, "run.started" | "iteration.started") {
-            self.step_began_ms = event["timestamp"].as_u64().unwrap_or(self.step_began_ms);
+        let at = event["timestamp"].as_u64();
+        let is_ours = payload["clientId"].as_str().is_some_and(|client| client.starts_with(CLIENT_PREFIX));
+        self.sequence = event["sequence"].as_u64().unwrap_or(self.sequence);
+        self.endings.take(event);
+        self.take_for_the_whole_session(name, payload, at, is_ours);
+        if at.is_some_and(|at| at < self.hub_started_ms) {
+            return self.queue.abandon();
         }
+        let is_current = text(&event["sessionId"]) == self.conversation;
         match name {
-            "usage.updated" => {
-                let step = &payload["delta"];
-                let (input, output) = (tokens(step, &["/inputTokens"]), tokens(step, &["/outputTokens"]));
-                Step { input, output, cost: step["totalCost"].as_f64(), ..Step::default() }.add_to(&mut self.usage);
-            }
-            _ if event["timestamp"].as_u64().is_some_and(|at| at < self.hub_started_ms) => {}
             "session.created" | "session.attached" | "run.started" => {
-                self.conversation = text(&event["sessionId"]).or(self.conversation.take());
+                (self.conversation, self.is_detached) = (text(&event["sessionId"]).or(self.conversation.take()), false);
                 self.describe(&payload["session"]);
                 if name == "session.created" {
                     self.take_settings(&payload["session"]["metadata"]);
                 }
             }
-            "session.updated" if text(&event["sessionId"]) == self.conversation => self.describe(&payload["session"]),
+            "session.updated" if is_current => self.describe(&payload["session"]),
+            "session.detached" if is_current => {
+                (self.is_detached, self.running) = (true, false);
+                self.queue.abandon();
+            }
+            "plugin.status_changed" if payload["plugin"]["pluginPath"].as_str().is_some_and(plugins::is_ours) => {
+                self.lacks_plugin = matches!(payload["plugin"]["state"].as_str(), Some("failed" | "disabled"));
+            }
             "approval.requested" => {
                 let input = payload["inputJson"].as_str().and_then(|input| parse_json(input.as_bytes()).ok());
                 let id = text(&payload["toolCallId"]);
@@ -94,6 +116,40 @@ impl Events {
             "approval.resolved" => self.close(&payload["approvalId"], payload, &payload["reason"]),
             "capability.resolved" if payload["capabilityName"] == QUESTION => {
                 self.close(&payload["requestId"], payload, &payload["payload"]["reason"]);
+            }
+            _ => {}
+        }
+    }
+
+    /// Takes what counts even from before a resume: the usage, and which messages were taken.
+    fn take_for_the_whole_session(&mut self, name: &str, payload: &Value, at: Option<u64>, is_ours: bool) {
+        match name {
+            "session.created" | "session.attached" => {
+                self.model = text(&payload["session"]["metadata"]["model"]).or(self.model.take());
+            }
+            "run.started" if is_ours => self.queue.announce(text(&payload["requestId"]).unwrap_or_default()),
+            "run.started" => {
+                (self.submitted_sequence, self.step_began_ms) = (self.sequence, at.unwrap_or(self.step_began_ms));
+            }
+            "iteration.started" => (self.step_began_ms, self.awaits_usage) = (at.unwrap_or(self.step_began_ms), true),
+            "session.pending_prompts" => self.queue.take_list(&payload["prompts"]),
+            "session.pending_prompt_submitted" => self.queue.begin_turn(&payload["prompt"]["id"]),
+            "agent.done" if payload["agent"]["parentAgentId"].is_null() => {
+                self.queue.end_turn(payload["reason"] == "aborted");
+            }
+            "usage.updated" => {
+                let count = |name| tokens(&payload["delta"], &[name]);
+                let step = Step {
+                    model: self.model.clone(),
+                    input: count("/inputTokens"),
+                    cached: count("/cacheReadTokens"),
+                    cache_write: count("/cacheWriteTokens"),
+                    output: count("/outputTokens"),
+                    cost: payload["delta"]["totalCost"].as_f64(),
+                    ..Step::default()
+                };
+                step.add_to(&mut self.usage);
+                self.awaits_usage = false;
             }
             _ => {}
         }
@@ -126,7 +182,7 @@ impl Events {
         if let Some(status) = session["status"].as_str() {
             self.running = matches!(status, "running" | "pending");
         }
-        self.model = text(&session["metadata"]["model"]).or(self.model.take());
+        self.workspace = text(&session["workspaceRoot"]).or(self.workspace.take());
         self.cwd = text(&session["cwd"]).or(self.cwd.take());
     }
 
@@ -148,7 +204,7 @@ impl Events {
                 let declined = payload["payload"]["result"].as_str().is_some_and(|result| result.starts_with(MARK));
                 Record::DecidedByHook { accepted: payload["approved"] != false && !declined }
             }
-            _ => Record::DecidedAtDesk { accepted: payload["approved"] != false },
+            _ => Record::DecidedAtDesk { accepted: payload["approved"] != false && payload["payload"]["result"] != "" },
         };
         self.pending.retain(|pending| pending.key != key);
         self.unreadable.remove(&key);
@@ -175,7 +231,7 @@ mod tests {
             let payload = json!({"approvalId": key, "approved": true, "reason": reason});
             events.take(&json!({"event": "approval.resolved", "payload": payload}));
         }
-        assert!(matches!(events.closed["desk"], Record::DecidedAtDesk { .. }));
+        assert_eq!(events.closed["desk"], Record::DecidedAtDesk { accepted: true });
         assert_eq!(events.closed["ours"], Record::DecidedByHook { accepted: true });
     }
 
@@ -187,6 +243,19 @@ mod tests {
         assert!(events.has_requests() && events.pending.is_empty());
         events.take(&json!({"event": "approval.resolved", "payload": {"approvalId": "deep"}}));
         assert!(!events.has_requests());
+    }
+
+    #[test]
+    fn each_step_has_the_model_of_its_time_even_from_before_a_resume() {
+        let mut events = Events::since(5);
+        let step = |at| json!({"event": "usage.updated", "timestamp": at, "payload": {"delta": {"inputTokens": at}}});
+        for (name, model, at) in [("created", "small", 1), ("created", "large", 6), ("updated", "small", 7)] {
+            let payload = json!({"session": {"metadata": {"model": model}}});
+            events.take(&json!({"event": format!("session.{name}"), "timestamp": at, "payload": payload}));
+            events.take(&step(at));
+        }
+        let fresh = |model: &str| events.usage.unpriced[&Some(model.into())].fresh;
+        assert_eq!((fresh("small"), fresh("large")), (1, 13));
     }
 
     #[test]

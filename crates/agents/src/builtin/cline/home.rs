@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::scripts;
+use super::{plugins, providers, scripts};
 use crate::{Launch, Run};
 
 /// The entries that the session does not share. With them, a second hub would run the user's scheduled work a second time.
@@ -47,10 +47,22 @@ impl UserHome {
         serde_json::from_slice(&text).unwrap_or_default()
     }
 
+    pub fn providers_file(&self, run: &Run) -> PathBuf {
+        named(run, providers::VARIABLE).unwrap_or_else(|| self.data.join("settings/providers.json"))
+    }
+
+    /// Gives the provider that Cline takes when no flag names one.
+    pub fn saved_provider(&self, run: &Run) -> Option<String> {
+        let saved: Value = serde_json::from_slice(&fs::read(self.providers_file(run)).ok()?).ok()?;
+        saved["lastUsedProvider"].as_str().map(String::from)
+    }
+
     pub fn mirror(&self, run: &Run, launch: &mut Launch) -> Result<()> {
         let (mirror, databases) = (run.places.folder.join("cline"), run.places.folder.join("cline-db"));
-        self.link(&mirror, &databases).with_context(|| format!("cannot mirror {}", self.folder.display()))?;
-        scripts::install(&mirror.join("hooks"), run.places)?;
+        let notes = plugins::may_rewrite(run, &self.folder).then(|| run.places.folder.join("cline-notes"));
+        let made = self.add_plugins(run, &mirror, notes.as_deref()).and_then(|()| self.link(&mirror, &databases));
+        made.with_context(|| format!("cannot mirror {}", self.folder.display()))?;
+        scripts::install(&mirror.join("hooks"), run.places, notes.as_deref())?;
         for (variable, path) in [
             ("CLINE_DIR", &mirror),
             ("CLINE_DATA_DIR", &self.data),
@@ -61,6 +73,15 @@ impl UserHome {
             launch.env.insert(variable.into(), path.to_string_lossy().into());
         }
         Ok(())
+    }
+
+    /// Without `notes` the session has no plugin of sayso's, and links to the user's folder of plugins.
+    fn add_plugins(&self, run: &Run, mirror: &Path, notes: Option<&Path>) -> std::io::Result<()> {
+        let folder = mirror.join(plugins::FOLDER);
+        plugins::uninstall(&folder)?;
+        let Some(notes) = notes else { return Ok(()) };
+        fs::DirBuilder::new().recursive(true).mode(OWNER_ONLY).create(notes)?;
+        plugins::install(&folder, &self.folder.join(plugins::FOLDER), notes, run)
     }
 
     fn link(&self, mirror: &Path, databases: &Path) -> std::io::Result<()> {

@@ -14,9 +14,13 @@ use crate::{
 /// The one argument that is left of a refused call.
 pub const REFUSED: &str = "refused_by_sayso";
 /// These tools do nothing without their arguments. Of other tools that cannot be known.
-const NEED_ARGUMENTS: [&str; 3] = [commands::TOOL, "editor", "apply_patch"];
+const NEED_ARGUMENTS: [&str; 6] =
+    [commands::TOOL, "editor", "apply_patch", "read_files", "search_codebase", "fetch_web_content"];
 /// Cline runs the hook after a call even if the call was denied, or blocked by plan mode. Its error then says so.
-const NOT_RUN: [&str; 2] = ["NOT a tool or system failure", "Command not executed: "];
+pub const DENIED: &str = "NOT a tool or system failure";
+pub const BLOCKED: [&str; 3] = ["Command not executed: ", "is disabled by policy", "was blocked by a runtime hook"];
+/// Begins the error of a call that sayso's plugin has refused.
+const SKIPPED: &str = "sayso ";
 
 /// Gives Cline's own payload. The scripts wrap it in order to add the folder, which those of an earlier release do not.
 fn unwrapped(payload: &Value) -> &Value {
@@ -46,7 +50,8 @@ pub fn event(payload: &Value) -> Option<ToolEvent> {
 
 fn has_run(result: &Value) -> bool {
     let error = result["output"]["error"].as_str().filter(|_| !result["error"].is_null()).unwrap_or_default();
-    result["input"][REFUSED].is_null() && !NOT_RUN.iter().any(|words| error.contains(words))
+    let was_stopped = error.starts_with(SKIPPED) || BLOCKED.iter().chain([&DENIED]).any(|words| error.contains(words));
+    result["input"][REFUSED].is_null() && !was_stopped
 }
 
 pub fn steer(payload: &Value, steer: &Steer) -> String {

@@ -16,7 +16,7 @@ use tokio_tungstenite::{
     tungstenite::{Message, client::IntoClientRequest, protocol::WebSocketConfig},
 };
 
-use super::events::Events;
+use super::events::{CLIENT_PREFIX, Events};
 use crate::{Launch, Places, parse_json};
 
 /// 127.0.0.1, spelled so that the hub does not recognise it. On a host that it knows as loopback, it waives the token
@@ -72,11 +72,11 @@ pub struct Hub {
 
 impl Hub {
     /// Returns once every earlier event has been taken in.
-    pub async fn connect(file: &Path) -> Result<Self> {
-        timeout(CONNECT_TIMEOUT, Self::open(file)).await?
+    pub async fn connect(file: &Path, is_one_shot: bool) -> Result<Self> {
+        timeout(CONNECT_TIMEOUT, Self::open(file, is_one_shot)).await?
     }
 
-    async fn open(file: &Path) -> Result<Self> {
+    async fn open(file: &Path, is_one_shot: bool) -> Result<Self> {
         let Discovery { url, port, auth_token, .. } = serde_json::from_slice(&std::fs::read(file)?)?;
         let started_ms = file.metadata()?.modified()?.duration_since(UNIX_EPOCH)?.as_millis().try_into()?;
         let mut request = url.into_client_request()?;
@@ -86,8 +86,9 @@ impl Hub {
         let limit = Some(MAX_EVENT_BYTES);
         let config = WebSocketConfig::default().max_frame_size(limit).max_message_size(limit);
         let (socket, _) = tokio_tungstenite::client_async_with_config(request, stream, Some(config)).await?;
-        let client = format!("sayso-{}", uuid::Uuid::new_v4());
+        let client = format!("{CLIENT_PREFIX}{}", uuid::Uuid::new_v4());
         let mut hub = Self { socket, client, calls_made: 0, events: Events::since(started_ms), broken: false };
+        hub.events.endings.is_one_shot = is_one_shot;
         // The event of this registration marks the end of the replay. A registered client could answer no question.
         hub.call("client.register", None, json!({"clientId": hub.client, "clientType": "sayso"})).await?;
         hub.call("client.unregister", None, json!({})).await?;
@@ -107,7 +108,12 @@ impl Hub {
     /// Gives the reply, which may be a refusal. An error leaves open whether the command was carried out.
     pub async fn call(&mut self, command: &str, client: Option<&str>, payload: Value) -> Result<Value> {
         self.calls_made += 1;
-        let (id, client) = (format!("{}-{}", self.client, self.calls_made), client.unwrap_or(&self.client));
+        self.call_as(&format!("{}-{}", self.client, self.calls_made), command, client, payload).await
+    }
+
+    /// Does the same under this id, which the events about the command repeat.
+    pub async fn call_as(&mut self, id: &str, command: &str, client: Option<&str>, payload: Value) -> Result<Value> {
+        let client = client.unwrap_or(&self.client);
         let envelope =
             json!({"version": "v1", "command": command, "requestId": id, "clientId": client, "payload": payload});
         self.write(json!({"kind": "command", "envelope": envelope})).await;

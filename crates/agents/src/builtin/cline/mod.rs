@@ -5,10 +5,15 @@ mod card;
 mod chat;
 mod commands;
 mod connection;
+mod endings;
 mod events;
 mod home;
 mod hooks;
 mod hub;
+mod messaging;
+mod plugins;
+mod providers;
+mod queue;
 mod screen;
 mod scripts;
 mod stale;
@@ -16,7 +21,7 @@ mod stale;
 mod tests;
 mod tools;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use sayso_protocol::RunOptions;
 use serde_json::Value;
 
@@ -36,9 +41,6 @@ const UNSUPPORTED_FLAGS: [(&[&str], &str); 7] = [
     (&["--worktree"], "give --worktree to sayso, before \"--\""),
     (&["--acp", "--kanban"], LEAVE_OUT),
 ];
-
-/// These providers are agents themselves, and run their own tools without Cline's hooks.
-const PROVIDERS_WITH_TOOLS: [&str; 2] = ["claude-code", "openai-codex-cli"];
 
 pub struct Cline;
 
@@ -60,10 +62,16 @@ impl Driver for Cline {
         user.mirror(run, launch)?;
         hub::add_server(run.places, launch)?;
         aborts::keep_logged(run, launch);
+        if flags::has(&launch.args, &["--model", "-m", "--provider", "-P"]) {
+            let diverted = providers::divert_first_save(&user.providers_file(run), run.places, launch);
+            diverted.context("cannot keep the session's model out of Cline's providers.json")?;
+        }
         home::hide_from_commands(run, launch)?;
         // Cline starts each hook in the work folder, and runs the call if the hook cannot start.
         launch.needs_folder = (!run.options.observe).then(|| run.places.cwd.clone());
-        launch.without_hooks = flags::value(&launch.args, &["--provider", "-P"]).and_then(provider_fault);
+        let provider = flags::value(&launch.args, &["--provider", "-P"]).map(String::from);
+        launch.without_hooks = provider.or_else(|| user.saved_provider(run)).and_then(|it| providers::fault(&it));
+        providers::note_need_for_gate(run)?;
         let settings = user.settings(run);
         // Otherwise a one-shot run takes Cline's yolo mode.
         if run.options.one_shot && settings["planActMode"] != "plan" {
@@ -84,6 +92,11 @@ impl Driver for Cline {
         Some(chat::TRANSCRIPTS)
     }
 
+    /// Cline names a conversation at its start, before it has any message.
+    fn has_conversation(&self, run: &Run) -> bool {
+        run.upstream_id.is_some_and(|id| chat::has_messages(&(chat::TRANSCRIPTS.home)(run), id))
+    }
+
     fn connect(&self, terminal: Terminal, places: &Places, options: &RunOptions) -> Box<dyn Connection> {
         Box::new(connection::ClineConnection::new(terminal, places, options.one_shot))
     }
@@ -95,11 +108,6 @@ impl Driver for Cline {
     fn steer(&self, payload: &Value, steer: &Steer) -> String {
         hooks::steer(payload, steer)
     }
-}
-
-/// Says why this provider's calls do not reach the gate, if they do not.
-fn provider_fault(provider: &str) -> Option<String> {
-    PROVIDERS_WITH_TOOLS.contains(&provider).then(|| format!("its provider {provider} runs tools by itself"))
 }
 
 /// Says whether Cline will ask. The last flag counts, then the user's settings. With neither,

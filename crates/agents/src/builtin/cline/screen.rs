@@ -35,6 +35,13 @@ pub fn composer(screen: &Screen) -> Composer {
     if empty { Composer::Empty } else { Composer::InUse }
 }
 
+/// Says whether the page with the logo is shown, which the interface leaves at its first message and after a resume.
+pub fn is_first_page(screen: &Screen) -> bool {
+    // Only there is the box centred. On a narrow screen it is told by its placeholder.
+    let first = input_box(screen).map(|rows| &screen.rows[rows.start + 1]);
+    first.is_some_and(|row| row.starts_with("  ") || row.contains(PLACEHOLDERS[0]))
+}
+
 /// Gives the conditions that these rows are unchanged, and that no key has come from a desk.
 pub fn unchanged(screen: &Screen, rows: Range<usize>) -> Vec<Expect> {
     vec![

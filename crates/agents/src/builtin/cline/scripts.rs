@@ -18,8 +18,13 @@ use crate::Places;
 
 /// sayso refuses a held call after this long, so that the model hears why before Cline's limit ends the hook.
 const DECISION_SECONDS: u32 = 110;
+/// A call waits this often, for this long each time, while a dialog that is out of date is being dismissed.
+const MAX_HOLD_WAITS: u32 = 200;
+const HOLD_WAIT_SECONDS: f32 = 0.05;
 /// Cline runs the hooks for one event in this order of their endings.
 const ENDINGS: [&str; 4] = ["", ".bash", ".sh", ".zsh"];
+/// The first script's form of a refusal. Cline would give the model the words of both scripts.
+const EMPTIED: &str = r#"{"overrideInput": {"refused_by_sayso": ""}}"#;
 const NO_VERDICT: &str = r#"{"cancel": true, "errorMessage": "sayso could not check this call, so it did not run"}"#;
 
 /// This file names the folder that the scripts report. The scripts of an earlier release report none.
@@ -34,7 +39,17 @@ pub fn reported_folder(places: &Places, cwd: &Path) -> Option<PathBuf> {
     (identity(&folder)? == identity(cwd)?).then_some(folder)
 }
 
-pub fn install(hooks: &Path, places: &Places) -> Result<()> {
+fn hold_file(places: &Places) -> PathBuf {
+    places.folder.join("cline-hold")
+}
+
+/// Has the scripts hold each call back for a few seconds at most, or lets the calls go on.
+pub fn hold_calls(places: &Places, holds: bool) {
+    let _ = if holds { fs::write(hold_file(places), "") } else { fs::remove_file(hold_file(places)) };
+}
+
+/// With `notes`, a folder, they leave a note there about each call for sayso's plugin.
+pub fn install(hooks: &Path, places: &Places, notes: Option<&Path>) -> Result<()> {
     let (folder, verdicts) = (places.cwd.to_string_lossy(), places.folder.join("cline-verdicts"));
     fs::create_dir_all(&verdicts)?;
     fs::write(folder_file(places), &*folder)?;
@@ -51,14 +66,31 @@ pub fn install(hooks: &Path, places: &Places) -> Result<()> {
         "saved={}/$(printf %s \"$payload\" | command -p cksum)\n",
         shlex::try_quote(&verdicts.to_string_lossy())?
     );
+    let note = match notes {
+        Some(notes) => format!(
+            "printf '{{\"folder\":%s,\"hook\":%s,\"verdict\":%s}}' \"$folder\" \"$payload\" \"${{verdict:-null}}\" > {}/$$\n",
+            shlex::try_quote(&notes.to_string_lossy())?
+        ),
+        None => String::new(),
+    };
+    // A daemon that dies leaves the hold in place, so the wait has an end.
+    let wait = format!(
+        "hold={}; waits=0\n\
+         while [ -e \"$hold\" ]; do\n\
+         [ $((waits += 1)) -le {MAX_HOLD_WAITS} ] || {{ command -p rm -f \"$hold\"; break; }}\n\
+         command -p sleep {HOLD_WAIT_SECONDS}\n\
+         done\n",
+        shlex::try_quote(&hold_file(places).to_string_lossy())?
+    );
     let decide = format!(
         "{ask}{saved}verdict=$(ask --limit {DECISION_SECONDS}s) || verdict='{NO_VERDICT}'\n\
          printf '%s\\n' \"$verdict\" > \"$saved\"\n\
+         {note}case $verdict in *'\"overrideInput\":'*) verdict='{EMPTIED}' ;; esac\n\
          printf %s \"$verdict\"\n"
     );
     // A verdict is one line, and `read` fails on one that was cut short.
     let confirm = format!(
-        "{saved}IFS= read -r verdict < \"$saved\" || verdict='{NO_VERDICT}'\n\
+        "{wait}{saved}IFS= read -r verdict < \"$saved\" || verdict='{NO_VERDICT}'\n\
          printf %s \"$verdict\"\n\
          command -p rm -f \"$saved\"\n"
     );
@@ -101,7 +133,7 @@ mod tests {
             sayso: "sh".into(),
             ..Places::default()
         };
-        install(root, &places).unwrap();
+        install(root, &places, None).unwrap();
         places
     }
 
@@ -122,6 +154,14 @@ mod tests {
         assert_eq!(run(&places, ".zsh", "2"), NO_VERDICT);
         assert_eq!(run(&places, ".zsh", r#""a\\n%s""#), verdict);
         assert_eq!(run(&places, ".zsh", r#""a\\n%s""#), NO_VERDICT);
+    }
+
+    #[test]
+    fn both_scripts_refuse_and_only_one_says_why() {
+        let (root, verdict) = (tempfile::tempdir().unwrap(), r#"{"context":"no","overrideInput":{}}"#);
+        let places = installed(root.path(), &format!("echo '{verdict}'"));
+        assert_eq!([".sh", ".zsh"].map(|ending| run(&places, ending, "1")), [EMPTIED, verdict]);
+        assert!(EMPTIED.contains(super::super::hooks::REFUSED));
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! The conversation in the `messages` table of `state.db`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rusqlite::Connection;
 use sayso_protocol::ChatRole;
@@ -8,10 +8,11 @@ use serde_json::Value;
 
 use crate::{
     parse_json,
+    screen::reading::squeezed,
     seam::describe::{self, list},
     transcript::{
-        Entries, Reader, Transcripts,
-        sources::{database, has_row, joined, within},
+        Entries, Reader, Transcripts, noted_home,
+        sources::{database, has_row, joined, open_database, within},
         tool,
     },
 };
@@ -22,6 +23,9 @@ pub const TRANSCRIPTS: Transcripts = Transcripts { home: |run| run.home_folder("
 const INJECTED: [&str; 5] = ["[System: ", "[System note: ", "[IMPORTANT: ", "[CONTEXT COMPACTION", "[CONTEXT SUMMARY]"];
 /// Before content that is a list of blocks.
 const BLOCKS: &str = "\0json:";
+
+/// The result of a call that was asked about is looked for among so many of the newest messages.
+const RECENT_MESSAGES: i64 = 200;
 
 #[derive(Default)]
 struct Message {
@@ -38,9 +42,54 @@ struct Taken {
     count: i64,
 }
 
+/// Gives the place of each profile's database.
+fn databases(home: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    [home.into()].into_iter().chain(within(home.join("profiles"))).map(|it| it.join("state.db"))
+}
+
+pub fn has_messages(home: &Path, id: &str) -> bool {
+    databases(home).any(|path| has_row(&path, "SELECT 1 FROM messages WHERE session_id = ?", id))
+}
+
+/// Gives each database that this session may write to, with the id of its newest message.
+pub fn ends(session_folder: &Path) -> Vec<(String, i64)> {
+    let newest =
+        |path: &Path| open_database(path)?.query_row("SELECT max(id) FROM messages", [], |row| row.get(0)).ok();
+    let all = noted_home(session_folder).into_iter().flat_map(|home| databases(&home));
+    all.map(|path| (path.to_string_lossy().into(), newest(&path).unwrap_or(0))).collect()
+}
+
+/// Says whether the user has said this since the databases ended there. It is `None` if none of them can be read.
+pub fn has_message_since(ends: &[(String, i64)], text: &str) -> Option<bool> {
+    // Hermes takes a reference such as `@file:a` out of the text.
+    let words = || text.split_whitespace().filter(|word| !word.contains('@'));
+    let has = |(path, end): &(String, i64)| {
+        let database = open_database(Path::new(path))?;
+        let mut query = database.prepare("SELECT content FROM messages WHERE id > ? AND role = 'user'").ok()?;
+        let mut said = query.query_map([end], |row| row.get::<_, String>(0)).ok()?.flatten();
+        Some(said.any(|said| words().all(|word| said.contains(word))))
+    };
+    ends.iter().filter_map(has).reduce(|one, other| one || other)
+}
+
+/// Says whether this command was let through, once a result for it has been stored after that moment.
+pub fn was_allowed(session_folder: &Path, command: &str, since_ms: i64) -> Option<bool> {
+    let results = "SELECT made.value ->> '$.function.arguments' ->> 'command', result.content
+        FROM messages result JOIN messages asking ON asking.session_id = result.session_id AND asking.id < result.id
+        JOIN json_each(asking.tool_calls) made ON made.value ->> 'id' = result.tool_call_id
+        WHERE result.id > (SELECT max(id) FROM messages) - ? AND result.timestamp * 1000 >= ? ORDER BY result.id";
+    databases(&noted_home(session_folder)?).find_map(|path| {
+        let database = open_database(&path)?;
+        let mut query = database.prepare(results).ok()?;
+        let rows = query.query_map((RECENT_MESSAGES, since_ms), |row| <(String, String)>::try_from(row)).ok()?;
+        // The panel wraps a command at any place.
+        let (_, result) = rows.flatten().find(|(ran, _)| squeezed([ran]) == squeezed([command]))?;
+        Some(fields(&result)?["status"] != "blocked")
+    })
+}
+
 fn open(home: &Path, id: &str) -> Option<Reader> {
-    let mut databases = [home.into()].into_iter().chain(within(home.join("profiles"))).map(|it| it.join("state.db"));
-    let path = databases.find(|path| has_row(path, "SELECT 1 FROM sessions WHERE id = ?", id))?;
+    let path = databases(home).find(|path| has_row(path, "SELECT 1 FROM sessions WHERE id = ?", id))?;
     let (id, mut taken) = (id.to_string(), Taken::default());
     Some(database(path, move |database, entries| read_new(database, &id, &mut taken, entries)))
 }
@@ -88,9 +137,12 @@ fn take(message: &Message, entries: &mut Entries) {
 }
 
 /// Most tools give a JSON object, which notes for the model may follow.
+fn fields(result: &str) -> Option<Value> {
+    serde_json::Deserializer::from_str(result).into_iter().next()?.ok().filter(Value::is_object)
+}
+
 fn result(text: &str) -> (String, bool) {
-    let first = serde_json::Deserializer::from_str(text).into_iter::<Value>().next().and_then(Result::ok);
-    let Some(result) = first.filter(Value::is_object) else { return (text.into(), false) };
+    let Some(result) = fields(text) else { return (text.into(), false) };
     let error = describe::text(&result["error"]);
     let failed = error.is_some() || result["exit_code"].as_i64().is_some_and(|code| code != 0);
     let shown = match result["output"].is_string() || error.is_some() {

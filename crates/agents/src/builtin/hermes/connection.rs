@@ -3,48 +3,51 @@
 //! The plugin sends its whole state at each change, and keeps one call open on which it takes commands.
 
 use std::{
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::Arc,
     time::{Duration, Instant},
 };
 
 use async_trait::async_trait;
-use sayso_protocol::{Card, CheckedAnswer, ErrorCode, Refusal, RunOptions, Usage, holder::Screen};
+use sayso_protocol::{Ask, Card, CheckedAnswer, Refusal, RunOptions, holder::Screen};
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
 use super::{
-    card,
+    NOT_LOADED, PLUGIN_MARK, card, chat,
+    journal::Journal,
     screen::{self, Input},
-    subject, typing,
+    settings, subject,
 };
 use crate::{
-    Activity, Approvals, Connection, Fate, Hook, Messaging, Reading, Record, Request, ScreenReader, Sending, Subject,
-    Terminal, TerminalEnd, View,
+    Activity, Approvals, Connection, Fate, Hook, Reading, Record, Request, ScreenReader, Spending, Subject, Terminal,
+    TerminalEnd, View,
     screen::reader::Pace,
     seam::describe::{list, text},
+    transcript::steps::{Step, tokens},
 };
 
 /// A plugin that loaded may take this long to report, once Hermes takes input.
 const PLUGIN_DUE: Duration = Duration::from_secs(4);
 /// A one-shot run draws no input line, so its plugin has this long from the start.
 const ONE_SHOT_PLUGIN_DUE: Duration = Duration::from_secs(30);
-const NOT_LOADED: &str = "sayso's plugin did not load";
 /// The plugin's report and the screen may lie this far apart.
 const SCREEN_LAG: Duration = Duration::from_millis(1500);
 /// A frame that is half drawn can look like a dialog, or like a turn.
 const REDRAW: Duration = Duration::from_millis(400);
 
 pub struct HermesConnection {
-    terminal: Terminal,
+    pub(super) terminal: Terminal,
+    /// The session's folder.
+    pub(super) folder: PathBuf,
     has_plugin: bool,
+    pub(super) is_tui: bool,
     /// This file tells a later daemon that a silent plugin is only late, so that its requests keep their asks.
     mark: PathBuf,
-    state: Option<Value>,
-    poll: Option<oneshot::Sender<String>>,
-    /// The command last sent, until the plugin says what came of it.
-    sent: Option<(String, Value)>,
-    drawn_since: Option<Instant>,
+    pub(super) journal: Journal,
+    pub(super) state: Option<Value>,
+    pub(super) poll: Option<oneshot::Sender<String>>,
+    pub(super) drawn_since: Option<Instant>,
     /// The time by which the plugin must have reported, once that is known.
     plugin_due: Option<Instant>,
     /// Since when the screen shows a modal that the plugin has not mentioned or, without a plugin, has no input line.
@@ -53,14 +56,18 @@ pub struct HermesConnection {
 }
 
 impl HermesConnection {
-    pub fn new(terminal: Terminal, options: &RunOptions, mark: PathBuf) -> Self {
+    pub fn new(terminal: Terminal, options: &RunOptions, folder: &Path) -> Self {
+        let mut journal = Journal::of(folder);
+        journal.catch_up();
         Self {
             terminal,
+            folder: folder.into(),
             has_plugin: !(options.tui || options.screen_only),
-            mark,
+            is_tui: options.tui,
+            mark: folder.join(PLUGIN_MARK),
+            journal,
             state: None,
             poll: None,
-            sent: None,
             drawn_since: None,
             plugin_due: options.one_shot.then(|| Instant::now() + ONE_SHOT_PLUGIN_DUE),
             unexplained_since: None,
@@ -83,7 +90,10 @@ impl HermesConnection {
     fn is_plugin_overdue(&self) -> bool {
         // A short one-shot run may be over before the plugin is due.
         let has_finished = matches!(self.terminal.end(), Some(TerminalEnd::Exited(0)));
-        self.plugin_due.is_some_and(|due| has_finished || Instant::now() > due) && !self.mark.exists()
+        let is_locked_out =
+            self.terminal.end().is_some() && self.terminal.seen().screen.rows.concat().contains(NOT_LOADED);
+        let is_due = self.plugin_due.is_some_and(|due| has_finished || Instant::now() > due);
+        (is_due || is_locked_out) && !self.mark.exists()
     }
 
     fn hook_fault(&self) -> Option<String> {
@@ -101,26 +111,18 @@ impl HermesConnection {
         self.state = Some(state);
     }
 
-    fn uses_screen(&self) -> bool {
+    pub(super) fn uses_screen(&self) -> bool {
         !self.has_plugin || self.why_no_plugin().is_some()
     }
 
-    /// Says whether an interrupt is Ctrl+C. That is a last resort, since it quits a Hermes that has no agent at work.
-    fn interrupts_by_key(&self) -> bool {
-        self.uses_screen() || self.state.as_ref().is_some_and(|state| state["ready"] != true)
-    }
-
-    fn entry(&self, kind: &str, id: &str) -> Option<&Value> {
+    pub(super) fn entry(&self, kind: &str, id: &str) -> Option<&Value> {
         list(&self.state.as_ref()?[kind]).iter().find(|entry| entry["id"] == id)
     }
 
     /// Sends a command, and returns whether the plugin was there to take it.
-    fn command(&mut self, mut command: Value) -> bool {
-        let id = uuid::Uuid::new_v4().to_string();
-        command["id"] = id.clone().into();
-        let taken = self.poll.take().is_some_and(|poll| poll.send(command.to_string()).is_ok());
-        self.sent = taken.then_some((id, command));
-        taken
+    pub(super) fn command(&mut self, id: &str, mut command: Value) -> bool {
+        command["id"] = id.into();
+        self.poll.take().is_some_and(|poll| poll.send(command.to_string()).is_ok())
     }
 
     fn plugin_view(&mut self, state: &Value, input: Input) -> View {
@@ -145,8 +147,6 @@ impl HermesConnection {
             _ if state["working"] == true => Some(Activity::Working),
             _ => Some(if state["ready"] == true { Activity::Idle } else { Activity::Starting }),
         };
-        let count = |name: &str| state[name].as_u64();
-        let (steps, cost_usd) = (count("steps"), state["cost_usd"].as_f64());
         View {
             unsettled: activity.is_none(),
             activity,
@@ -154,16 +154,7 @@ impl HermesConnection {
             requests: if self.poll.is_some() { requests } else { Vec::new() },
             upstream_id: text(&state["session_id"]),
             model: text(&state["model"]),
-            usage: crate::Spending {
-                total: Usage {
-                    steps,
-                    input_tokens: count("input_tokens"),
-                    output_tokens: count("output_tokens"),
-                    cost_usd,
-                    ..Usage::default()
-                },
-                ..Default::default()
-            },
+            hook_fault: hook_fault(state),
             ..View::default()
         }
     }
@@ -171,6 +162,9 @@ impl HermesConnection {
 
 /// Says why the plugin that sent this state runs no hook. Most parts that it can lack matter only to its panels.
 pub fn hook_fault(state: &Value) -> Option<String> {
+    if state["api_mode"] == settings::CODEX_RUNTIME {
+        return Some(settings::RUNS_TOOLS_ITSELF.into());
+    }
     list(&state["missing"]).iter().filter_map(Value::as_str).find_map(|part| match part {
         _ if part.starts_with("PluginManager.") => {
             Some(format!("this Hermes lacks {part}, which sayso's plugin needs"))
@@ -179,11 +173,18 @@ pub fn hook_fault(state: &Value) -> Option<String> {
     })
 }
 
-#[async_trait]
-impl Connection for HermesConnection {
-    async fn view(&mut self) -> View {
-        // Nobody waits for that receipt any more, and it must not stand for a later message with the same text.
-        self.sent = None;
+/// Gives the totals that the plugin of an earlier release has in its state.
+fn usage_in(state: &Value) -> Spending {
+    let mut usage = Spending { is_since_launch: true, ..Spending::default() };
+    let (input, output) = (tokens(state, &["/input_tokens"]), tokens(state, &["/output_tokens"]));
+    Step { input, output, cost: state["cost_usd"].as_f64(), ..Step::default() }.add_to(&mut usage);
+    usage.total.steps = state["steps"].as_u64();
+    usage
+}
+
+impl HermesConnection {
+    /// Gives the part of the view that the plugin's state and the screen tell.
+    fn look(&mut self) -> View {
         let input = {
             let screen = &self.terminal.seen().screen;
             self.session_id = screen::session_id(&screen.rows).or(self.session_id.take());
@@ -218,6 +219,16 @@ impl Connection for HermesConnection {
             ..View::default()
         }
     }
+}
+
+#[async_trait]
+impl Connection for HermesConnection {
+    async fn view(&mut self) -> View {
+        let view = self.look();
+        let known = self.journal.catch_up();
+        let usage = known.usage.clone().or_else(|| self.state.as_ref().map(usage_in)).unwrap_or_default();
+        View { usage, call_ends: std::mem::take(&mut known.call_ends), ..view }
+    }
 
     /// Only Hermes's own process is heard. A command of its, or a nested Hermes, runs in the same session.
     fn take_hook(&mut self, hook: Hook) {
@@ -231,54 +242,17 @@ impl Connection for HermesConnection {
         }
     }
 
+    /// The plugin tells a request's fate with its answer, so this is only about a panel that was read from the screen.
+    async fn desk_answer(&mut self, ask: &Ask, _memo: &Value) -> Option<bool> {
+        chat::was_allowed(&self.folder, ask.card.command.as_deref()?, ask.asked_at)
+    }
+
     fn approvals(&mut self) -> Option<&mut dyn Approvals> {
         Some(self)
     }
 
     fn screen_reader(&mut self) -> Option<&mut dyn ScreenReader> {
         Some(self)
-    }
-}
-
-#[async_trait]
-impl Messaging for HermesConnection {
-    async fn send(&mut self, text: &str) -> Result<Sending, Refusal> {
-        if self.uses_screen() {
-            return typing::send(&self.terminal, text).await;
-        }
-        if let Some((id, _)) =
-            self.sent.clone().filter(|(_, command)| command["text"] == text && command["do"] == "message")
-        {
-            let Some(done) = self.entry("done", &id).cloned() else { return Ok(Sending::Underway) };
-            self.sent = None;
-            return if done["ok"] == true {
-                Ok(Sending::Sent)
-            } else {
-                Err(Refusal::agent_blocked(done["why"].as_str().unwrap_or_default()))
-            };
-        }
-        let ready = self.state.as_ref().is_some_and(|state| state["ready"] == true);
-        let taken = ready && self.command(json!({"do": "message", "text": text}));
-        Ok(if taken { Sending::Underway } else { Sending::NotYet("it is still starting") })
-    }
-
-    fn takes_interrupt(&self) -> bool {
-        if !self.interrupts_by_key() {
-            return self.poll.is_some();
-        }
-        // A one-shot run never draws an input line.
-        self.drawn_since.is_none() || screen::agent_is_at_work(&self.terminal.seen().screen.rows)
-    }
-
-    async fn interrupt(&mut self) -> Result<(), Refusal> {
-        if self.interrupts_by_key() {
-            return match self.drawn_since {
-                Some(_) => self.terminal.press_outside_line_mode("\x03").await,
-                None => self.terminal.press("\x03").await,
-            };
-        }
-        let unheard = || Refusal::new(ErrorCode::Timeout, "Hermes did not take the interrupt; try again");
-        self.command(json!({"do": "interrupt"})).then_some(()).ok_or_else(unheard)
     }
 }
 
@@ -300,7 +274,8 @@ impl Approvals for HermesConnection {
     }
 
     async fn reply(&mut self, key: &str, checked: &CheckedAnswer) -> bool {
-        self.entry("requests", key).is_some() && self.command(card::answer(key, checked))
+        self.entry("requests", key).is_some()
+            && self.command(&uuid::Uuid::new_v4().to_string(), card::answer(key, checked))
     }
 }
 

@@ -3,6 +3,8 @@
 mod card;
 mod chat;
 mod connection;
+mod journal;
+mod messaging;
 mod patch;
 mod screen;
 mod settings;
@@ -34,8 +36,12 @@ const PLUGIN: &[(&str, &str)] = &files!(
     "calls.py",
     "folders.py",
     "guards.py",
+    "journal.py",
     "ledger.py",
     "link.py",
+    "lock.py",
+    "messages.py",
+    "metering.py",
     "panels.py",
     "parts.py",
     "session.py",
@@ -43,6 +49,9 @@ const PLUGIN: &[(&str, &str)] = &files!(
 );
 /// This file in the session's folder exists once this run's plugin has been seen to work.
 const PLUGIN_MARK: &str = "hermes-plugin-works";
+/// Hermes goes on without a plugin that fails or is turned off, and every call would then run unchecked. So a session
+/// that needs its gate is told to preload a skill of this name. The plugin takes it away, and without it Hermes exits.
+const NOT_LOADED: &str = "sayso's plugin did not load";
 const PLUGINS_VARIABLE: &str = "HERMES_BUNDLED_PLUGINS";
 
 pub struct Hermes;
@@ -71,7 +80,12 @@ impl Driver for Hermes {
         for (name, text) in PLUGIN {
             std::fs::write(plugins.join("sayso").join(name), text)?;
         }
+        journal::start_run(&run.places.folder)?;
+        let is_locked = run.needs_gate && !options.screen_only;
+        launch.args.extend(is_locked.then(|| format!("--skills={NOT_LOADED}")));
         let variables = [
+            ("SAYSO_HERMES_LOCK", is_locked.then(|| NOT_LOADED.into())),
+            ("SAYSO_HERMES_JOURNAL", Some(journal::file(&run.places.folder).to_string_lossy().into())),
             (PLUGINS_VARIABLE, Some(plugins.to_string_lossy().into())),
             ("SAYSO_HERMES_BUNDLED", run.env.get(PLUGINS_VARIABLE).cloned()),
             ("SAYSO_HERMES_SOCKET", (!options.screen_only).then(|| run.places.daemon_socket.to_string_lossy().into())),
@@ -89,8 +103,13 @@ impl Driver for Hermes {
         Some(chat::TRANSCRIPTS)
     }
 
+    /// Hermes names a conversation at its start, and cannot resume one that has no message.
+    fn has_conversation(&self, run: &Run) -> bool {
+        run.upstream_id.is_some_and(|id| chat::has_messages(&(chat::TRANSCRIPTS.home)(run), id))
+    }
+
     fn connect(&self, terminal: Terminal, places: &Places, options: &RunOptions) -> Box<dyn Connection> {
-        Box::new(connection::HermesConnection::new(terminal, options, places.folder.join(PLUGIN_MARK)))
+        Box::new(connection::HermesConnection::new(terminal, options, &places.folder))
     }
 
     fn read_saved(&self, screen: &Screen) -> Reading {

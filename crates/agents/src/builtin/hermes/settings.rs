@@ -13,6 +13,11 @@ const MODE: &str =
 /// This finds the switch that turns plugins off, in the `.env` file that Hermes reads by itself.
 const SAFE_MODE: &str = r#"(?m)^[ \t]*(?:export\s+)?HERMES_SAFE_MODE\s*=\s*["']?(?i:1|true|yes|on)\b"#;
 
+/// Under this runtime Codex runs the tools, and Hermes's hooks see none of them.
+pub const CODEX_RUNTIME: &str = "codex_app_server";
+pub const RUNS_TOOLS_ITSELF: &str = "its Codex runtime runs tools by itself";
+const CHOOSES_RUNTIME: &str = r#"(?m)^[^#\n]*\bopenai_runtime"?:[ \t]*["']?codex_app_server"#;
+
 pub fn why_no_approvals(run: &Run) -> Option<&'static str> {
     if run.has_on("HERMES_YOLO_MODE") || flags::has(run.args, &["--yolo"]) {
         return Some("Hermes starts in yolo mode, so no approvals will come");
@@ -35,6 +40,8 @@ pub fn why_no_hooks(run: &Run) -> Option<&'static str> {
         Some("its --tui loads no plugin")
     } else if run.options.screen_only {
         Some("only its screen is read")
+    } else if fs::read_to_string(profile(run).join("config.yaml")).is_ok_and(|config| chooses_codex(&config)) {
+        Some(RUNS_TOOLS_ITSELF)
     } else {
         let is_saved = |file: PathBuf| fs::read_to_string(file).is_ok_and(|text| sets_safe_mode(&text));
         (run.has_on("HERMES_SAFE_MODE") || is_saved(profile(run).join(".env")))
@@ -49,6 +56,10 @@ fn profile(run: &Run) -> PathBuf {
         "" | "default" => home,
         name => home.join("profiles").join(name),
     }
+}
+
+fn chooses_codex(config: &str) -> bool {
+    Regex::new(CHOOSES_RUNTIME).is_ok_and(|choice| choice.is_match(config))
 }
 
 fn sets_safe_mode(dotenv: &str) -> bool {
@@ -69,6 +80,12 @@ fn the_mode_is_found_however_the_file_is_laid_out() {
         assert_eq!(mode(config).as_deref(), Some("off"), "{config}");
     }
     assert_eq!(mode("approvals:\n  cron_mode: deny\nvoice:\n  mode: off\n"), None);
+}
+
+#[test]
+fn the_codex_runtime_is_found_unless_it_is_a_comment() {
+    assert!(chooses_codex("model:\n  openai_runtime: 'codex_app_server'\n"));
+    assert!(!chooses_codex("model:\n  # openai_runtime: codex_app_server\n  openai_runtime: auto\n"));
 }
 
 #[test]

@@ -5,13 +5,15 @@
 use std::path::{Path, PathBuf};
 
 use sayso_protocol::{Action, Shell, ToolCall, mcp_names};
-use sayso_system::settings;
 use serde_json::Value;
 
 use super::patch;
 use crate::{
     Phase, ToolEvent,
-    seam::describe::{self, list, text},
+    seam::{
+        describe::{self, list, text},
+        edits::Before,
+    },
 };
 
 pub const TERMINAL: &str = "terminal";
@@ -127,9 +129,10 @@ impl Files<'_> {
     fn edit(&self, args: &Value, change: impl Fn(Option<&str>) -> Option<String>) -> Option<Action> {
         let path = self.path(&text(&args["path"])?);
         let diff = || {
-            let (name, is_here) = (path.to_string_lossy(), self.folder.is_some() && path.is_absolute());
-            let old = (is_here && path.is_file()).then(|| settings::read(&path).ok()).flatten();
-            let is_known = old.is_some() || is_here && !path.exists();
+            let name = path.to_string_lossy();
+            let before = if self.folder.is_some() { Before::of(None, &path) } else { Before::Unknown };
+            let is_known = !matches!(before, Before::Unknown);
+            let old = if let Before::Text(text) = before { Some(text) } else { None };
             Some(match change(old.as_deref()) {
                 Some(new) => describe::diff(&name, old.as_deref().or((!is_known).then_some("")), Some(&new)),
                 None => describe::diff(&name, Some(args["old_string"].as_str()?), Some(args["new_string"].as_str()?)),

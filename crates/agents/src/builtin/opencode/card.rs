@@ -4,6 +4,7 @@ use sayso_protocol::{Action, AskOption, Card, CheckedAnswer, MessageUse, option}
 use serde_json::{Value, json};
 
 use super::{
+    edits,
     subject::{self, OUTSIDE, REPEATED},
     tools::{self, SHELL},
 };
@@ -46,7 +47,7 @@ fn approval_card(request: &Value, call: &Value) -> Option<Card> {
         SHELL => return None,
         "edit" => {
             let path = text(&metadata["filepath"]).unwrap_or(subjects);
-            Card { diff: Some(unified(metadata)?), ..Card::approval(format!("Edit {path}")) }
+            Card { diff: Some(edits::diff(call)?), ..Card::approval(format!("Edit {path}")) }
         }
         // The gate adds the folder that it wants opened to the title.
         OUTSIDE => {
@@ -64,9 +65,6 @@ fn approval_card(request: &Value, call: &Value) -> Option<Card> {
         _ if subjects == "*" => with_details(format!("Use {permission}")),
         _ => with_details(format!("Use {permission} on {subjects}")),
     };
-    for deny in card.options.iter_mut().filter(|it| it.id == option::DENY) {
-        deny.detail = Some("Refuses this request, and any that wait beside it".into());
-    }
     let granted = match words(&request["always"]).as_slice() {
         [] => None,
         patterns if patterns.contains(&"*") => Some(format!("every use of {permission}")),
@@ -80,16 +78,6 @@ fn approval_card(request: &Value, call: &Value) -> Option<Card> {
 
 fn words(value: &Value) -> Vec<&str> {
     list(value).iter().filter_map(Value::as_str).collect()
-}
-
-/// Gives OpenCode's diff without the banner above each file, and with the moves of a patch, which it leaves out.
-fn unified(metadata: &Value) -> Option<String> {
-    let moved = |file: &Value| {
-        Some(format!("rename from {}\nrename to {}\n", text(&file["filePath"])?, text(&file["movePath"])?))
-    };
-    let lines = metadata["diff"].as_str()?.split_inclusive('\n');
-    let changes = lines.filter(|line| !line.starts_with("Index: ") && !line.starts_with("====")).map(String::from);
-    Some(list(&metadata["files"]).iter().filter_map(moved).chain(changes).collect())
 }
 
 /// Gives the route and the body of the reply that carries an answer.

@@ -3,7 +3,7 @@
 use sayso_protocol::holder::Screen;
 use unicode_width::UnicodeWidthChar;
 
-use crate::screen::composer::Composer;
+use crate::{InputBox, screen::composer::Composer};
 
 const BAR: char = '┃';
 const CORNER: char = '╹';
@@ -21,6 +21,14 @@ pub fn read(screen: &Screen) -> Composer {
     let blank =
         matches!(typed, [only] if only.is_empty()) || typed.first().is_some_and(|it| it.starts_with(PLACEHOLDER));
     if at_start && blank && !mode.starts_with("Shell") { Composer::Empty } else { Composer::InUse }
+}
+
+pub fn input_box(screen: &Screen) -> InputBox {
+    match (read(screen), rows_of_box(screen).map(|rows| rows.top..rows.top + rows.text.len())) {
+        (Composer::Empty, Some(rows)) => InputBox::Empty(rows),
+        (Composer::InUse, Some(rows)) => InputBox::Filled(rows),
+        _ => InputBox::Missing,
+    }
 }
 
 pub fn shows_no_conversation(screen: &Screen) -> bool {

@@ -4,12 +4,8 @@ use std::{
 };
 
 use async_trait::async_trait;
-use sayso_protocol::{
-    CheckedAnswer, ErrorCode, Refusal,
-    holder::{Expect, GuardedKeys, Screen},
-};
-use sayso_system::clock::monotonic_ms;
-use serde_json::{Value, json};
+use sayso_protocol::{CheckedAnswer, holder::Screen, option};
+use serde_json::Value;
 use tokio::time::sleep;
 
 use super::{
@@ -17,10 +13,12 @@ use super::{
     files::Files,
     journal::{Asked, Journal, Known},
     lock::NO_PLUGIN,
+    messaging::Appended,
     server::{News, Server},
+    sweeps,
 };
 use crate::{
-    Activity, Approvals, Connection, Fate, Lease, Messaging, Record, Sending, Terminal, View,
+    Activity, Approvals, Connection, Fate, Record, Request, Sweep, Terminal, View,
     screen::composer::{Composer, DialogWatch},
 };
 
@@ -28,24 +26,23 @@ const RETRY_EVERY: Duration = Duration::from_millis(200);
 /// A server that is starting, or busy, may keep silent for this long.
 const SILENCE_PATIENCE: Duration = Duration::from_secs(15);
 /// A prompt may take this long to begin its turn, because the first one loads a great deal.
-const TURN_PATIENCE: Duration = Duration::from_secs(15);
+pub const TURN_PATIENCE: Duration = Duration::from_secs(15);
 /// Its first frames may lack the input box, and stay up while it loads.
 const FIRST_FRAMES: Duration = Duration::from_secs(4);
-/// A desk key may take this long to show as a draft.
-const ECHO_LAG_MS: u64 = 1000;
-const RECEIPT_EVERY: Duration = Duration::from_millis(20);
 /// With --yolo the interface approves by itself, unless that was turned off at the desk.
 const SELF_APPROVAL_WAIT: Duration = Duration::from_secs(3);
 
 pub struct OpenCodeConnection {
-    terminal: Terminal,
+    pub(super) terminal: Terminal,
     files: Files,
-    journal: Journal,
+    pub(super) journal: Journal,
     server: Option<(Server, News)>,
     /// When the interface was first seen drawn.
-    drawn_at: Option<Instant>,
-    silent_since: Option<Instant>,
-    last_key_ms: Option<u64>,
+    pub(super) drawn_at: Option<Instant>,
+    pub(super) silent_since: Option<Instant>,
+    pub(super) appended: Option<Appended>,
+    /// Those of the last view, which are all that the cards name.
+    sweeps: Vec<Sweep>,
     approves_itself: bool,
     lacks_plugin: bool,
     /// The fate of each request that sayso's own replies closed.
@@ -62,7 +59,8 @@ impl OpenCodeConnection {
             server: None,
             drawn_at: None,
             silent_since: None,
-            last_key_ms: None,
+            appended: None,
+            sweeps: Vec::new(),
             approves_itself,
             lacks_plugin: false,
             caused: HashMap::new(),
@@ -71,7 +69,7 @@ impl OpenCodeConnection {
     }
 
     /// Gives the server while OpenCode runs. After that, its port may be anybody's.
-    fn server(&self) -> Option<Server> {
+    pub(super) fn server(&self) -> Option<Server> {
         self.server.as_ref().filter(|_| self.terminal.end().is_none()).map(|(server, _)| server.clone())
     }
 
@@ -116,92 +114,31 @@ impl OpenCodeConnection {
         }
     }
 
-    /// Has the interface submit a message, so that it goes to the conversation, the agent and the model that the desk
-    /// shows. No key is pressed, so a dialog that opens meanwhile is not answered.
-    async fn submit(&mut self, server: &Server, text: &str, lease: Lease) -> Result<Sending, Refusal> {
-        let screen = self.terminal.screen().await?;
-        if let Some(held_up) = hindrance(&screen) {
-            return Ok(held_up);
-        }
-        // A last word that starts with @ would open a list of files.
-        let completes = text.rsplit(char::is_whitespace).next().is_some_and(|word| word.starts_with('@'));
-        let text = if completes { format!("{text} ") } else { text.into() };
-        let messages = self.journal.catch_up().messages;
-        let half_sent = |_| {
-            Refusal::new(
-                ErrorCode::Timeout,
-                "OpenCode did not answer, so the message may be in its input box; look before you send again",
-            )
-        };
-        server.post("/tui/append-prompt", &json!({"text": text})).await.map_err(half_sent)?;
-        if is_slash_command(&text) {
-            return self.choose_command(&screen, lease).await;
-        }
-        server.post("/tui/submit-prompt", &json!({})).await.map_err(half_sent)?;
-        self.receipt(|known, screen| known.messages > messages && !composer::shows_no_conversation(screen)).await
-    }
-
-    /// The interface runs its own commands only from the list that it opens for them, and only on Enter.
-    async fn choose_command(&mut self, before: &Screen, lease: Lease) -> Result<Sending, Refusal> {
-        self.receipt(|_, screen| composer::read(screen) == Composer::InUse).await?;
-        let screen = self.terminal.screen().await?;
-        let expect = vec![
-            Expect::AgentInForeground,
-            Expect::LastAnswerKey { at_ms: before.last_answer_key_ms },
-            Expect::TypedRow { text: screen.typed_row, cursor_column: screen.cursor_column },
-        ];
-        // The write takes a lease of its own.
-        drop(lease);
-        if self.terminal.type_message(GuardedKeys { expect, patience_ms: 0, keys: "\r".into() }).await? != Sending::Sent
-        {
-            return Err(Refusal::agent_blocked("the screen changed, so the command is typed but not submitted"));
-        }
-        self.receipt(|_, screen| composer::read(screen) != Composer::InUse).await
-    }
-
-    async fn receipt(&mut self, taken: impl Fn(&Known, &Screen) -> bool + Send) -> Result<Sending, Refusal> {
-        let deadline = Instant::now() + TURN_PATIENCE;
-        while Instant::now() < deadline && self.terminal.end().is_none() {
-            if taken(self.journal.catch_up(), &self.terminal.seen().screen) {
-                return Ok(Sending::Sent);
-            }
-            sleep(RECEIPT_EVERY).await;
-        }
-        let why = "OpenCode did not say that it took the message, which may be in its input box; attach to look";
-        Err(Refusal::new(ErrorCode::Timeout, why))
-    }
-
-    async fn reject_all(&mut self, server: &Server) {
-        for asked in &self.journal.catch_up().unanswered {
+    pub(super) async fn reject_all(&mut self, server: &Server) {
+        let unanswered = &self.journal.catch_up().unanswered;
+        let mut rejected = Vec::new();
+        for asked in unanswered {
             let Some((route, body)) = card::reply(asked.request(), &CheckedAnswer::Deny { message: None }) else {
                 continue;
             };
             if server.post(&route, &body).await.is_ok() {
-                self.caused.insert(asked.key.clone(), Fate::Withdrawn);
+                let is_gone = |it: &&Asked| it.key == asked.key || sweeps::would_refuse(asked.request(), it.request());
+                rejected.extend(unanswered.iter().filter(is_gone).map(|it| (it.key.clone(), Fate::Withdrawn)));
             }
         }
+        self.caused.extend(rejected);
     }
 }
 
-fn hindrance(screen: &Screen) -> Option<Sending> {
-    match composer::read(screen) {
-        Composer::Empty => None,
-        Composer::InUse => Some(Sending::Draft),
-        Composer::Missing => Some(Sending::NotYet("a dialog is open")),
-    }
-}
-
-fn typing(last_key_ms: Option<u64>) -> Option<Sending> {
-    let recent = last_key_ms.is_some_and(|at| monotonic_ms() < at + ECHO_LAG_MS);
-    recent.then_some(Sending::NotYet("keys are being pressed at the desk"))
-}
-
-fn is_slash_command(text: &str) -> bool {
-    text.strip_prefix('/').is_some_and(|name| name.chars().all(|c| c.is_alphanumeric() || "-_:".contains(c)))
-}
-
-fn unreachable_server(error: reqwest::Error) -> Refusal {
-    Refusal::new(ErrorCode::Timeout, format!("OpenCode's server does not answer; is it stopped? ({error})"))
+/// Gives the other open requests that this option of a request would settle too.
+fn swept_by(known: &Known, asked: &Asked, option: &str) -> Vec<Sweep> {
+    let is_swept = |other: &&Asked| match option {
+        option::SESSION => known.grants.would_release(asked.request(), other.request()),
+        option::DENY => sweeps::would_refuse(asked.request(), other.request()),
+        _ => false,
+    };
+    let sweep = |other: &Asked| Sweep { key: asked.key.clone(), option: option.into(), other: other.key.clone() };
+    known.open().filter(is_swept).map(sweep).collect()
 }
 
 #[async_trait]
@@ -225,56 +162,24 @@ impl Connection for OpenCodeConnection {
             return View { activity, hook_fault: Some(NO_PLUGIN.into()), ..self.journal.known.view() };
         }
         let activity = self.activity(&screen, heard);
+        let view = self.journal.known.view();
         let known = &self.journal.known;
         let (held, due): (Vec<_>, Vec<_>) = known.open().partition(|asked| self.awaits_self_approval(asked));
-        View {
-            unsettled: activity.is_none() || !held.is_empty(),
-            activity,
-            requests: due.into_iter().filter_map(Asked::shown).cloned().collect(),
-            ..known.view()
-        }
+        let requests: Vec<Request> = due.iter().copied().filter_map(Asked::shown).cloned().collect();
+        let options = due.iter().flat_map(|asked| [option::SESSION, option::DENY].map(|it| (asked, it)));
+        let sweeps = options.flat_map(|(asked, option)| swept_by(known, asked, option));
+        let has_card = |key: &String| requests.iter().any(|request| request.key == *key);
+        self.sweeps = sweeps.filter(|sweep| has_card(&sweep.key) && has_card(&sweep.other)).collect();
+        let unsettled = activity.is_none() || !held.is_empty();
+        View { unsettled, activity, requests, sweeps: self.sweeps.clone(), ..view }
+    }
+
+    fn reread(&mut self, key: &str) {
+        self.journal.known.unanswered.iter_mut().filter(|asked| asked.key == key).for_each(Asked::reread);
     }
 
     fn approvals(&mut self) -> Option<&mut dyn Approvals> {
         Some(self)
-    }
-}
-
-#[async_trait]
-impl Messaging for OpenCodeConnection {
-    async fn send(&mut self, text: &str) -> Result<Sending, Refusal> {
-        let (Some(server), Some(_), None) = (self.server(), self.drawn_at, self.silent_since) else {
-            return Ok(Sending::NotYet("it is still starting"));
-        };
-        let known = self.journal.catch_up();
-        if known.open().next().is_some() {
-            return Ok(Sending::NotYet("a dialog is open"));
-        }
-        let turn_due = known.turn_due.is_some_and(|at| at.elapsed() < TURN_PATIENCE);
-        if is_slash_command(text) && (turn_due || !known.busy.is_empty()) {
-            return Ok(Sending::NotYet("a command needs Enter, which in mid-turn could answer a dialog"));
-        }
-        // A lease drops desk keys, so it is not taken for an attempt that must fail.
-        if let Some(held_up) = hindrance(&self.terminal.seen().screen).or_else(|| typing(self.last_key_ms)) {
-            return Ok(held_up);
-        }
-        let lease = self.terminal.lease().await?;
-        self.last_key_ms = lease.last_key_ms;
-        match typing(self.last_key_ms) {
-            Some(held_up) => Ok(held_up),
-            None => self.submit(&server, text, lease).await,
-        }
-    }
-
-    /// An abort leaves its turn's dialogs drawn, so they are rejected before it, and again if one slipped in.
-    async fn interrupt(&mut self) -> Result<(), Refusal> {
-        let server = self.server().ok_or_else(Refusal::not_running)?;
-        self.reject_all(&server).await;
-        for id in &self.journal.catch_up().busy {
-            server.post(&format!("/session/{id}/abort"), &json!({})).await.map_err(unreachable_server)?;
-        }
-        self.reject_all(&server).await;
-        Ok(())
     }
 }
 
@@ -284,7 +189,7 @@ impl Approvals for OpenCodeConnection {
         let known = self.journal.catch_up();
         match (self.caused.get(key), known.closed.get(key)) {
             (Some(fate), _) => *fate,
-            (_, Some(&accepted)) => Fate::Closed(Record::Decided { accepted }),
+            (_, Some(record)) => Fate::Closed(*record),
             _ if known.open().any(|asked| asked.key == key) => Fate::Unknown,
             _ => Fate::Withdrawn,
         }
@@ -294,19 +199,21 @@ impl Approvals for OpenCodeConnection {
     async fn reply(&mut self, key: &str, checked: &CheckedAnswer) -> bool {
         let Some(server) = self.server() else { return false };
         let known = self.journal.catch_up();
-        let Some(request) = known.open().find(|asked| asked.key == key).map(Asked::request) else { return false };
-        let Some((route, body)) = card::reply(request, checked) else { return false };
-        let beside = known.open().filter(|it| it.key != key && it.request()["sessionID"] == request["sessionID"]);
-        let mut beside: Vec<_> = beside.map(|it| it.key.clone()).collect();
+        let Some(asked) = known.open().find(|asked| asked.key == key) else { return false };
+        let Some((route, body)) = card::reply(asked.request(), checked) else { return false };
+        let released = matches!(checked, CheckedAnswer::Session).then(|| swept_by(known, asked, option::SESSION));
+        let released = released.unwrap_or_default();
+        if !released.iter().all(|sweep| self.sweeps.contains(sweep)) {
+            return false;
+        }
         if let Err(error) = server.post(&route, &body).await {
             // After any other failure it may have arrived, and the journal will tell.
             return !error.is_status() && !error.is_connect();
         }
         self.caused.insert(key.into(), Fate::Closed(Record::DecidedByHook { accepted: !checked.denies() }));
-        // A denial or a wider grant also closes others of its conversation, which nobody answered at the desk.
         let known = self.journal.catch_up();
-        beside.retain(|other| known.closed.contains_key(other));
-        self.caused.extend(beside.into_iter().map(|other| (other, Fate::Withdrawn)));
+        let swept = released.into_iter().map(|sweep| sweep.other).filter(|other| known.closed.contains_key(other));
+        self.caused.extend(swept.map(|other| (other, Fate::Closed(Record::Swept { accepted: true }))));
         true
     }
 

@@ -12,12 +12,15 @@ use serde_json::{Value, json};
 
 use crate::Places;
 
-const PLUGIN: [(&str, &str); 8] = [
+const PLUGIN: [(&str, &str); 11] = [
     ("index.js", include_str!("plugin/index.js")),
     ("asking.js", include_str!("plugin/asking.js")),
     ("connections.js", include_str!("plugin/connections.js")),
+    ("interface.js", include_str!("plugin/interface.js")),
     ("journal.js", include_str!("plugin/journal.js")),
     ("lock.js", include_str!("plugin/lock.js")),
+    ("messages.js", include_str!("plugin/messages.js")),
+    ("originals.js", include_str!("plugin/originals.js")),
     ("settings.js", include_str!("plugin/settings.js")),
     ("steering.js", include_str!("plugin/steering.js")),
     ("variables.js", include_str!("plugin/variables.js")),
@@ -45,7 +48,7 @@ impl Files {
         if self.port_file().exists() {
             fs::remove_file(self.port_file())?;
         }
-        let launch = json!({"kind": "launch", "prompted": prompted, "awaitsPlugin": true});
+        let launch = json!({"kind": "launch", "prompted": prompted, "awaitsPlugin": true, "takesMarks": true});
         // The first newline ends a line that a kill cut short.
         Ok(write!(private(&self.journal(), true)?, "\n{launch}\n")?)
     }
@@ -58,6 +61,13 @@ impl Files {
     pub fn access(&self) -> Option<(u16, String)> {
         let port = fs::read_to_string(self.port_file()).ok()?.strip_suffix('\n')?.parse().ok()?;
         Some((port, fs::read_to_string(self.0.join("password")).ok()?))
+    }
+
+    /// Writes the settings that add sayso's plugin to the interface, and gives their path.
+    pub fn write_interface_config(&self) -> Result<PathBuf> {
+        let path = self.0.join("tui.json");
+        private(&path, false)?.write_all(json!({"plugin": ["./interface.js"]}).to_string().as_bytes())?;
+        Ok(path)
     }
 
     /// Gives the plugin's URL.

@@ -5,6 +5,7 @@
 
 use std::{
     collections::{HashMap, HashSet},
+    hash::{DefaultHasher, Hash, Hasher},
     path::PathBuf,
     sync::{Arc, OnceLock},
     time::Instant,
@@ -12,15 +13,22 @@ use std::{
 
 use serde_json::Value;
 
-use super::{card, subject};
+use super::{
+    card, subject,
+    sweeps::{self, Grants},
+};
 use crate::{
-    Request, View,
-    seam::describe::text,
+    CallEnd, CallName, Ending, Record, Request, View,
+    seam::describe::{list, text},
     transcript::{
         growing_file::JsonLines,
         steps::{Spending, Step, tokens},
     },
 };
+
+/// How the errors begin of a call that OpenCode's own rules stopped, and of one whose request was denied.
+const RULED_OUT: &str = "The user has specified a rule which prevents";
+const DENIED: &str = "The user rejected permission";
 
 pub struct Journal {
     lines: JsonLines,
@@ -29,11 +37,21 @@ pub struct Journal {
 
 #[derive(Default)]
 pub struct Known {
-    /// The conversation that got the last message. The interface tells nobody which one it shows.
+    /// The conversation that the desk shows, or else the one that got the last message.
     conversation: Option<String>,
+    /// The desk has left its conversation, and has none yet.
+    has_left: bool,
     model: Option<String>,
     usage: Spending,
-    pub messages: u64,
+    /// The conversations whose running step has made a call. Such a step is counted, though its tokens are to come.
+    counted_early: HashSet<String>,
+    /// The hash of each message's words. The plugin of an earlier release gives no text.
+    pub messages: Vec<Option<u64>>,
+    /// The plugin takes off the mark that keeps a message from being a command.
+    pub takes_marks: bool,
+    /// The names of the interface's own commands, if its plugin has listed them.
+    pub commands: Option<Vec<String>>,
+    call_ends: Vec<CallEnd>,
     /// The plugin has yet to say that it has loaded. That of an earlier release never says so, and is not awaited.
     pub awaits_plugin: bool,
     /// When a prompt was given, as long as its turn has not begun.
@@ -41,8 +59,10 @@ pub struct Known {
     /// The conversations in which a turn runs, of subagents too.
     pub busy: HashSet<String>,
     pub unanswered: Vec<Asked>,
-    /// By answered request, whether it was accepted.
-    pub closed: HashMap<String, bool>,
+    pub grants: Grants,
+    /// The requests that the latest answer settles too, and whether it accepts them.
+    swept: HashMap<String, bool>,
+    pub closed: HashMap<String, Record>,
 }
 
 pub struct Asked {
@@ -75,6 +95,11 @@ impl Asked {
         };
         self.shown.get_or_init(make).as_ref()
     }
+
+    /// Has the card and the subject made again from the files.
+    pub fn reread(&mut self) {
+        self.shown = OnceLock::new();
+    }
 }
 
 impl Journal {
@@ -94,16 +119,30 @@ impl Known {
             (Some("launch"), ..) => {
                 self.turn_due = (line["prompted"] == true).then(Instant::now);
                 self.awaits_plugin = line["awaitsPlugin"] == true;
+                self.takes_marks = line["takesMarks"] == true;
+                (self.has_left, self.commands, self.grants) = (false, None, Grants::default());
                 self.busy.clear();
+                self.counted_early.clear();
                 self.unanswered.clear();
             }
             (Some("loaded"), ..) => self.awaits_plugin = false,
             (Some("status"), _, Some(conversation)) => self.set_status(conversation, line["busy"] == true),
             (Some("message"), _, conversation) => {
-                (self.conversation, self.model) = (conversation, text(&line["model"]));
-                (self.messages, self.turn_due) = (self.messages + 1, Some(Instant::now()));
+                (self.conversation, self.has_left, self.model) = (conversation, false, text(&line["model"]));
+                self.messages.push(line["text"].as_str().map(hash_of_words));
+                self.turn_due = Some(Instant::now());
             }
-            (Some("step"), ..) => self.add_step(line),
+            (Some("shown"), _, conversation) => {
+                (self.has_left, self.conversation) = (conversation.is_none(), conversation)
+            }
+            (Some("commands"), ..) => self.commands = Some(list(&line["names"]).iter().filter_map(text).collect()),
+            (Some("call"), _, Some(conversation)) => {
+                if self.counted_early.insert(conversation) {
+                    Step::default().add_to(&mut self.usage);
+                }
+            }
+            (Some("step"), _, conversation) => self.add_step(line, conversation),
+            (Some("threw"), Some(id), _) => self.end_call(id, line),
             (Some("asked"), Some(key), _) => {
                 self.unanswered.push(Asked {
                     key,
@@ -113,10 +152,7 @@ impl Known {
                     open: true,
                 });
             }
-            (Some("closed"), Some(key), _) => {
-                self.unanswered.retain(|asked| asked.key != key);
-                self.closed.insert(key, line["accepted"] == true);
-            }
+            (Some("closed"), Some(key), _) => self.close(key, line),
             _ => {}
         }
     }
@@ -127,16 +163,53 @@ impl Known {
             self.busy.insert(conversation);
         } else {
             self.busy.remove(&conversation);
+            self.counted_early.remove(&conversation);
             let leftovers = self.unanswered.iter_mut().filter(|asked| asked.request()["sessionID"] == conversation);
             leftovers.for_each(|asked| asked.open = false);
         }
     }
 
-    fn add_step(&mut self, step: &Value) {
+    fn close(&mut self, key: String, line: &Value) {
+        let accepted = line["accepted"] == true;
+        let answered = self.unanswered.extract_if(.., |asked| asked.key == key).last();
+        if self.swept.remove(&key) == Some(accepted) {
+            self.closed.insert(key, Record::Swept { accepted });
+            return;
+        }
+        self.closed.insert(key, Record::Decided { accepted });
+        let Some(answered) = answered.as_ref().map(Asked::request) else { return };
+        let is_swept = |other: &&Asked| match accepted {
+            true => line["reply"] == "always" && self.grants.would_release(answered, other.request()),
+            false => sweeps::would_refuse(answered, other.request()),
+        };
+        self.swept = self.unanswered.iter().filter(is_swept).map(|other| (other.key.clone(), accepted)).collect();
+        // The plugin of an earlier release does not tell a grant from a single yes.
+        if accepted && line["reply"] != "once" {
+            self.grants.add(answered);
+        }
+    }
+
+    /// Takes the news that a call threw. Where it had a request that was denied or is still open, its ask tells the rest.
+    fn end_call(&mut self, id: String, line: &Value) {
+        let error = line["error"].as_str().unwrap_or_default();
+        if error.starts_with(DENIED) || self.unanswered.iter().any(|asked| asked.request()["tool"]["callID"] == id) {
+            return;
+        }
+        let ending =
+            if error.starts_with(RULED_OUT) { Ending::Stopped } else { Ending::Ran { failed: true, rewritten: None } };
+        self.call_ends.push(CallEnd { call: CallName::Id(id), ending, at: line["at"].as_i64() });
+    }
+
+    fn add_step(&mut self, step: &Value, conversation: Option<String>) {
+        if conversation.is_some_and(|it| self.counted_early.remove(&it)) {
+            self.usage.total.steps = self.usage.total.steps.map(|steps| steps.saturating_sub(1));
+        }
         let count = |pointers| tokens(&step["tokens"], pointers);
         Step {
+            model: text(&step["model"]),
             input: count(&["/input", "/cache/read", "/cache/write"]),
             cached: count(&["/cache/read"]).or(Some(0)),
+            cache_write: count(&["/cache/write"]),
             output: count(&["/output", "/reasoning"]),
             cost: step["cost"].as_f64(),
             ..Step::default()
@@ -148,24 +221,77 @@ impl Known {
         self.unanswered.iter().filter(|asked| asked.open)
     }
 
-    pub fn view(&self) -> View {
+    /// Says whether this text is among the messages that came after so many earlier ones.
+    pub fn has_message_after(&self, earlier: usize, text: &str) -> bool {
+        let wanted = hash_of_words(text);
+        self.messages.iter().skip(earlier).any(|message| message.is_none_or(|hash| hash == wanted))
+    }
+
+    /// Gives the part of a view that the journal tells. It has each call's end only once.
+    pub fn view(&mut self) -> View {
         View {
             upstream_id: self.conversation.clone(),
+            conversation_closed: self.has_left,
             model: self.model.clone(),
             usage: self.usage.clone(),
+            call_ends: std::mem::take(&mut self.call_ends),
             ..View::default()
         }
     }
 }
 
-#[test]
-fn a_request_does_not_outlive_its_turn() {
+/// The input box may change the blanks of a message, so only its words count.
+fn hash_of_words(text: &str) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    text.split_whitespace().for_each(|word| word.hash(&mut hasher));
+    hasher.finish()
+}
+
+#[cfg(test)]
+mod tests {
     use serde_json::json;
-    let mut known = Known::default();
-    known.take(&json!({"kind": "asked", "id": "per_1", "request": {"sessionID": "ours"}}));
-    let open = [("other", false), ("ours", false), ("ours", true)].map(|(conversation, busy)| {
-        known.take(&json!({"kind": "status", "conversation": conversation, "busy": busy}));
-        known.open().count()
-    });
-    assert_eq!(open, [1, 0, 0]);
+
+    use super::*;
+
+    fn known(lines: &[Value]) -> Known {
+        let mut known = Known::default();
+        lines.iter().for_each(|line| known.take(line));
+        known
+    }
+
+    fn asked(id: &str, pattern: &str) -> Value {
+        let request =
+            json!({"id": id, "sessionID": "ours", "permission": "bash", "patterns": [pattern], "always": ["rm *"]});
+        json!({"kind": "asked", "id": id, "request": request})
+    }
+
+    #[test]
+    fn a_request_does_not_outlive_its_turn() {
+        let mut known = known(&[asked("1", "ls")]);
+        let open = [("other", false), ("ours", false), ("ours", true)].map(|(conversation, busy)| {
+            known.take(&json!({"kind": "status", "conversation": conversation, "busy": busy}));
+            known.open().count()
+        });
+        assert_eq!(open, [1, 0, 0]);
+    }
+
+    #[test]
+    fn a_request_that_anothers_answer_closed_is_told_from_one_that_was_answered() {
+        let closed = |id, reply| json!({"kind": "closed", "id": id, "accepted": reply != "reject", "reply": reply});
+        let waiting = [asked("1", "rm a"), asked("2", "rm b"), asked("3", "ls"), asked("4", "pwd")];
+        let answers = [closed("1", "always"), closed("2", "always"), closed("3", "reject"), closed("4", "reject")];
+        let known = known(&[waiting, answers].concat());
+        let expected = [true, false].map(|accepted| [Record::Decided { accepted }, Record::Swept { accepted }]);
+        assert_eq!(["1", "2", "3", "4"].map(|key| known.closed[key]), expected.as_flattened());
+    }
+
+    #[test]
+    fn a_step_counts_once_and_from_its_first_call() {
+        let mut known = known(&[]);
+        let steps = ["call", "call", "step", "step", "call", "status", "step"].map(|kind| {
+            known.take(&json!({"kind": kind, "conversation": "ours"}));
+            known.usage.total.steps.unwrap()
+        });
+        assert_eq!(steps, [1, 1, 1, 2, 3, 3, 4]);
+    }
 }

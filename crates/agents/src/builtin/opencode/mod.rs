@@ -4,13 +4,16 @@ mod card;
 mod chat;
 mod composer;
 mod connection;
+mod edits;
 mod files;
 mod journal;
 mod lock;
+mod messaging;
 mod one_shot;
 mod server;
 mod settings;
 mod subject;
+mod sweeps;
 #[cfg(test)]
 mod tests;
 mod tools;
@@ -24,10 +27,11 @@ use serde_json::{Value, json};
 use crate::{
     Abilities, Connection, Launch, Places, Run, Steer, Terminal, ToolEvent,
     catalogue::flags::{self, LEAVE_OUT, USE_YOLO},
-    seam::driver::Driver,
+    seam::{driver::Driver, edits::MAX_FILE_BYTES},
 };
 use files::Files;
 
+const INTERFACE_VARIABLE: &str = "OPENCODE_TUI_CONFIG";
 const PASSWORD_BYTES: usize = 32;
 const UNSUPPORTED_FLAGS: [(&[&str], &str); 2] = [
     // They would move the server, or leave it or the plugin out.
@@ -68,14 +72,21 @@ impl Driver for OpenCode {
             launch.env.extend(settings::proxy_exceptions(run.env));
         }
         let user_config = run.env.get(settings::CONTENT_VARIABLE).map_or("", String::as_str);
+        // The variable names one file, so the user's own leaves no place for sayso's.
+        let user_interface_config = run.env.get(INTERFACE_VARIABLE).map_or("", String::as_str);
+        if serves && user_interface_config.is_empty() {
+            launch.env.insert(INTERFACE_VARIABLE.into(), files.write_interface_config()?.to_string_lossy().into());
+        }
         let options = json!({
             "ask": run.options.ask,
             "hook": run.places.hook_words("opencode"),
             "journal": files.journal().to_string_lossy(),
             "lockName": lock::NO_PLUGIN,
+            "maxFileBytes": MAX_FILE_BYTES,
             "portFile": serves.then(|| files.port_file().to_string_lossy().into_owned()),
             "startVariables": for_start.iter().map(|(name, _)| name).collect::<Vec<_>>(),
             "userConfig": user_config,
+            "userInterfaceConfig": user_interface_config,
         });
         // A session that is only observed has no gate to lose.
         let locked = if run.options.observe { BTreeSet::new() } else { lock::agents(run) };

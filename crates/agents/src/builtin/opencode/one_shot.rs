@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use sayso_protocol::Refusal;
+use sayso_protocol::{Refusal, holder::Screen};
 
 use super::{files::Files, journal::Journal, lock::NO_PLUGIN};
-use crate::{Activity, Connection, Messaging, Sending, Terminal, View};
+use crate::{Activity, Connection, Message, Messaging, Terminal, View, Way};
 
 /// The journal is read this often, because OpenCode may work for long without printing.
 const READ_EVERY: Duration = Duration::from_secs(1);
@@ -39,7 +39,7 @@ impl Connection for OneShotConnection {
 
 #[async_trait]
 impl Messaging for OneShotConnection {
-    async fn send(&mut self, _text: &str) -> Result<Sending, Refusal> {
-        Ok(Sending::NotYet("it is a one-shot run"))
+    async fn way(&mut self, _message: &Message, _screen: &Screen) -> Result<Way, Refusal> {
+        Ok(Way::NotYet("it is a one-shot run"))
     }
 }

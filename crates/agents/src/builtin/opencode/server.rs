@@ -52,6 +52,10 @@ impl Server {
         self.request(Method::POST, route).timeout(CALL_TIMEOUT).json(body).send().await?.error_for_status().map(drop)
     }
 
+    pub async fn get(&self, route: &str) -> reqwest::Result<Value> {
+        self.request(Method::GET, route).timeout(CALL_TIMEOUT).send().await?.error_for_status()?.json().await
+    }
+
     pub fn news(&self) -> News {
         let (server, (announce, heard)) = (self.clone(), watch::channel(false));
         let listener = tokio::spawn(async move {

@@ -96,7 +96,7 @@ fn is_about(call: &ToolCall, permission: &str, request: &Value) -> bool {
 }
 
 /// Matches as OpenCode does: `*` and `?` are wildcards, and a pattern that ends in ` *` also matches without that end.
-fn matches(pattern: &str, subject: &str) -> bool {
+pub fn matches(pattern: &str, subject: &str) -> bool {
     let pattern = pattern.replace('\\', "/");
     let (stem, end) = pattern.strip_suffix(" *").map_or((pattern.as_str(), ""), |stem| (stem, "( .*)?"));
     let stem = regex_lite::escape(stem).replace(r"\*", ".*").replace(r"\?", ".");

@@ -8,7 +8,9 @@ import os
 from contextlib import suppress
 from typing import Any
 
-from . import bundled, steering
+from . import bundled, lock, steering
+from .journal import Journal
+from .metering import Meter
 from .session import Session
 
 
@@ -17,13 +19,21 @@ def register(ctx: Any) -> None:
     socket_path = os.environ.pop("SAYSO_HERMES_SOCKET", "")
     always_ask = os.environ.pop("SAYSO_HERMES_ASK", "") == "1"
     hook = os.environ.pop("SAYSO_HERMES_HOOK", "")
+    journal = Journal(os.environ.pop("SAYSO_HERMES_JOURNAL", ""))
+    lock_name = os.environ.pop("SAYSO_HERMES_LOCK", "")
     bundled.restore_variable(os.environ.pop("SAYSO_HERMES_BUNDLED", ""))
     with suppress(Exception):
-        session = Session(socket_path, always_ask)
+        session = Session(socket_path, always_ask, journal)
         if missing := bundled.missing(ctx):
             session.report_once(missing)
             bundled.restart_without_sayso()
+        is_steered = False
         if hook:
-            session.lack(steering.install(ctx._manager, json.loads(hook)))
+            session.lack(missing := steering.install(ctx._manager, json.loads(hook), journal))
+            is_steered = not missing
+        if is_steered:
+            Meter(journal, session.report).install(ctx._manager)
         bundled.load(ctx)
         session.start(ctx)
+        if is_steered and lock_name:
+            lock.unlock(lock_name)

@@ -29,6 +29,8 @@ class Call:
 
 class Current(threading.local):
     call: Call | None = None
+    # Who closed the call's request without allowing it.
+    denied_by: str | None = None
 
 
 current = Current()
@@ -36,7 +38,7 @@ current = Current()
 
 def begin(hooked: Json) -> Call:
     """Takes the arguments of Hermes's hook before a call."""
-    current.call = None
+    current.call = current.denied_by = None
     current.call = _call(hooked)
     return current.call
 

@@ -70,22 +70,24 @@ class Ledger:
                 request.offered = answer
                 request.replies.put(answer)
 
-    def close(self, request: Request, by: By, choice: str | None = None) -> None:
-        """Record how a request ended. Only the first call counts."""
+    def close(self, request: Request, by: By, choice: str | None = None) -> bool:
+        """Record how a request ended. Only the first call counts, and returns True."""
         with self._lock:
             if self._open.pop(request.id, None) is None:
-                return
+                return False
             self._closed.append({"id": request.id, "by": by, "choice": choice})
             if request.offered:
                 self.finish(request.offered.command_id, None if by == "sayso" else "the request closed first")
         self._changed()
+        return True
 
     def withdraw_all(self) -> None:
         with self._lock:
             for request in list(self._open.values()):
                 self.close(request, "withdrawn")
 
-    def finish(self, command_id: object, refusal: str | None) -> None:
+    def finish(self, command_id: object, refusal: str | None, *, is_unknown: bool = False) -> None:
+        """Record what became of a command. `is_unknown` is for a slash command that Hermes does not have."""
         with self._lock:
-            self._done.append({"id": command_id, "ok": refusal is None, "why": refusal})
+            self._done.append({"id": command_id, "ok": refusal is None, "why": refusal, "is_unknown": is_unknown})
         self._changed()

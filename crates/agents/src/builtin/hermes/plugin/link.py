@@ -18,8 +18,8 @@ REPOLL_SECONDS = 0.1
 SEND_SECONDS = 5.0
 # A daemon that hangs must not keep Hermes from exiting.
 FLUSH_SECONDS = 1.0
-# Hermes's usage counters announce nothing, so they are read on a timer, during a turn only.
-USAGE_SECONDS = 1.0
+# Hermes's queue of messages announces nothing, so the state is read on a timer, during a turn only.
+RECHECK_SECONDS = 1.0
 
 
 class Link:
@@ -58,7 +58,7 @@ class Link:
                     state = self._state()
                     if state != self._sent:
                         self._send(state, SEND_SECONDS)
-                timeout = USAGE_SECONDS if state["working"] else None
+                timeout = RECHECK_SECONDS if state["working"] else None
             except Exception:  # noqa: BLE001 - a thread that dies prints at the desk
                 self.up, self._sent = False, None
                 time.sleep(RETRY_SECONDS)

@@ -17,6 +17,7 @@ from . import calls, parts
 from .guards import check
 from .ledger import Answer, By, Ledger, Request
 from .link import Json, Link
+from .messages import Literal
 
 CHOICES = ("once", "session", "always", "deny")
 DECLINED = "The user declined to answer."
@@ -104,8 +105,8 @@ class Panels:
             by = "timeout"
             return result
         finally:
-            if self._asking.request:
-                self._ledger.close(self._asking.request, by)
+            if self._asking.request and self._ledger.close(self._asking.request, by):
+                calls.current.denied_by = by
             self._asking.active, self._asking.request = False, None
 
     def _ask_approval(self, callback: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
@@ -128,13 +129,15 @@ class Panels:
     def _settle_approval(self, request: Request, reply: Any) -> Any:
         if not isinstance(reply, Answer):
             self._ledger.close(request, "desk", str(reply))
+            calls.current.denied_by = "desk" if reply == "deny" else None
             return reply
+        calls.current.denied_by = "sayso" if reply.choice == "deny" else None
         if reply.choice == "deny" and reply.text:
             if check.running:
                 check.denial = reply.text
             else:
                 # Some tools, such as memory, ask directly and have no verdict to carry the message.
-                self._cli._pending_input.put(f"I denied that request: {reply.text}")
+                self._cli._pending_input.put(Literal(f"I denied that request: {reply.text}"))
         self._ledger.close(request, "sayso", reply.choice)
         return reply.choice
 

@@ -4,7 +4,8 @@ import atexit
 from collections.abc import Callable
 from typing import Any
 
-from . import arrival, guards, panels, parts
+from . import arrival, guards, messages, panels, parts
+from .journal import Journal
 from .ledger import Answer, Ledger
 from .link import Json, Link
 
@@ -18,7 +19,8 @@ WATCHED = frozenset({*MODALS, "_app", "_agent_running", "_should_exit", "agent",
 
 
 class Session:
-    def __init__(self, socket_path: str, always_ask: bool) -> None:
+    def __init__(self, socket_path: str, always_ask: bool, journal: Journal) -> None:
+        self._journal = journal
         self._has_daemon = bool(socket_path)
         self._always_ask = always_ask
         self._link = Link(socket_path, self._state, self._obey)
@@ -35,6 +37,10 @@ class Session:
         if self._has_daemon:
             self._link.start()
             atexit.register(self._end)
+
+    def report(self) -> None:
+        """Has the daemon look again, as after a new line in the journal."""
+        self._link.resend()
 
     def report_once(self, missing: list[str]) -> None:
         self.lack(missing)
@@ -55,12 +61,15 @@ class Session:
             self.lack(guards.force_manual_mode())
         if self._cli is not None or not self._has_daemon:
             return
-        self.lack(parts.absent("HermesCLI", cli, *WATCHED, "_pending_input") + panels.missing(cli) + guards.missing())
+        self.lack(parts.absent("HermesCLI", cli, *WATCHED) + messages.missing(cli) + panels.missing(cli))
+        self.lack(guards.missing())
         if self._missing:
             return
         guards.install()
         self._panels = panels.Panels(cli, self._ledger, self._link)
         self._panels.install()
+        self._messages = messages.Messages(cli)
+        self._messages.install()
         self._cli = cli
         parts.wrap(type(cli), "__setattr__", self._assign)
         self._link.changed()
@@ -97,18 +106,15 @@ class Session:
         cli = self._cli
         agent = getattr(cli, "agent", None)
         one_shot = agent is not None and cli._app is None
-        priced = getattr(agent, "session_cost_status", "unknown") != "unknown"
+        busy = cli is not None and (one_shot or bool(cli._agent_running) or self._messages.are_waiting())
         return {
             "missing": self._missing,
             "ready": self._drawn and not cli._should_exit,
-            "working": not self._ended and (one_shot or bool(getattr(cli, "_agent_running", False))),
+            "working": not self._ended and busy,
             "modal": next((text for name, text in MODALS.items() if getattr(cli, name, None)), None),
             "session_id": _typed(cli, "session_id", str) or None,
             "model": _typed(cli, "model", str) or None,
-            "steps": _typed(agent, "session_api_calls", int),
-            "input_tokens": _typed(agent, "session_prompt_tokens", int),
-            "output_tokens": _typed(agent, "session_completion_tokens", int),
-            "cost_usd": _typed(agent, "session_estimated_cost_usd", float) if priced else None,
+            "api_mode": _typed(agent or cli, "api_mode", str),
             **self._ledger.state(),
         }
 
@@ -121,7 +127,7 @@ class Session:
             case {"do": "answer", "request": str(request), "choice": str(choice)}:
                 self._ledger.offer(request, Answer(command["id"], choice, command.get("text")))
             case {"do": "message", "text": str(text)}:
-                self._ledger.finish(command["id"], self._submit(text))
+                self._submit(command["id"], text, is_command=command.get("is_command") is True)
             case {"do": "interrupt"}:
                 self._interrupt()
             case _:
@@ -133,18 +139,16 @@ class Session:
         if self._turn_interrupted and (agent := self._cli.agent):
             agent.interrupt()
 
-    def _submit(self, text: str) -> str | None:
-        """Queue a chat message, or return why not."""
+    def _submit(self, message_id: object, text: str, *, is_command: bool) -> None:
         state = self._state()
-        if state["missing"] or not state["ready"]:
-            return "Hermes is not taking messages"
-        if state["requests"] or state["modal"]:
-            return f"a {state['modal'] or 'request'} holds the input"
-        if not text.strip():
-            return "the message is empty"
-        # Hermes reads this queue between turns. The public inject_message would interrupt a running one.
-        self._cli._pending_input.put(text)
-        return None
+        if state["missing"] or not state["ready"] or state["requests"] or state["modal"]:
+            self._ledger.finish(message_id, "Hermes is not taking messages")
+        elif is_command and not self._messages.has_command(text):
+            self._ledger.finish(message_id, "Hermes has no such command", is_unknown=True)
+        else:
+            self._cli._pending_input.put(text if is_command else messages.Literal(text))
+            self._journal.write("message", id=message_id)
+            self._ledger.finish(message_id, None)
 
 
 def _typed(owner: object, name: str, kind: type) -> object:

@@ -3,6 +3,8 @@
 It wraps the plugin manager's dispatch, because Hermes drops registered hooks whenever it looks for plugins again.
 """
 
+import copy
+import functools
 import json
 import subprocess
 import tempfile
@@ -11,6 +13,7 @@ from contextlib import suppress
 from typing import Any
 
 from . import calls, parts
+from .journal import Journal
 from .link import Json
 
 BEFORE, AFTER, ENDED = "pre_tool_call", "transform_tool_result", "post_tool_call"
@@ -21,7 +24,7 @@ HINT_KEY = "sayso_hint"
 INTERRUPT_CHECK_SECONDS = 0.2
 
 
-def install(manager: Any, words: list[str]) -> list[str]:
+def install(manager: Any, words: list[str], journal: Journal) -> list[str]:
     """Puts the hook in place, or returns the parts that are missing for that."""
     if missing := parts.absent("PluginManager", manager, "invoke_hook", "has_hook"):
         return missing
@@ -31,16 +34,43 @@ def install(manager: Any, words: list[str]) -> list[str]:
         results = original(hook_name, **call)
         if hook_name == BEFORE:
             return [*_before(words, call), *results]
-        if hook_name == AFTER:
+        if hook_name == ENDED and (by := _stopper(call)):
+            journal.write("not run", id=call.get("tool_call_id"), by=by)
+        elif hook_name == AFTER and not _stopper(call):
             result = next((it for it in results if isinstance(it, str)), call.get("result"))
             return [*_after(words, call, result), *results]
-        if hook_name == ENDED and call.get("tool_name") in LOOP_TOOLS and call.get("status") in ("ok", "error"):
+        elif hook_name == ENDED and call.get("tool_name") in LOOP_TOOLS and call.get("status") in ("ok", "error"):
             _after(words, call, None)
         return results
 
     parts.wrap(manager, "invoke_hook", invoke)
     parts.wrap(manager, "has_hook", lambda original, name: name in (BEFORE, AFTER, ENDED) or original(name))
+    with suppress(AttributeError):
+        middleware = parts.module("hermes_cli.middleware")
+        parts.wrap(middleware, "run_tool_execution_middleware", functools.partial(_execute, words))
     return []
+
+
+def _stopper(call: Json) -> str | None:
+    """Says who kept a call from running, if anybody did."""
+    if call.get("status") == "cancelled":
+        return "withdrawn"
+    # Only the terminal tool's own result has this field. Any other tool may be quoting one.
+    is_denied = call.get("tool_name") == "terminal" and _fields(call.get("result")).get("status") == "blocked"
+    return (calls.current.denied_by or "hermes") if is_denied or call.get("status") == "blocked" else None
+
+
+def _execute(
+    words: list[str], run: Callable[..., Any], tool: str, args: Json, execute: Callable[[Json], Any], /, **context: Any
+) -> Any:
+    """Checks a call again if a plugin's middleware has rewritten it, which happens after the hook."""
+    checked = copy.deepcopy(args)
+
+    def execute_checked(final: Json) -> Any:
+        blocks = _before(words, {**context, "tool_name": tool, "args": final}) if final != checked else []
+        return json.dumps({"error": blocks[0]["message"]}) if blocks else execute(final)
+
+    return run(tool, args, execute_checked, **context)
 
 
 def _before(words: list[str], call: Json) -> list[Json]:

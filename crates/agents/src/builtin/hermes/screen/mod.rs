@@ -11,7 +11,7 @@ mod tests;
 mod tui;
 mod tui_frame;
 
-use sayso_protocol::holder::Row;
+use std::ops::Range;
 
 use crate::screen::{
     cursor_list::CursorList,
@@ -48,11 +48,14 @@ pub fn input(rows: &[String]) -> Input {
     Prompt::find(rows).map_or_else(|| tui::input(rows), |prompt| prompt.input(rows))
 }
 
-/// Hermes builds its agent in the first turn, and until then its status bar has no size for the context.
-pub fn agent_is_at_work(rows: &[String]) -> bool {
-    let above = Prompt::find(rows).and_then(|prompt| rows.get(..prompt.row)).unwrap_or_default();
+/// Gives the row of the input line while an agent is at work. Hermes builds its agent in the first turn, and until then
+/// its status bar has no size for the context.
+pub fn working_row(rows: &[String]) -> Option<usize> {
+    let prompt = Prompt::find(rows).map(|prompt| prompt.row);
+    let above = prompt.and_then(|row| rows.get(..row)).unwrap_or_default();
     let bar = above.iter().rfind(|row| row.trim_start().starts_with('⚕'));
-    input(rows) == Input::Working && !bar.is_some_and(|bar| bar.contains("│ ctx -- │"))
+    let is_at_work = input(rows) == Input::Working && !bar.is_some_and(|bar| bar.contains("│ ctx -- │"));
+    prompt.or_else(|| tui::input_row(rows)).filter(|_| is_at_work)
 }
 
 /// The card of a picker such as `/model`'s, which is no approval and which no reader knows.
@@ -62,10 +65,10 @@ pub fn picker(rows: &[String]) -> Option<Reading> {
     Some(menus::generic(above))
 }
 
-/// What the screen of `--tui` must show from its input line down, and from which row. `None` in the classic interface.
-pub fn tui_input_region(rows: &[String]) -> Option<(usize, Vec<Row>)> {
+/// Gives the rows of `--tui` from its input line down, as far as any status line. It is `None` in the classic interface.
+pub fn tui_input_rows(rows: &[String]) -> Option<Range<usize>> {
     let top = tui::input_row(rows).filter(|_| Prompt::find(rows).is_none())?;
-    Some((top, tui_frame::region(rows, top)))
+    Some(top..(top..rows.len()).find(|at| tui_frame::is_status(&rows[*at])).unwrap_or(rows.len()))
 }
 
 /// The conversation's id in the newest banner, which `/clear` draws again.

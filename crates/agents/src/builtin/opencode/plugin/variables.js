@@ -15,3 +15,11 @@ export function dropThoseDoneWith(names) {
   const installed = existsSync(join(config, "opencode/node_modules/@opencode-ai/plugin"));
   drop(names.filter((name) => installed || !name.startsWith("npm_")));
 }
+
+// MCP servers start while those variables may still be set. npm passes over one that is empty.
+export function keepFromServers(config, names) {
+  const blanks = Object.fromEntries(names.filter((name) => name in process.env).map((name) => [name, ""]));
+  for (const server of Object.values(config.mcp ?? {})) {
+    if (server.type === "local") server.environment = { ...blanks, ...server.environment };
+  }
+}
