@@ -131,4 +131,4 @@ def test_an_ask_with_no_dialog_is_answered_from_the_desk(sayso, new_desk):
     desk.shows("$ make ship")
     desk.enter("4 not on a Friday")
     desk.shows("not on a Friday\ncode 1")
-    assert "to answer" not in desk.screen()
+    assert "to answer" not in desk.screen() and sayso.json("asks", "--all")[0]["decided_by"] == "desk"

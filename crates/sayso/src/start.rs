@@ -65,7 +65,9 @@ fn finish(mut session: Session, out: Output) -> Result<ExitCode> {
     let code = session
         .exit_code
         .context(Refusal::new(ErrorCode::NotRunning, "the session was lost, so it has no exit code"))?;
-    if code != 0 {
+    if session.stopped {
+        note(format!("{} was stopped", session.label));
+    } else if code != 0 {
         let screen = api.get::<Text>(&["sessions", &session.id.0, "screen"])?.text;
         note(format!("{} exited with {code}. Its last screen:\n{}", session.label, visible(&screen)));
     }
