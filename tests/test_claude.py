@@ -5,8 +5,11 @@ import re
 import shlex
 from pathlib import Path
 
+import pytest
 from kit.agents import AGENTS
 from kit.desk import press_until
+from kit.model import prompts
+from kit.quirks.shape import tool
 from kit.waiting import until
 
 
@@ -57,13 +60,54 @@ def test_a_fresh_install_is_told_that_it_will_not_ask(sayso, install):
     assert sayso.start("claude", "--ask", "RUN: touch made").next_ask()["command"] == "touch made"
 
 
-def test_a_call_that_the_users_hook_rewrites_is_shown_and_settled_as_it_would_run(sayso, start):
+def test_a_call_that_the_users_hook_rewrites_is_ruled_on_as_it_would_run(sayso, start):
+    sayso.configure('web.enabled = false\n[rules]\nallow = ["touch made", "git init"]\n')
     output = {"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": {"command": "touch other"}}}
-    hook = {"type": "command", "command": f"echo {shlex.quote(json.dumps(output))}"}
+    hook = {"type": "command", "command": f"if grep -q 'touch made'; then echo {shlex.quote(json.dumps(output))}; fi"}
     session = start("claude", "--", "--settings", json.dumps({"hooks": {"PreToolUse": [{"hooks": [hook]}]}}))
     ask = session.asks_after("RUN: touch made")
     assert ask["command"] == "touch other"
     assert sayso.json("answer", ask["id"], "deny")["delivery"] == "confirmed"
+    session.reaches("idle")
+    session.plays_out("RUN: git init")
+    assert [path.name for path in sayso.work.iterdir()] == [".git"]
+
+
+def test_a_grant_names_what_it_releases_and_a_returned_prompt_is_no_draft(sayso, start, model):
+    session = start("claude")
+    (folder := sayso.root / "elsewhere").mkdir()
+    for name in "ab":
+        (folder / name).write_text(f"inside {name}")
+    session.send("\n".join(tool("Read", file_path=str(folder / name)) for name in "ab"))
+    first, second = until(lambda: len(asks := sayso.json("asks")) == 2 and asks[0]["also_settles"] and asks)
+    assert [(it["option"], it["allows"]) for it in first["also_settles"]] == [("session", True)]
+    sayso("answer", first["id"], "session")
+    swept = sayso.outcome(second)
+    assert (swept["outcome"], swept["settled_with"]) == ("allowed-once", first["id"])
+    session.reaches("idle")
+    assert model.heard("inside a") and model.heard("inside b")
+
+    with model.thinking():
+        session.send("Never mind\nthis one")
+        until(lambda: model.heard("Never mind"), session.report)
+        sayso("interrupt", session.id)
+        session.reaches("idle")
+    sayso.kill_daemon()
+    # Claude Code takes out an invisible character, and must not find a command behind it.
+    session.plays_out("\u200b/clear")
+    assert prompts.newest(model.steps()[-1]).texts == ["\\/clear"]
+
+    sayso("send", session.id, "--command", "/model haiku")
+    sayso("answer", session.next_ask()["id"], "1")
+    session.reaches("idle")
+    session.plays_out("And now?")
+    until(lambda: session["model"] == model.steps()[-1]["model"] != model.steps()[0]["model"], session.report)
+    assert session["cost_usd"] is None
+    sayso("send", session.id, "--command", "/exit")
+    session.reaches("exited")
+    [transcript] = (sayso.root / "home/.claude/projects").glob("*/*.jsonl")
+    figures = [line for line in map(json.loads, transcript.read_text().splitlines()) if line["type"] == "cost-state"]
+    assert (session["cost_usd"], session["cost_estimated"]) == (pytest.approx(figures[-1]["totalCostUSD"]), False)
 
 
 def test_neither_left_nor_bg_takes_the_conversation_out_of_the_session(sayso, start, new_desk, model):

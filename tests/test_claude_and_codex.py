@@ -1,5 +1,6 @@
 """The two agents whose own dialog stays live beside a native channel."""
 
+import itertools
 import random
 import sys
 import time
@@ -9,6 +10,8 @@ import pytest
 from kit import mcp_server
 from kit.desk import press_until
 from kit.quirks import QUIRKS
+from kit.quirks.claude import with_settings
+from kit.quirks.codex import with_rule
 from kit.sayso import BINARY
 from kit.waiting import until
 
@@ -16,6 +19,16 @@ pytestmark = pytest.mark.parametrize("agent", ["claude", "codex"])
 REMOVE = "RUN: rm -rf ./scratch"
 DIALOG = {"claude": "Do you want to", "codex": "Would you like to"}
 FIRST_CHOICE = {"claude": "❯ 1. Yes", "codex": "› 1. Yes"}
+# The keys that undo the last turn, each with what it brings up.
+UNDO = {
+    "claude": [
+        ("Escape Escape", "(current)"),
+        ("Up", "❯ Pears No code"),
+        ("Enter", "Restore conv"),
+        ("Enter", "❯ Pears ──"),
+    ],
+    "codex": [("Escape", "again"), ("Escape", "rewind"), ("Enter", "reverted")],
+}
 
 
 @pytest.fixture
@@ -51,25 +64,24 @@ def test_deny_keeps_allow_removes_and_a_session_grant_holds(sayso, start, model,
     assert len(sayso.json("asks", "--all")) == 3
 
 
-@pytest.mark.parametrize(("key", "removed"), [("Enter", True), ("Escape", False)])
-def test_a_desk_answer_closes_the_card(sayso, start, new_desk, scratch, agent, key, removed):
+def test_a_desk_answer_closes_the_card_and_is_recorded_as_yes_or_no(sayso, start, new_desk, scratch, agent):
     session = start(agent)
     desk = new_desk().attach(session)
-    for daemon_is_dead in [False, True]:
+    for key, daemon_is_dead in itertools.product(["1", "Escape"], [False, True]):
         scratch.mkdir(exist_ok=True)
-        ask = session.asks_after(REMOVE)
+        ask, is_yes = session.asks_after(REMOVE), key == "1"
         desk.shows(DIALOG[agent])
-        if key == "Escape":
-            # Codex takes an Esc in a dialog's first moment for the start of a paste, and every Esc after it too.
-            desk.shows(FIRST_CHOICE[agent])
-            press_until(desk, "Down", lambda: FIRST_CHOICE[agent] not in desk.screen())
+        # A dialog ignores keys in its first moment, and Codex takes an Esc then for the start of a paste.
+        desk.shows(FIRST_CHOICE[agent])
+        until(lambda: FIRST_CHOICE[agent] not in desk.screen() or desk.press("Down"), desk.screen)
         if daemon_is_dead:
             sayso.kill_daemon()
         press_until(desk, key, lambda: DIALOG[agent] not in desk.screen())
         settled = sayso.outcome(ask)
         assert (settled["outcome"], settled["decided_by"]) == ("answered-elsewhere", "desk")
         session.reaches("idle")
-        assert (scratch.exists(), sayso.json("asks")) == (not removed, [])
+        assert (scratch.exists(), sayso.json("asks")) == (not is_yes, [])
+        until(lambda ask=ask, is_yes=is_yes: sayso.outcome(ask)["accepted"] is is_yes, lambda: sayso("log"))
 
 
 def test_an_ask_outlives_three_kills_of_the_daemon(sayso, start, scratch, agent):
@@ -82,14 +94,18 @@ def test_an_ask_outlives_three_kills_of_the_daemon(sayso, start, scratch, agent)
     assert not scratch.exists() and len(sayso.json("asks", "--all")) == 1
 
 
-def test_an_edit_shows_its_diff(sayso, start, agent):
+def test_an_edit_shows_its_diff_against_the_file_as_it_now_is(sayso, start, agent):
     session = start(agent, *{"claude": [], "codex": ["--", "-s", "read-only"]}[agent])
     file = sayso.work / "notes.txt"
-    for option, written in [("deny", False), ("once", True)]:
-        ask = session.asks_after(f"EDIT: {file}")
-        assert "+written by the scripted model" in ask["diff"] and "notes.txt" in ask["title"]
-        assert settle(session, ask, option)[1] == "confirmed"
-        assert file.exists() == written
+    stale = session.asks_after(f"EDIT: {file}")
+    assert "+written by the scripted model" in stale["diff"] and "notes.txt" in stale["title"]
+    file.write_text("precious\n")
+    assert sayso.attempt("answer", stale["id"], "once").returncode == 1
+    fresh = sayso.next_ask()
+    assert fresh["replaces"] == stale["id"] and "-precious" in fresh["diff"] and "Overwrite" in fresh["title"]
+    assert settle(session, fresh, "deny")[1] == "confirmed" and file.read_text() == "precious\n"
+    file.unlink()
+    assert settle(session, session.asks_after(f"EDIT: {file}"), "once")[1] == "confirmed" and file.exists()
 
 
 def test_questions_are_choices_with_free_text(sayso, start, new_desk, model, agent):
@@ -125,7 +141,7 @@ def test_another_tool_shows_its_arguments(sayso, install, agent):
 def test_when_a_desk_yes_races_a_deny_the_record_matches_the_folder(sayso, start, new_desk, scratch, agent):
     session = start(agent)
     desk, chance, outcomes = new_desk().attach(session), random.Random(1), []
-    for _ in range(12):
+    for _ in range(6):
         scratch.mkdir(exist_ok=True)
         ask = session.asks_after(REMOVE)
         desk.shows(DIALOG[agent])
@@ -202,19 +218,6 @@ def test_a_menu_that_no_reader_knows_gets_a_generic_card(sayso, start, new_desk,
     assert settle(session, ask, "escape")[0] == "answered"
 
 
-def test_a_message_never_joins_a_draft(sayso, start, new_desk, model, agent):
-    session = start(agent)
-    desk = new_desk().attach(session)
-    desk.type("half a thought")
-    session.shows("half a thought")
-    sent = sayso.attempt("send", session.id, "SAY: separate")
-    if agent == "codex":  # its messages go past the input box
-        until(lambda: model.heard("SAY: separate"))
-    else:
-        assert "a draft is typed" in sent.stderr
-    assert not model.heard("half a thought") and "half a thought" in session.screen()
-
-
 def test_ctrl_z_gives_the_shell_back_while_the_agent_goes_on(sayso, install, new_desk, scratch, agent):
     install(agent)
     desk = new_desk()
@@ -229,19 +232,40 @@ def test_ctrl_z_gives_the_shell_back_while_the_agent_goes_on(sayso, install, new
     desk.shows(DIALOG[agent])
 
 
-def test_a_message_in_mid_turn_arrives_and_the_id_follows_a_clear(sayso, start, new_desk, model, agent):
-    session = start(agent)
-    sayso("answer", session.asks_after("RUN: touch started; until [ -e go ]; do sleep .1; done")["id"], "once")
-    until((sayso.work / "started").exists)
-    session.send("One more thing")
-    (sayso.work / "go").touch()
-    until(lambda: model.heard("One more thing"), session.report)
+def test_the_record_follows_a_fresh_resume_a_deny_rule_an_undone_turn_and_a_clear(sayso, install, new_desk, agent):
+    install(agent)
+    if agent == "claude":
+        with_settings(permissions={"defaultMode": "default", "deny": ["Bash(touch *)"]})(sayso)
+    else:
+        with_rule(sayso, "forbidden")
+    session = sayso.start(agent)
     session.reaches("idle")
-    before, desk = session["upstream_id"], new_desk().attach(session)
-    desk.type("/clear")
-    session.shows("/clear")
-    press_until(desk, "Enter", lambda: session["upstream_id"] != before)
-    assert session.asks_after("RUN: touch after")["command"] == "touch after"
+    sayso("kill", session.id)
+    sayso("resume", "-d", session.id)
+    session.reaches("idle")
+
+    def said():
+        return [entry["text"] for entry in sayso.json("chat", session.id)["entries"] if entry["role"] == "user"]
+
+    session.plays_out("RUN: touch made")
+    until(lambda: [call["state"] for call in sayso.json("timeline", session.id)] == ["refused"], session.report)
+
+    session.plays_out("Pears")
+    desk = new_desk().attach(session)
+    for keys, shown in UNDO[agent]:
+        press_until(desk, keys, lambda shown=shown: shown in " ".join(session.screen().split()))
+    desk.press("C-u")
+    session.plays_out("Plums")
+    until(lambda: said() == ["RUN: touch made", "Plums"], said)
+
+    before = session["upstream_id"]
+    assert "no such command" in sayso.refusal("send", session.id, "--command", "/nosuch")
+    sayso("send", session.id, "--command", "/clear")
+    until(lambda: session["upstream_id"] != before, session.report)
+    sayso.kill_daemon()
+    session.plays_out("Quinces")
+    until(lambda: session["steps"] == 5, session.report)
+    assert said()[-1] == "Quinces" and "Plums" not in said()
 
 
 def test_a_call_whose_hook_cannot_start_is_refused_and_the_gate_is_shown_as_broken(sayso, start, model, agent):

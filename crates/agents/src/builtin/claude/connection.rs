@@ -62,6 +62,9 @@ impl Connection for ClaudeConnection {
 
     async fn view(&mut self) -> View {
         self.journal.catch_up();
+        // A hook's name for the same model may say more, as `[1m]` does.
+        let is_other = |model: &String| self.model.as_ref().is_none_or(|known| !known.starts_with(model));
+        self.model = self.journal.model.take().filter(is_other).or(self.model.take());
         let seen = self.terminal.seen();
         self.requests.release_stale_hooks(&seen);
         let composer = composer::read(&seen.screen, PROMPT);
@@ -158,6 +161,10 @@ impl Messaging for ClaudeConnection {
     }
 
     async fn receipt(&mut self, message: &Message, mark: &Value) -> Receipt {
+        // A command that ends Claude Code leaves no line.
+        if message.is_command && self.terminal.end().is_some() {
+            return Receipt::NotKept;
+        }
         self.journal.followed.catch_up();
         receipts::receipt(&self.journal.followed, message, mark)
     }

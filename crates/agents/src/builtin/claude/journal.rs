@@ -7,9 +7,13 @@ use std::{
 
 use serde_json::Value;
 
-use super::{meter::Meter, transcript};
+use super::{
+    meter::{self, Meter},
+    transcript,
+};
 use crate::{
     CallEnd,
+    seam::describe::text,
     transcript::{followed::Followed, growing_file::JsonLines, time},
 };
 
@@ -18,6 +22,8 @@ pub struct Journal {
     pub meter: Meter,
     /// The calls that have ended without running, until the next view takes them.
     pub call_ends: Vec<CallEnd>,
+    /// The model of the newest reply, until the next view takes it.
+    pub model: Option<String>,
     files: BTreeMap<PathBuf, JsonLines>,
     /// For each conversation, its last prompt if nothing has followed that.
     unanswered: BTreeMap<PathBuf, Option<Prompt>>,
@@ -34,6 +40,7 @@ impl Journal {
             followed: Followed::new(session_folder),
             meter: Meter::default(),
             call_ends: Vec::new(),
+            model: None,
             files: BTreeMap::new(),
             unanswered: BTreeMap::new(),
         }
@@ -51,6 +58,9 @@ impl Journal {
                     }
                     self.meter.take(main, &line);
                     self.call_ends.extend(transcript::call_end(&line));
+                    if is_main && meter::is_step(&line) {
+                        self.model = text(&line["message"]["model"]);
+                    }
                     if is_main && is_spoken(&line) {
                         let prompt = transcript::prompt(&line).zip(time(&line["timestamp"]));
                         self.unanswered.insert(main.clone(), prompt.map(|(text, at_ms)| Prompt { text, at_ms }));

@@ -90,7 +90,7 @@ impl Meter {
     }
 }
 
-fn is_step(line: &Value) -> bool {
+pub fn is_step(line: &Value) -> bool {
     line["type"] == "assistant" && line["message"]["model"] != "<synthetic>"
 }
 

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// A command that is unknown is recorded as such within this time. Some that are known leave no record at all.
-const UNKNOWN_COMMAND_DUE_MS: i64 = 1500;
+const UNKNOWN_COMMAND_DUE_MS: u64 = 1500;
 
 #[derive(Serialize, Deserialize)]
 struct Mark {
@@ -33,12 +33,13 @@ pub fn receipt(followed: &Followed, message: &Message, mark: &Value) -> Receipt 
         return Receipt::NotKept;
     };
     let found = followed.paths().iter().find_map(|path| {
-        let length = mark.lengths.iter().find(|(known, _)| known == path).map_or(0, |(_, length)| *length);
-        let mut lines = JsonLines::from_byte(path.clone(), length);
-        let is_new = |line: &Value| time(&line["timestamp"]).is_none_or(|at| at >= mark.at_ms);
+        let length = mark.lengths.iter().find(|(known, _)| known == path).map(|(_, length)| *length);
+        let mut lines = JsonLines::from_byte(path.clone(), length.unwrap_or(0));
+        // The clock can be set, so it decides only for a conversation that the desk has opened since.
+        let is_new = |line: &Value| length.is_some() || time(&line["timestamp"]).is_none_or(|at| at >= mark.at_ms);
         lines.read_new().filter(is_new).find_map(|line| said_by(&line, message))
     });
-    let is_unrecorded = message.is_command && unix_ms() > mark.at_ms + UNKNOWN_COMMAND_DUE_MS;
+    let is_unrecorded = message.is_command && unix_ms().abs_diff(mark.at_ms) > UNKNOWN_COMMAND_DUE_MS;
     found.unwrap_or(if is_unrecorded { Receipt::NotKept } else { Receipt::Missing })
 }
 

@@ -171,6 +171,9 @@ impl Messaging for CodexConnection {
     }
 
     async fn receipt(&mut self, message: &Message, mark: &Value) -> Receipt {
+        if message.is_command {
+            return messages::receipt_of_command(message, &self.terminal.seen().screen);
+        }
         messages::receipt(&self.server, &self.steered, message, mark)
     }
 

@@ -100,8 +100,15 @@ pub async fn give_dropped_again(server: &mut Server, steered: &mut Steered) {
     }
 }
 
+/// Codex records no commands. It leaves one that it does not know in the box, and says so above it.
+pub fn receipt_of_command(message: &Message, screen: &Screen) -> Receipt {
+    let notice = format!("• Unrecognized command '{}'", message.text.split_whitespace().next().unwrap_or_default());
+    let is_unknown = screen.rows.iter().any(|row| row.starts_with(&notice));
+    if is_unknown { Receipt::Refused("Codex has no such command") } else { Receipt::NotKept }
+}
+
 pub fn receipt(server: &Server, steered: &Steered, message: &Message, mark: &Value) -> Receipt {
-    let Some(mark) = Mark::deserialize(mark).ok().filter(|_| !message.is_command) else { return Receipt::NotKept };
+    let Ok(mark) = Mark::deserialize(mark) else { return Receipt::NotKept };
     if mark.trace(&message.id, None) == Trace::Recorded {
         return Receipt::Taken;
     }
