@@ -51,7 +51,9 @@ def test_two_runs_in_one_repository_keep_apart_and_both_reach_the_users_history(
 
     sayso.work = root / "src"
     sayso.work.mkdir()
-    second = sayso.start("aider", "--one-shot", "!touch ran\nRUN: touch a\nRUN: touch b", "--", "--restore-chat-history")
+    second = sayso.start(
+        "aider", "--one-shot", "!touch ran\nRUN: touch a\nRUN: touch b", "--", "--restore-chat-history"
+    )
     for name, option in [("a", "deny"), ("b", "once")]:
         second.reaches("asking")
         [ask] = [it for it in sayso.json("asks") if it["id"] != slow["id"]]
