@@ -219,6 +219,10 @@ def test_a_session_without_its_hooks_is_refused_or_shown_as_broken(sayso, instal
     [listed] = sayso.json("ls")
     session = Session(sayso, listed["id"])
     until(lambda: session["gate"]["state"] == "broken", session.report)
+    if situation.exits:
+        session.reaches("exited")
+        assert session["gate"]["why"] in session.screen()
+        return
     assert "broken" in sayso("ls") and session["gate"]["why"] in sayso.attempt("ls").stderr
     assert session["gate"]["why"] in sayso.attempt("doctor").stdout and not (sayso.work / situation.made).exists()
 

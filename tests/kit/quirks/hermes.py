@@ -56,6 +56,6 @@ QUIRKS = Quirks(
     without_hooks={
         "safe mode": Situation(TOUCH, set_safe_mode),
         "saved safe mode": Situation(TOUCH, save_safe_mode),
-        "plugin not loaded": Situation(TOUCH, hide_safe_mode),
+        "plugin not loaded": Situation(TOUCH, hide_safe_mode, exits=True),
     },
 )

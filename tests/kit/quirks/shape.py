@@ -33,6 +33,8 @@ class Situation:
     arrange: Callable[[Sayso], list[str]] = lambda sayso: []
     # The file, counted from the session's folder.
     made: str = "made"
+    # The agent exits before it takes a message.
+    exits: bool = False
 
 
 @dataclass(frozen=True)
