@@ -21,7 +21,7 @@ def alive(session, word="kumquat"):
     session.shows(word)
 
 
-def test_on_a_full_disk_the_recording_stops_and_no_unstored_answer_is_acknowledged(sayso):
+def test_on_a_full_disk_the_recording_pauses_and_no_unstored_answer_is_acknowledged(sayso):
     (data := sayso.home / "data").mkdir()
     mount = 'mount -t tmpfs -o size=2m none "$1" && exec "$2" daemon run'
     daemon = subprocess.Popen(["unshare", "-rm", "sh", "-c", mount, "sh", data, BINARY], env=sayso.env)
@@ -46,6 +46,9 @@ def test_on_a_full_disk_the_recording_stops_and_no_unstored_answer_is_acknowledg
     filler.unlink()
     sayso("answer", ask["id"], "once")
     assert asker.wait() == 0
+    until(lambda: session.send("room again") or "has a gap" in session["warning"], session.report)
+    session.send("kept")
+    until(lambda: "kept" in sayso("logs", session.id).partition("some output is missing here")[2])
 
 
 def test_a_recording_cut_in_mid_write_reads_up_to_the_cut(sayso):
