@@ -7,10 +7,11 @@ from chaos.run import run
 from kit.waiting import has_ended, until
 
 
-def test_no_answer_goes_wrong_whatever_is_killed_or_stalled(sayso):
+def test_no_answer_or_message_goes_wrong_whatever_is_killed_or_stalled(sayso):
     counts, faults = run(sayso, seed=1, asks=200)
     assert faults == []
     assert set(counts["asks"]) == {"native", "screen", "external"} and counts["answers sent"]["already_settled"]
+    assert counts["messages"]["taken"] and counts["messages"]["queued"]
 
 
 def test_a_deny_rule_holds_for_an_ask_that_a_dying_daemon_had_only_stored(sayso):

@@ -14,7 +14,7 @@ SHOWN_OF_EACH_KIND = 2
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser("scripts/chaos", description="Answers asks under faults, and checks each one.")
+    parser = argparse.ArgumentParser("scripts/chaos", description="Checks answers and messages under faults.")
     parser.add_argument("--seed", type=int, required=True)
     parser.add_argument("--asks", type=int, default=10_000, help="at least this many (default: %(default)s)")
     args = parser.parse_args()

@@ -2,16 +2,21 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 
 from kit.sayso import Json
 
-from .history import Attempt, History, Receipt, Request, request_name
+from .history import Attempt, History, Message, Receipt, Request, request_name
 
 OUTCOMES = {"once": "allowed-once", "deny": "rejected"}
+# What a sender may be told of a message that must arrive, and of one that must not.
+ARRIVES, NEVER_ARRIVES = {"taken", "queued", "edited"}, {"not sent", "withdrawn"}
 
 
 def faults(history: History, asks: list[Json]) -> Iterator[str]:
     yield from history.faults
+    for session, heard in history.heard.items():
+        yield from of_messages(history.messages[session], heard)
     by_id = {ask["id"]: ask for ask in asks}
     asks_of: defaultdict[str, list[Json]] = defaultdict(list)
     attempts_at: defaultdict[str, list[Attempt]] = defaultdict(list)
@@ -85,6 +90,26 @@ def of_request(request: Request, asks: list[Json]) -> Iterator[str]:
         yield "cancelled while its asker waited"
     if "hook released" in request.events:
         yield "a waiting hook was sent away"
+
+
+def of_messages(sent: list[Message], heard: list[str]) -> Iterator[str]:
+    """Whether an agent heard each message as often as its sender was told, as last edited, and in order."""
+    by_name: defaultdict[str, list[Message]] = defaultdict(list)
+    for message in sent:
+        by_name[message.name].append(message)
+    names = [text.removesuffix(" edited") for text in heard]
+    times = Counter(names)
+    for name, equals in by_name.items():
+        if times[name] < sum(it.told in ARRIVES for it in equals):
+            yield f"a message was lost: {equals}"
+        if times[name] > sum(it.told not in NEVER_ARRIVES for it in equals):
+            yield f"a message arrived twice, or though it was not sent: {equals}"
+    for name, text in zip(names, heard, strict=True):
+        if not any(text in (it.texts or {it.name}) for it in by_name.get(name, [])):
+            yield f"a message arrived with the wrong text: {text!r}"
+    place = {name: at for at, name in enumerate(by_name)}
+    known = [name for name in names if name in place]
+    yield from (f"a message was overtaken: {b} by {a}" for a, b in pairwise(known) if place[a] > place[b])
 
 
 def gist(ask: Json) -> Json:

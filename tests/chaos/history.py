@@ -37,7 +37,22 @@ class Attempt:
 
 
 @dataclass
+class Message:
+    """One message. Its name is its first text, which the message before it may have too."""
+
+    name: str
+    key: str
+    # The last that its sender learned of it.
+    told: str = "no reply"
+    # The texts that it may have after an edit.
+    texts: set[str] = field(default_factory=set)
+
+
+@dataclass
 class History:
+    # What was sent to each session, and what its agent heard, both in order.
+    messages: dict[str, list[Message]] = field(default_factory=dict)
+    heard: dict[str, list[str]] = field(default_factory=dict)
     requests: dict[str, Request] = field(default_factory=dict)
     attempts: list[Attempt] = field(default_factory=list)
     # Each settlement on the event stream.
@@ -58,6 +73,7 @@ class History:
             "answers sent": Counter(map(reply, self.attempts)),
             "received from": Counter(it.by for request in self.requests.values() for it in request.receipts),
             "in the agents": Counter(event for request in self.requests.values() for event in request.events),
+            "messages": Counter(message.told for sent in self.messages.values() for message in sent),
             "harm done": Counter(self.harms),
         }
 

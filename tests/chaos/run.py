@@ -14,10 +14,12 @@ from . import checks
 from .answerers import Answerers
 from .askers import Asker
 from .saboteur import Saboteur
+from .senders import Sender
 from .sessions import Lane, install_stand_ins
 from .world import STUCK_AFTER, World
 
 AGENTS, ASKERS = ["claude"] * 5 + ["parrot"] * 3, 3
+LISTENERS = ["claude", "claude", "scribe"]
 # A run of fewer asks has no long stalls and hardly a pause between faults.
 SHORT_RUN = 1000
 
@@ -28,6 +30,7 @@ def run(sayso: Sayso, seed: int, asks: int) -> tuple[dict[str, Counter[str]], li
     sayso.configure('[web]\nenabled = false\n[rules]\ndeny = ["sudo"]\n')
     install_stand_ins(world)
     lanes = [Lane(world, agent, number) for number, agent in enumerate(AGENTS)]
+    lanes += [Sender(world, agent, number) for number, agent in enumerate(LISTENERS)]
     saboteur = Saboteur(world, lanes, is_short=asks < SHORT_RUN)
     sayso("daemon", "start")
 

@@ -9,10 +9,13 @@ from pathlib import Path
 
 from kit.waiting import has_ended, until
 
+from .senders import Sender
 from .sessions import Lane
 from .world import DAEMON_GONE, World
 
 POINTS = ["stored", "leased", "claimed", "sent", "told", "settling", "settled", "ending", "resuming", "caught-up"]
+HANDOVER_POINTS = ["attempted", "typed", "submitted", "handed"]
+ENDS_IN_HANDOVER = 0.3  # the share of those stops at which a session that takes messages also loses its holder
 # Only a daemon that takes over from a dead one comes by these.
 AFTER_A_CRASH = {"resuming", "caught-up"}
 ANYWHERE = "a random moment"
@@ -32,7 +35,7 @@ class Saboteur:
 
     def run(self) -> None:
         while True:
-            deck = [(point, harm) for point in [*POINTS, ANYWHERE] for harm in ("killed", "stalled")]
+            deck = [(point, harm) for point in [*POINTS, *HANDOVER_POINTS, ANYWHERE] for harm in ("killed", "stalled")]
             self.luck.shuffle(deck)
             while deck:
                 if self.world.enough.wait(self.luck.uniform(0.05, 0.2 if self.is_short else 3)):
@@ -60,6 +63,8 @@ class Saboteur:
             pid = self.await_stop(point)
         else:
             pid = self.stop_at(point)
+        if pid and point in HANDOVER_POINTS and self.luck.random() < ENDS_IN_HANDOVER:
+            self.kill_a_holder([lane for lane in self.lanes if isinstance(lane, Sender)])
         if pid:
             self.harm(pid, point, harm)
         return bool(pid)
@@ -70,9 +75,13 @@ class Saboteur:
             os.kill(pid, signal.SIGSTOP)
             return pid
         (self.folder / point).touch()
-        if point == "ending" and self.luck.choice(self.lanes).kill_holder():
-            self.world.history.harms.append("holder killed")
+        if point == "ending":
+            self.kill_a_holder(self.lanes)
         return self.await_stop(point)
+
+    def kill_a_holder(self, lanes: list[Lane]) -> None:
+        if self.luck.choice(lanes).kill_holder():
+            self.world.history.harms.append("holder killed")
 
     def await_stop(self, point: str) -> int | None:
         armed, deadline = self.folder / point, time.monotonic() + POINT_DUE

@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import termios
+import threading
 import time
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from kit.sayso import BINARY, Json
 from kit.waiting import has_ended, until
 
 from .history import Receipt, Request
-from .stand_ins import parrot
+from .stand_ins import parrot, scribe
 from .stand_ins.agent import DESK_KEYS
 from .world import STUCK_AFTER, World
 
@@ -31,8 +32,12 @@ def install_stand_ins(world: World) -> None:
     for folder in (programs, manifests, world.diaries):
         folder.mkdir()
     (manifests / "parrot.toml").write_text(parrot.MANIFEST)
-    for agent in CHANNELS:
-        (programs / agent).write_text(f'#!/bin/sh\nexec "{sys.executable}" -SB -m chaos.stand_ins.{agent} "$@"\n')
+    (manifests / "scribe.toml").write_text(scribe.MANIFEST)
+    for agent in [*CHANNELS, "scribe"]:
+        # The last argument is the diary, whose name says whether this Claude Code is to take messages.
+        choose = f'module={agent}\ncase "$*" in */talk-claude*) module=talker;; esac'
+        start = f'exec "{sys.executable}" -SB -m "chaos.stand_ins.$module" "$@"'
+        (programs / agent).write_text(f"#!/bin/sh\n{choose}\n{start}\n")
         (programs / agent).chmod(0o755)
     world.sayso.env |= {"PATH": f"{programs}:{world.sayso.env['PATH']}", "PYTHONPATH": str(Path(__file__).parents[1])}
 
@@ -47,15 +52,18 @@ class Lane:
         self.last: Request | None = None
         self.press_at: float | None = None
         self.killed = self.finished = False
+        # The holder is not killed while this is held.
+        self.spared = threading.Lock()
 
     def kill_holder(self) -> bool:
         """The caller holds `calm`, so no session is starting."""
-        holder, self.holder = self.holder, None
-        if holder is None or has_ended(holder):
+        if self.holder is None or has_ended(self.holder) or not self.spared.acquire(blocking=False):
             return False
+        holder, self.holder = self.holder, None
         self.killed = True
         with contextlib.suppress(ProcessLookupError):
             os.kill(holder, signal.SIGKILL)
+        self.spared.release()
         return True
 
     def run(self) -> None:
@@ -101,16 +109,22 @@ class Lane:
                 if time.monotonic() > moved_at + STUCK_AFTER:
                     return self.world.fault(f"stuck: {diary.name} at {self.last}")
         self.holder = self.press_at = None
-        if self.killed and self.last and not self.last.receipts:
+        if self.killed:
+            self.excuse_last_request()
+        elif not self.finished:
+            self.world.fault(f"a session died: {diary.name} {session['id']}")
+
+    def excuse_last_request(self) -> None:
+        if self.last and not self.last.receipts:
             self.last.cut_off = True
             self.last.events.add("holder killed")
-        if not (self.killed or self.finished):
-            self.world.fault(f"a session died: {diary.name} {session['id']}")
 
     def take(self, entry: Json) -> None:
         requests, event = self.world.history.requests, entry["event"]
         if event == "finished":
             self.finished = True
+        elif event == "Enter reached a dialog":
+            self.world.fault(f"{event}: {self.name}")
         elif event == "decided unasked":
             # No rule of the run is about the stand-in's commands, and only a person may decide them.
             self.world.fault(f"the hook before a call said {entry['decision']}: {entry['request']}")

@@ -29,6 +29,8 @@ class Claude(Agent):
         self.hooks = json.loads(Path(sys.argv[sys.argv.index("--settings") + 1]).read_text())["hooks"]
         self.transcript = self.diary.parent.with_name("transcripts") / f"{self.diary.name}.jsonl"
         self.outlived: list[tuple[str, Hook]] = []
+        # The descriptor from which a dialog reads the keys of the desk.
+        self.desk, self.harms_hooks = 0, True
 
     def report(self, state: str, dialog: str = "") -> None:
         more = f":kind=permission:msg={base64.b64encode(dialog.encode()).decode()}" if dialog else ""
@@ -62,7 +64,7 @@ class Claude(Agent):
             self.note(request, "decided unasked", decision=decided)
             self.record(subagent, "user", {"type": "tool_result", "tool_use_id": call_id})
             return
-        while select.select([0], [], [], 0)[0] and os.read(0, 1):
+        while select.select([self.desk], [], [], 0)[0] and os.read(self.desk, 1):
             pass  # With no dialog up, keys answer nothing.
         self.note(request, "asked", command=command)
         hook = self.start_hook("PermissionRequest", **call)
@@ -78,7 +80,7 @@ class Claude(Agent):
     def announce(self, **call: object) -> str | None:
         """Runs the hook before a call, and gives its decision. One that is killed with its shell has none."""
         hook = self.start_hook("PreToolUse", **call)
-        if self.luck.random() < ANNOUNCEMENT_KILLED:
+        if self.luck.random() < ANNOUNCEMENT_KILLED and self.harms_hooks:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(hook.pid, signal.SIGKILL)
         output = hook.communicate()[0]
@@ -91,13 +93,13 @@ class Claude(Agent):
         if not subagent:
             self.report("blocked", dialog)
         assert hook.stdout
-        signals, waiting = self.plan_harm(), [hook.stdout.fileno()]
+        signals, waiting = self.plan_harm() if self.harms_hooks else [], [hook.stdout.fileno()]
         while True:
             if signals and signals[0][0] < time.monotonic() and waiting:
                 self.note(request, f"hook {signals[0][1].name}")
                 hook.send_signal(signals.pop(0)[1])
-            ready = select.select([0, *waiting], [], [], TICK if signals else None)[0]
-            if any(ready):
+            ready = select.select([self.desk, *waiting], [], [], TICK if signals else None)[0]
+            if set(ready) - {self.desk}:
                 if decision := decision_of(hook):
                     self.note(request, "received", by="sayso", **decision)
                     return decision["option"], "hook"
@@ -105,7 +107,7 @@ class Claude(Agent):
                 signals, waiting = [], []
                 if subagent:
                     self.report("blocked", dialog)
-            elif ready and (option := DESK_KEYS[os.read(0, 1).decode()]) and not (subagent and waiting):
+            elif ready and (option := DESK_KEYS[os.read(self.desk, 1).decode()]) and not (subagent and waiting):
                 self.note(request, "received", option=option, by="desk")
                 if waiting:
                     # After a Yes, Claude Code leaves the hook running.
