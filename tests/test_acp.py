@@ -163,8 +163,10 @@ def test_a_prompt_that_was_edited_at_the_desk_after_an_interrupt_is_kept(sayso, 
     session.shows("ZQ")
     client = Client(sayso, "claude")
     client.result(load(client, session.id, sayso.work))
-    assert "a draft is typed" in client.error(client.prompt(session.id, "SAY: Hello"))
-    assert "ZQ" in session.screen()
+    turn = client.prompt(session.id, "SAY: Hello")
+    until(lambda: "The prompt waits, because a draft is typed" in said(client.messages), client.report)
+    client.cancel(session.id)
+    assert client.result(turn) == CANCELLED and session["queued"] == [] and "ZQ" in session.screen()
 
 
 def test_bad_requests_name_their_cause_and_the_server_goes_on(sayso):

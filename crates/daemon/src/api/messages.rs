@@ -45,6 +45,6 @@ pub async fn withdraw_message(
     Valid(Path((id, message))): Valid<Path<(String, String)>>,
 ) -> Reply<Session> {
     let session = daemon.sessions.roster.find(&id)?;
-    daemon.sessions.outbox.withdraw(&session.id, &message)?;
+    daemon.sessions.withdraw_message(&session, &message).await?;
     Ok(Json(daemon.sessions.roster.find(&session.id.0)?))
 }

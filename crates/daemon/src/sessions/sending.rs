@@ -46,7 +46,13 @@ impl Sessions {
         let is_command = self.outbox.is_command(&session.id, id);
         check_text(&text, is_command)?;
         self.supervisors.check_message(&session.id, &text, is_command).await?;
+        self.outbox.await_attempt(&session.id, id).await;
         self.outbox.edit(&session.id, id, text)
+    }
+
+    pub async fn withdraw_message(&self, session: &Session, id: &str) -> Result<(), Refusal> {
+        self.outbox.await_attempt(&session.id, id).await;
+        self.outbox.withdraw(&session.id, id)
     }
 
     /// Refuses a new message that is known not to get through.

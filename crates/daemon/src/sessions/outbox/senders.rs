@@ -1,5 +1,7 @@
 //! What senders do with the outbox.
 
+use std::time::Duration;
+
 use sayso_protocol::{ErrorCode, Refusal, SessionId};
 use sha2::{Digest, Sha256};
 use tokio::sync::watch;
@@ -11,6 +13,7 @@ use crate::{
 };
 
 const ID_BYTES: usize = 4;
+const ATTEMPT_PATIENCE: Duration = Duration::from_secs(1);
 
 pub fn letter(kind: LetterKind, text: &str) -> Result<Letter, Refusal> {
     let id = sayso_system::random_hex(ID_BYTES).map_err(Refusal::internal)?;
@@ -60,6 +63,15 @@ impl Outbox {
 
     pub fn is_command(&self, session: &SessionId, id: &str) -> bool {
         self.read(session, |line| line.0.iter().any(|it| it.letter.id == id && it.letter.is_command)) == Some(true)
+    }
+
+    /// Waits a moment for an attempt at a queued message to end, since many end with nothing sent.
+    pub async fn await_attempt(&self, session: &SessionId, id: &str) {
+        let is_it = |entry: &&Entry| entry.letter.id == id && entry.letter.kind != LetterKind::Awaited;
+        let standing = self.read(session, |line| line.0.iter().find(is_it).map(|entry| entry.standing.subscribe()));
+        if let Some(mut standing) = standing.flatten() {
+            let _ = tokio::time::timeout(ATTEMPT_PATIENCE, standing.wait_for(|it| *it != Standing::Sending)).await;
+        }
     }
 
     /// Gives a message a new text. It keeps its place, and one that had failed is tried again.

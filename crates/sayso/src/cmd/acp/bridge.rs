@@ -243,7 +243,10 @@ impl Bridge {
         for caution in cautions.iter().filter(|caution| !self.told_cautions.contains(caution)) {
             self.client.remark(&visible_line(caution));
         }
-        self.told_cautions = cautions;
+        // A prompt has no reason during each try, and its reason is not to be told again after each.
+        if held_up.is_none_or(|prompt| prompt.reason.is_some()) {
+            self.told_cautions = cautions;
+        }
     }
 
     /// A refusal is final, but a daemon that went away comes back.
