@@ -73,7 +73,8 @@ class Claude(Agent):
         if option == "once" and is_slow:
             time.sleep(SLOW_TOOL_TIME)
         decision = {"decision": "accept" if option == "once" else "reject", "source": source}
-        self.record(subagent, "user", {"type": "tool_result", "tool_use_id": call_id}, permissionDecision=decision)
+        result: dict[str, object] = {"type": "tool_result", "tool_use_id": call_id}
+        self.record(subagent, "user", result, permissionDecision=decision, toolDenialByPerson=source == "user_reject")
         if option == "once":
             self.start_hook("PostToolUse", tool_use_id=call_id, **call).communicate()
 
