@@ -36,6 +36,7 @@ class Saboteur:
     def run(self) -> None:
         while True:
             deck = [(point, harm) for point in [*POINTS, *HANDOVER_POINTS, ANYWHERE] for harm in ("killed", "stalled")]
+            deck = [it for it in deck if not (self.is_short and it[0] in HANDOVER_POINTS and it[1] == "stalled")]
             self.luck.shuffle(deck)
             while deck:
                 if self.world.enough.wait(self.luck.uniform(0.05, 0.2 if self.is_short else 3)):

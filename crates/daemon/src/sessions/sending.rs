@@ -9,7 +9,7 @@ use tokio::{sync::watch::Receiver, time::timeout};
 
 use super::{
     Sessions,
-    outbox::{self, HELD, Standing},
+    outbox::{self, ENDED, HELD, Standing},
 };
 use crate::store::{Letter, LetterKind};
 
@@ -36,6 +36,9 @@ impl Sessions {
             }
         };
         if message.queue {
+            if session.state.has_ended() {
+                self.outbox.explain(&session.id, ENDED);
+            }
             return Ok(());
         }
         let patience = message.timeout_ms.map_or(DEFAULT_SEND_TIMEOUT, Duration::from_millis).min(MAX_SEND_TIMEOUT);

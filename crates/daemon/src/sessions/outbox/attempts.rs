@@ -3,7 +3,7 @@
 use sayso_agents::Attempt;
 use sayso_protocol::{ErrorCode, Refusal, SessionId};
 
-use super::{Entry, Moment, Outbox, Standing, require_stored};
+use super::{ENDED, Entry, Moment, Outbox, Standing, require_stored};
 use crate::store::{KeyFate, Letter, LetterKind, Stage};
 
 /// A message that the agent has been given this often without keeping it is refused.
@@ -124,7 +124,7 @@ impl Outbox {
                 }
             }
         });
-        self.explain(session, "the session has ended");
+        self.explain(session, ENDED);
     }
 }
 

@@ -9,6 +9,7 @@ use tokio::sync::watch;
 use crate::store::{Letter, LetterKind, Stage};
 
 const STRANDED: &str = "the session ended while it was handed over; resuming the session settles it";
+pub const ENDED: &str = "the session has ended; resuming it delivers the message";
 pub const HELD: &str = "the agent has it in a queue of its own, and has not yet taken it up";
 
 /// What the sender of a message is told.
@@ -57,12 +58,10 @@ impl Entry {
     }
 }
 
-/// The kinds of message that an agent can be given at one moment.
+/// Whether an agent is at rest, with no turn running or about to begin.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Moment {
-    /// It has not begun on the prompt that it was started with.
-    Starting,
-    Working,
+    Busy,
     Idle,
 }
 
@@ -123,11 +122,11 @@ mod tests {
         let next = |letters: &[_], moment| line(letters).next(moment).map(|letter| letter.id.clone()).unwrap();
         let [awaited, first, news, queued] = [Awaited, FirstPrompt, News, Queued].map(|kind| (kind, Stage::Waiting));
         let failed = [Stage::Refused("no".into()), Stage::Unconfirmed("maybe".into())].map(|stage| (Queued, stage));
-        assert_eq!(next(&[queued.clone(), awaited.clone()], Moment::Working), "0");
-        assert_eq!(next(&[&failed[..], std::slice::from_ref(&awaited)].concat(), Moment::Working), "2");
-        assert_eq!(next(&[news.clone(), awaited.clone()], Moment::Working), "1");
+        assert_eq!(next(&[queued.clone(), awaited.clone()], Moment::Busy), "0");
+        assert_eq!(next(&[&failed[..], std::slice::from_ref(&awaited)].concat(), Moment::Busy), "2");
+        assert_eq!(next(&[news.clone(), awaited.clone()], Moment::Busy), "1");
         assert_eq!(next(&[news, awaited], Moment::Idle), "0");
-        assert_eq!(next(&[queued, first], Moment::Starting), "1");
+        assert_eq!(next(&[queued, first], Moment::Busy), "1");
     }
 
     #[test]

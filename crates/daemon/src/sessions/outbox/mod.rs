@@ -14,8 +14,8 @@ use std::{
 
 use anyhow::Result;
 pub use attempts::Ending;
+pub use line::{ENDED, HELD, Moment, Standing};
 use line::{Entry, Line};
-pub use line::{HELD, Moment, Standing};
 use sayso_protocol::{Refusal, SessionId};
 pub use senders::letter;
 
@@ -46,7 +46,12 @@ impl Outbox {
             lines.entry(session).or_default().0.push(Entry::new(letter));
         }
         let outbox = Self { store, roster, supervisors, lines: Mutex::new(lines) };
-        outbox.roster.all().iter().for_each(|session| outbox.change(&session.id, |_| ()));
+        for session in outbox.roster.all() {
+            outbox.change(&session.id, |_| ());
+            if session.state.has_ended() {
+                outbox.explain(&session.id, ENDED);
+            }
+        }
         Ok(outbox)
     }
 

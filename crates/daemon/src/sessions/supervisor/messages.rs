@@ -101,11 +101,8 @@ impl Supervisor<'_> {
     }
 
     fn moment(&self) -> Moment {
-        match self.turn_due {
-            TurnDue::OnceReady => Moment::Starting,
-            due if self.is_ready && !due.is_awaited(Instant::now()) => Moment::Idle,
-            _ => Moment::Working,
-        }
+        let turn_is_due = self.turn_due == TurnDue::OnceReady || self.turn_due.is_awaited(Instant::now());
+        if self.is_ready && !turn_is_due { Moment::Idle } else { Moment::Busy }
     }
 
     /// Gives what the next letter waits for, apart from what only its agent can tell.
@@ -187,6 +184,8 @@ impl Supervisor<'_> {
         };
         chaos::point("handed");
         match &ending {
+            // An earlier daemon sent it, so its turn is not still to come.
+            Ending::Taken if underway.letter.stage != Stage::Waiting => {}
             Ending::Taken if underway.turn_has_begun => self.turn_due = TurnDue::No,
             Ending::Taken => self.expect_turn(),
             _ if underway.letter.kind == LetterKind::Awaited => self.rest(RECHECK),
