@@ -77,7 +77,7 @@ def test_a_long_chat_comes_in_pages_and_a_new_conversation_starts_again(sayso, s
     assert said(session, "user") == [pasted]
     first = chat(session)["conversation"]
     end_turn(session)
-    session.send("/clear")
+    sayso("send", session.id, "--command", "/clear")
     until(lambda: chat(session)["conversation"] != first)
     session.send("SAY: anew")
     until(lambda: said(session, "agent") == ["anew"], lambda: chat(session))
