@@ -14,6 +14,9 @@ def test_an_interrupt_straight_after_a_message_ends_that_turn_and_not_the_agent(
         status, body = sayso.api("POST", f"/sessions/{session.id}/interrupt")
         assert status == 200, f"{body}\n{session.report()}"
         session.reaches("idle")
+        if agent == "aider":
+            # A new daemon must keep the gap too, though it did not press the first key.
+            sayso.kill_daemon()
 
 
 def test_hermes_without_its_plugin_is_not_quit_by_an_early_interrupt(sayso, start):
@@ -21,16 +24,6 @@ def test_hermes_without_its_plugin_is_not_quit_by_an_early_interrupt(sayso, star
     session.send(f"SLOW: {2 * TIMEOUT}\nSAY: Too late")
     sayso("interrupt", session.id)
     session.reaches("idle")
-
-
-def test_a_new_daemon_does_not_quit_the_agent_with_a_second_key(sayso, start, model):
-    session = start("aider")
-    for turn in ["First turn", "Second turn"]:
-        session.send(f"SLOW: {2 * TIMEOUT}\n{turn}")
-        until(lambda turn=turn: model.heard(turn), session.report)
-        sayso("interrupt", session.id)
-        session.reaches("idle")
-        sayso.kill_daemon()
 
 
 def test_an_interrupt_ends_a_one_shot_run_of_claude_code(sayso, install, model):

@@ -6,6 +6,7 @@ import queue
 import re
 import threading
 import time
+from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from .claude import RULE, Claude
@@ -59,7 +60,7 @@ class Talker(Claude):
             self.write_down(queued if self.state == "working" else prompt, text)
             self.prompts.put(text)
 
-    def write_down(self, entry: dict[str, object] | dict[str, str], text: str) -> None:
+    def write_down(self, entry: Mapping[str, object], text: str) -> None:
         """The transcript's line is also the witness, so that a kill cannot come between the two."""
         timestamp = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         with self.transcript.open("a") as file:
