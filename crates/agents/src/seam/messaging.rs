@@ -59,12 +59,7 @@ pub trait Messaging: Send {
 
     /// Passes the message on, for [`Way::Native`]. An error means that the agent has not got it and never will. If that
     /// is not known, as after a timeout, the answer is `Sent`, and the receipt decides.
-    async fn hand_over(&mut self, message: &Message) -> Result<Sending, Refusal> {
-        self.send(&message.wrapped).await
-    }
-
-    /// Sends a message with no confirmation. `way` and `hand_over` replace it.
-    async fn send(&mut self, _text: &str) -> Result<Sending, Refusal> {
+    async fn hand_over(&mut self, _message: &Message) -> Result<Sending, Refusal> {
         Err(Refusal::bad_request("this session takes no messages"))
     }
 
@@ -98,7 +93,8 @@ pub enum Way {
     NotYet(&'static str),
     /// The message is typed into the input box, and submitted once it is seen there.
     Typed(Typing),
-    /// The program has no box that sayso can read, so these keys enter and submit the message in one write.
+    /// The program has no box that sayso can read, so these keys enter and submit the message in one write. If it
+    /// keeps no record either, it has taken the message once it has read the keys.
     Line { keys: String, guards: Vec<Expect> },
     /// The adapter's `hand_over` passes it on.
     Native,
@@ -160,8 +156,6 @@ pub enum Receipt {
 #[derive(Debug, PartialEq, Eq)]
 pub enum Sending {
     Sent,
-    /// The message has been handed over. Sending the same text again tells what came of it.
-    Underway,
     /// Nothing was sent. The text gives the reason, which should soon pass.
     NotYet(&'static str),
     /// Nothing was sent, because the input box holds text.

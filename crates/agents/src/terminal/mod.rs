@@ -140,20 +140,9 @@ impl Terminal {
         Some(found.ok()?.ok()?.screen.clone())
     }
 
-    /// Types a message if the stage's expectations hold.
+    /// Writes keys if the stage's expectations hold. Nothing confirms them, so a message takes a [`handover`] instead.
     pub(crate) async fn type_message(&self, stage: GuardedKeys) -> Result<Sending, Refusal> {
-        self.type_in_stages(vec![stage]).await
-    }
-
-    /// Types a message in stages, of which the first enters it and the last submits it.
-    pub(crate) async fn type_in_stages(&self, stages: Vec<GuardedKeys>) -> Result<Sending, Refusal> {
-        let written = self.write(&new_id(), stages, false).await?;
-        if written.failure.is_some() && written.stages_done > 0 {
-            let why =
-                "the message was typed but not submitted, because the screen changed; attach to submit or clear it";
-            return Err(Refusal::new(ErrorCode::PromptChanged, why));
-        }
-        sending(written.failure)
+        sending(self.write(&new_id(), vec![stage], false).await?.failure)
     }
 
     /// Runs stages whose last one confirms an answer.

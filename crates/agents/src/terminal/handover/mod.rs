@@ -226,7 +226,9 @@ impl Handover {
             Way::Line { keys, guards } => {
                 let stage = GuardedKeys { expect: guards, patience_ms: 0, keys };
                 let written = terminal.write(&id, vec![stage], false).await?;
-                if written.failure.is_none() && written.was_read {
+                if written.was_read
+                    && agent.receipt(&self.attempt.message, &self.attempt.mark).await == Receipt::NotKept
+                {
                     return Ok(Progress::Taken);
                 }
                 sending(written.failure)
@@ -246,7 +248,7 @@ impl Handover {
         };
         self.since = Instant::now();
         Ok(match sent {
-            Ok(Sending::Sent | Sending::Underway) => {
+            Ok(Sending::Sent) => {
                 self.submits = 1;
                 Progress::Underway
             }
@@ -298,15 +300,15 @@ impl Handover {
     }
 
     async fn follow(&mut self, agent: &mut dyn Messaging, terminal: &Terminal) -> Result<Progress, Refusal> {
-        let receipt = match self.attempt.route {
-            Route::Line if self.is_unread && self.since.elapsed() < UNREAD_RECHECK => return Ok(Progress::Held),
-            // A program with no input box has no record either, and has the message once it has read it.
-            Route::Line => {
-                self.is_unread = terminal.screen().await?.input_waits;
-                if self.is_unread { Receipt::Held } else { Receipt::Taken }
+        let mut receipt = agent.receipt(&self.attempt.message, &self.attempt.mark).await;
+        // A program with neither an input box nor a record has the message once it has read it.
+        if (self.attempt.route, receipt) == (Route::Line, Receipt::NotKept) {
+            if self.is_unread && self.since.elapsed() < UNREAD_RECHECK {
+                return Ok(Progress::Held);
             }
-            Route::Typed | Route::Native => agent.receipt(&self.attempt.message, &self.attempt.mark).await,
-        };
+            self.is_unread = terminal.screen().await?.input_waits;
+            receipt = if self.is_unread { Receipt::Held } else { Receipt::Taken };
+        }
         let screen = terminal.seen().screen.clone();
         let shown = if self.attempt.route == Route::Typed { agent.input_box(&screen) } else { InputBox::Missing };
         if matches!(shown, InputBox::Empty(_)) && self.clearings > 0 && !matches!(self.stage, Stage::Cleared) {
