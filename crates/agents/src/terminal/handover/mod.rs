@@ -99,7 +99,7 @@ pub struct Handover {
 }
 
 enum Stage {
-    Prepared(Way, Screen),
+    Prepared(Way, Box<Screen>),
     /// An earlier daemon stored the attempt.
     Recalled,
     /// The attempt was made before the session was resumed, so only the agent's record can tell of it.
@@ -143,7 +143,7 @@ impl Handover {
         let mark = agent.mark(&message).await;
         let attempt =
             Attempt { message, mark, route, desk_key_ms: screen.last_answer_key_ms, holder: terminal.holder() };
-        Ok(Ok(Self::at(Stage::Prepared(way, screen), attempt)))
+        Ok(Ok(Self::at(Stage::Prepared(way, Box::new(screen)), attempt)))
     }
 
     /// Takes up an attempt that an earlier daemon stored. It is only ever settled, and never sent further.

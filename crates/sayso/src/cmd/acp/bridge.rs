@@ -99,7 +99,7 @@ impl Bridge {
             Input::Prompt(message, responder) => {
                 let key = match sayso_system::random_hex(KEY_BYTES) {
                     Ok(key) => key,
-                    Err(error) => return reply(responder, Err(error.into())),
+                    Err(error) => return reply(responder, Err(error)),
                 };
                 self.relay.get_or_insert_default();
                 self.remarks.drain(..).for_each(|remark| self.client.remark(remark));
