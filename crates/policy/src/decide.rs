@@ -1,11 +1,21 @@
 //! The order in which rules and classes have their say.
 
-use std::path::Path;
+use sayso_effects::{Effects, Surroundings};
+use sayso_protocol::{Action, Class, Form, ToolCall};
 
-use sayso_protocol::{Action, Class, Form, RuleList, Shell, ToolCall};
-use sayso_shell::{Evaluation, Ruling, Script};
+use crate::{
+    Cause, Decision, GateSettings, Rules, Stance,
+    case::{Case, INSIDE},
+    classes::Ruling,
+    decision::Finding,
+    restriction,
+    rules::Holding,
+    scope::Scope,
+    sparing::{self, Cover, Weighed},
+};
 
-use crate::{Cause, Decision, Disk, GateSettings, Rules, Stance, scope::Scope};
+const LEAVES_SANDBOX: &str =
+    "it leaves the agent's sandbox, which only the class `read` or an `unsandboxed` rule spares";
 
 /// The part of the config that decides calls.
 #[derive(Clone, Copy)]
@@ -15,144 +25,108 @@ pub struct Policy<'a> {
     pub has_judge: bool,
 }
 
-/// Where a call is made.
-#[derive(Clone, Copy)]
-pub struct Surroundings<'a> {
-    /// The folder of the session that makes it, if a session does.
-    pub session_folder: Option<&'a Path>,
-    pub disk: &'a dyn Disk,
-}
-
 impl Policy<'_> {
     pub fn decide(&self, call: &ToolCall, around: Surroundings) -> Decision {
-        let Some(shell) = call.shell() else {
-            let class = match call.action {
-                Action::Read { .. } | Action::Converse { .. } => Class::Read,
-                // An address can also carry something out, so a fetch takes the stricter of the two settings.
-                Action::Fetch { .. } if self.gate.read >= self.gate.write => Class::Read,
-                _ => Class::Write,
-            };
-            return self.by_class(call, class, Insight::Whole);
-        };
-        let script = Script::parse(&shell.text);
-        let scope = Scope::of(call.folder.as_deref(), Some(&script), around);
-        let whole = self.of_script(call, shell, &script, &scope);
-        let lines = shell.text.lines().filter(|line| runs_line_by_line(shell) && !line.trim().is_empty());
-        let by_line = lines.map(|line| self.of_script(call, shell, &Script::parse(line), &scope));
-        by_line.fold(whole, |so_far, next| {
-            let class = so_far.class.max(next.class);
-            let stances = [so_far.stance, next.stance];
-            let strictest = Decision { class, ..std::cmp::max_by_key(next, so_far, |it| (it.stance, it.class)) };
-            // The judge's yes would also answer for the line that is left to the agent.
-            let is_split = stances.contains(&Stance::Judge) && stances.contains(&Stance::Agent);
-            if is_split { Decision { stance: Stance::Ask, ..strictest } } else { strictest }
-        })
+        self.decide_case(&Case::of(call, call.command(), around))
     }
 
     /// Says whether deny or ask rules hold for a session in this folder.
     pub fn restricts(&self, around: Surroundings) -> bool {
-        let rules = self.rules.holding(&Scope::of(None, None, around), &[]);
-        !rules.deny.is_empty() || !rules.ask.is_empty()
+        self.rules.holding(&Scope::of(&Effects::default(), around), &[]).restricts()
     }
 
-    fn of_script(&self, call: &ToolCall, shell: &Shell, script: &Script, scope: &Scope) -> Decision {
-        let rules = self.rules.holding(scope, sparing_lists(call));
-        let (class, insight) = match shell.form {
-            Form::Foreign => (script.class().max(Class::Write), Insight::Foreign),
-            Form::Script | Form::Lines if script.is_literal() => (script.class(), Insight::Whole),
-            Form::Script | Form::Lines | Form::Screen => (script.class(), Insight::Partial),
-        };
-        let (evaluation, by_class) = (rules.evaluate(script), self.by_class(call, class, insight));
-        let decided = |stance, cause, Evaluation { part, why, .. }| Decision { stance, class, cause, part, why };
-        let unreadable_restricted = insight == Insight::Foreign && !(rules.deny.is_empty() && rules.ask.is_empty());
-        match (evaluation.decision, evaluation.rule.clone()) {
-            (Ruling::Deny, Some(rule)) => decided(Stance::Deny, Cause::Rule(rule), evaluation),
-            _ if by_class.stance == Stance::Deny => by_class,
-            (Ruling::Ask, Some(rule)) => decided(Stance::Ask, Cause::Rule(rule), evaluation),
-            _ if evaluation.may_be_denied => decided(Stance::Ask, Cause::PossibleRule, evaluation),
-            _ if unreadable_restricted => {
-                let why = "sayso cannot read this shell's language, so a deny or ask rule could match".into();
-                decided(Stance::Ask, Cause::PossibleRule, Evaluation { why, part: None, ..evaluation })
+    pub(crate) fn decide_case(&self, case: &Case) -> Decision {
+        let rules = self.rules.holding(&case.scope, case.sparing_lists());
+        self.decide_by(case, &rules)
+    }
+
+    pub(crate) fn decide_by(&self, case: &Case, rules: &Holding) -> Decision {
+        let whole = self.of_case(case, rules);
+        // An agent may run each line by itself, so that none can pass for part of another's here-document.
+        let text = case.call.command().filter(|text| case.form() != Form::Script && text.trim().contains('\n'));
+        let lines = text.into_iter().flat_map(str::lines).filter(|line| !line.trim().is_empty());
+        lines.map(|line| self.of_case(&Case::of(case.call, Some(line), case.around), rules)).fold(whole, Decision::together_with)
+    }
+
+    fn of_case(&self, case: &Case, rules: &Holding) -> Decision {
+        let weighed = sparing::weigh(case, &rules.allow);
+        let least = if case.form() == Form::Foreign { Class::Run } else { Class::Read };
+        let class = weighed.iter().map(|it| it.class).fold(least, Class::max);
+        let names_files = matches!(case.call.action, Action::Shell(_) | Action::Edit { .. });
+        let strays = names_files && !case.scope.keeps_to_session(&case.effects);
+        let Finding { stance, cause, part, why } = self.finding(case, rules, &weighed, class);
+        Decision { stance, class, cause, part, why, effects: case.effects.sentences(), strays }
+    }
+
+    fn finding(&self, case: &Case, rules: &Holding, weighed: &[Weighed], class: Class) -> Finding {
+        let is_foreign = case.form() == Form::Foreign;
+        let mut classes = weighed.iter().map(|it| it.class).chain([class]).chain(is_foreign.then_some(Class::Write));
+        let denied_class = classes.find(|class| self.gate.stance(*class) == Stance::Deny);
+        let possibly = |why: &str| Finding { stance: Stance::Ask, cause: Cause::PossibleRule, part: None, why: why.into() };
+        match (restriction::find(case, rules), denied_class) {
+            (Some(found), _) if found.stance == Stance::Deny => found,
+            (_, Some(class)) => {
+                let about = weighed.iter().find(|it| it.class == class);
+                self.worded(case, &Ruling { stance: Stance::Deny, cause: Cause::Class(class, None), about })
             }
-            _ if let Some(elsewhere) = self.restricted_elsewhere(script, scope) => {
-                decided(Stance::Ask, Cause::PossibleRule, elsewhere)
+            (Some(found), None) => found,
+            _ if is_foreign && rules.restricts() => {
+                possibly("sayso cannot read this shell's language, so a deny or ask rule could match")
             }
-            (Ruling::Allow, Some(rule)) if is_exact(shell) => decided(Stance::Allow, Cause::Rule(rule), evaluation),
-            _ if call.leaves_sandbox() && by_class.cause == Cause::Nothing && self.allows_inside(script, scope) => {
-                Decision { cause: Cause::LeavesSandbox, why: LEAVES_SANDBOX.into(), ..by_class }
+            _ if let Some(found) = self.restricted_elsewhere(case) => {
+                Finding { part: found.part, ..possibly(&format!("its folder is unknown, and in some project {}", found.why)) }
             }
-            _ if call.leaves_sandbox() && by_class.cause == Cause::Nothing => {
-                Decision { why: LEAVES_SANDBOX.into(), ..by_class }
-            }
-            (Ruling::Ask, None) if by_class.cause == Cause::Nothing => {
-                decided(Stance::Agent, Cause::Nothing, evaluation)
-            }
-            _ => by_class,
+            _ if let Some(allowed) = allowed_by_rules(case, weighed) => allowed,
+            _ => self.by_settings(case, weighed),
         }
     }
 
-    /// Finds a project's rule that would restrict the script, had its unknown folder been that project's.
-    fn restricted_elsewhere(&self, script: &Script, scope: &Scope) -> Option<Evaluation> {
-        let evaluation = scope.is_partly_unknown.then(|| self.rules.restricting_somewhere().evaluate(script))?;
-        let why = match &evaluation.rule {
-            Some(rule) => format!("its folder is unknown, and a project has the {} rule `{rule}`", evaluation.decision),
-            None if evaluation.may_be_denied => "its folder is unknown, and a project's deny rule could match".into(),
-            None => return None,
-        };
-        Some(Evaluation { why, ..evaluation })
+    /// Finds a project's rule that would restrict the call, had its unknown folder been that project's.
+    fn restricted_elsewhere(&self, case: &Case) -> Option<Finding> {
+        case.scope.is_partly_unknown.then(|| restriction::find(case, &self.rules.restricting_somewhere()))?
     }
 
-    fn allows_inside(&self, script: &Script, scope: &Scope) -> bool {
-        self.rules.holding(scope, INSIDE).evaluate(script).decision == Ruling::Allow
+    fn by_settings(&self, case: &Case, weighed: &[Weighed]) -> Finding {
+        let mut ruling = self.by_classes(case, weighed);
+        if case.form() == Form::Foreign && ruling.cause == Cause::Nothing && self.gate.write == Stance::Allow {
+            (ruling.stance, ruling.cause) = (Stance::Ask, Cause::Class(Class::Write, Some("not literal")));
+        }
+        if ruling.cause == Cause::Nothing && case.call.leaves_sandbox() {
+            let inside = self.rules.holding(&case.scope, INSIDE);
+            if allowed_by_rules(case, &sparing::weigh(case, &inside.allow)).is_some() {
+                ruling.cause = Cause::LeavesSandbox;
+            }
+        }
+        self.worded(case, &ruling)
     }
 
-    fn by_class(&self, call: &ToolCall, class: Class, insight: Insight) -> Decision {
-        let tightened = |but| (Stance::Ask, Cause::Class(Some(but)));
-        let (stance, cause) = match self.gate.stance(class) {
-            Stance::Deny => (Stance::Deny, Cause::Class(None)),
-            _ if insight == Insight::Foreign && self.gate.holds_calls() => tightened("not a shell that sayso reads"),
-            Stance::Agent => (Stance::Agent, Cause::Nothing),
-            Stance::Allow | Stance::Judge if insight != Insight::Whole => tightened("not literal"),
-            Stance::Allow if call.leaves_sandbox() && class != Class::Read => (Stance::Agent, Cause::LeavesSandbox),
-            Stance::Judge if call.leaves_sandbox() => tightened("it leaves the agent's sandbox"),
-            Stance::Judge if class == Class::Irreversible => (Stance::Ask, Cause::Class(None)),
-            Stance::Judge if !self.has_judge => tightened("no judge is configured"),
-            stance => (stance, Cause::Class(None)),
+    fn worded(&self, case: &Case, Ruling { stance, cause, about }: &Ruling) -> Finding {
+        let uncovered = about.and_then(|it| if let Cover::Missing(why) = &it.cover { why.clone() } else { None });
+        let why = match cause {
+            Cause::Class(class, None) if self.gate.is_inherited(*class) => {
+                format!("`{class}` is not set under [gate], so it follows `read` and `write`")
+            }
+            Cause::Class(class, None) => format!("`{class}` under [gate] decides"),
+            Cause::Class(_, Some(but)) => format!("[gate] asks about it: {but}"),
+            _ if case.call.leaves_sandbox() => LEAVES_SANDBOX.into(),
+            _ => match (about.map(|it| &it.effect.target), &uncovered) {
+                (Some(sayso_effects::Target::Doubt(why)), _) => why.to_string(),
+                (_, Some(why)) => why.clone(),
+                _ => "no rule or class allows it, so the agent's own settings decide".into(),
+            },
         };
-        let why = match &cause {
-            Cause::Class(None) => format!("`{class}` under [gate] decides"),
-            Cause::Class(Some(but)) => format!("[gate] asks about it: {but}"),
-            Cause::LeavesSandbox => LEAVES_SANDBOX.into(),
-            _ => "no rule or class speaks of it, so the agent's own settings decide".into(),
-        };
-        Decision { stance, class, cause, part: None, why }
+        let part = about.filter(|_| *stance != Stance::Allow).and_then(|it| case.part(it.effect));
+        Finding { stance: *stance, cause: cause.clone(), part, why }
     }
 }
 
-const LEAVES_SANDBOX: &str =
-    "it leaves the agent's sandbox, which only the class `read` or an `unsandboxed` rule spares";
-const INSIDE: &[RuleList] = &[RuleList::Allow, RuleList::Unsandboxed];
-
-/// How much of a call sayso understands. Something graver than its class could hide in the rest.
-#[derive(Clone, Copy, PartialEq)]
-enum Insight {
-    Whole,
-    Partial,
-    /// It is written for a shell whose language sayso cannot read.
-    Foreign,
-}
-
-/// Gives the lists whose rules may allow the call.
-pub(crate) fn sparing_lists(call: &ToolCall) -> &'static [RuleList] {
-    if call.leaves_sandbox() { &[RuleList::Unsandboxed] } else { INSIDE }
-}
-
-/// Says whether the text is just what a POSIX shell will get. No rule allows any other.
-pub(crate) fn is_exact(shell: &Shell) -> bool {
-    matches!(shell.form, Form::Script | Form::Lines)
-}
-
-/// Says whether each line may run by itself, so that none can pass for part of another's here-document.
-fn runs_line_by_line(shell: &Shell) -> bool {
-    shell.form != Form::Script && shell.text.trim().contains('\n')
+/// Gives the first allow rule, if such rules spare all of the call.
+fn allowed_by_rules(case: &Case, weighed: &[Weighed]) -> Option<Finding> {
+    let (first, rule) = weighed.iter().find_map(|it| if let Cover::Rule(rule) = it.cover { Some((it, rule)) } else { None })?;
+    weighed.iter().all(|it| !matches!(it.cover, Cover::Missing(_))).then(|| Finding {
+        stance: Stance::Allow,
+        cause: Cause::Rule(rule.to_string()),
+        part: case.part(first.effect),
+        why: "every part is allowed".into(),
+    })
 }

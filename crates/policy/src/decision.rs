@@ -13,6 +13,18 @@ pub struct Decision {
     pub part: Option<String>,
     /// The reason in plain words.
     pub why: String,
+    /// What the call does beyond reading, in plain words, the gravest first.
+    pub effects: Vec<String>,
+    /// It is a command or an edit that may touch files beyond its session's folder.
+    pub strays: bool,
+}
+
+/// The part of a decision that one rule or setting gives.
+pub(crate) struct Finding {
+    pub stance: Stance,
+    pub cause: Cause,
+    pub part: Option<String>,
+    pub why: String,
 }
 
 /// What in the config led to a decision.
@@ -23,23 +35,33 @@ pub enum Cause {
     Rule(String),
     /// A deny or ask rule could match once the call runs.
     PossibleRule,
-    /// The setting of the call's class. The text, if any, says why that was tightened, as in "not literal".
-    Class(Option<&'static str>),
+    /// The setting of this class of the call's. The text, if any, says why that was tightened, as in "not literal".
+    Class(Class, Option<&'static str>),
     /// It would have been allowed, had it stayed in the agent's sandbox.
     LeavesSandbox,
 }
 
 impl Decision {
+    /// Gives the decision on a call of which this and the other are parts.
+    pub(crate) fn together_with(self, other: Self) -> Self {
+        let (stances, strays) = ([self.stance, other.stance], self.strays || other.strays);
+        let gravest = if other.class > self.class { &other } else { &self };
+        let (class, effects) = (gravest.class, gravest.effects.clone());
+        let strictest = Self { class, effects, strays, ..std::cmp::max_by_key(other, self, |it| (it.stance, it.class)) };
+        // The judge's yes would also answer for the part that is left to the agent.
+        let is_split = strictest.stance == Stance::Judge && stances.contains(&Stance::Agent);
+        if is_split { Self { stance: Stance::Ask, ..strictest } } else { strictest }
+    }
+
     /// Names the cause as the log and the card show it, such as `rule: git push` or `policy: write: irreversible`.
     pub fn label(&self) -> Option<String> {
-        let class =
-            if self.class == Class::Irreversible { "write: irreversible".into() } else { self.class.to_string() };
+        let named = |class: Class| if class == Class::Irreversible { "write: irreversible".into() } else { class.to_string() };
         Some(match &self.cause {
             Cause::Nothing => return None,
             Cause::Rule(rule) => format!("rule: {rule}"),
             Cause::PossibleRule => format!("rule: {}", self.why),
-            Cause::Class(None) => format!("policy: {class}"),
-            Cause::Class(Some(but)) => format!("policy: {class}: {but}"),
+            Cause::Class(class, None) => format!("policy: {}", named(*class)),
+            Cause::Class(class, Some(but)) => format!("policy: {}: {but}", named(*class)),
             Cause::LeavesSandbox => "policy: it leaves the agent's sandbox".into(),
         })
     }

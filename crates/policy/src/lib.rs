@@ -4,18 +4,21 @@
 //! cannot disagree. It is a pure function of the call and the config. What it must know of files comes in through
 //! [`Disk`], and it knows nothing of agents or the daemon.
 
+mod case;
+mod classes;
 mod decide;
 mod decision;
-mod disk;
 mod offer;
+mod restriction;
+mod rule;
 mod rules;
 mod scope;
 mod settings;
-#[cfg(test)]
-mod tests;
+mod sparing;
 
-pub use decide::{Policy, Surroundings};
+pub use decide::Policy;
 pub use decision::{Cause, Decision};
-pub use disk::Disk;
+pub use rule::{Rule, separate_rules};
 pub use rules::{Folder, Rules};
+pub use sayso_effects::{Disk, Entry, Files, Landmarks, Surroundings};
 pub use settings::{GateSettings, Stance, Unattended};

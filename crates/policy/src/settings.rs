@@ -9,6 +9,9 @@ use serde::Deserialize;
 pub struct GateSettings {
     pub read: Stance,
     pub write: Stance,
+    run: Option<Stance>,
+    outside: Option<Stance>,
+    secret: Option<Stance>,
     pub irreversible: Stance,
     pub unattended: Unattended,
     /// An ask that is still open after this long is refused.
@@ -40,16 +43,39 @@ pub enum Unattended {
 
 impl GateSettings {
     pub fn stance(&self, class: Class) -> Stance {
+        // A class that is not set holds whatever `read` or `write` would have held.
+        let inherited = match self.read.max(self.write) {
+            Stance::Allow | Stance::Agent => Stance::Agent,
+            Stance::Judge | Stance::Ask => Stance::Ask,
+            Stance::Deny => Stance::Deny,
+        };
+        self.own_stance(class).unwrap_or(inherited)
+    }
+
+    pub(crate) fn is_inherited(&self, class: Class) -> bool {
+        self.own_stance(class).is_none()
+    }
+
+    fn own_stance(&self, class: Class) -> Option<Stance> {
         match class {
-            Class::Read => self.read,
-            Class::Write => self.write,
-            Class::Irreversible => self.irreversible,
+            Class::Read => Some(self.read),
+            Class::Write => Some(self.write),
+            Class::Run => self.run,
+            Class::Outside => self.outside,
+            Class::Secret => self.secret,
+            Class::Irreversible => Some(self.irreversible),
         }
+    }
+
+    /// Says whether a rule may spare an effect of this class while the rest of its call is left to other classes.
+    /// Whoever holds every read, write or irreversible call sees each command that rules do not cover whole.
+    pub(crate) fn yields_in_part(&self, class: Class) -> bool {
+        self.stance(class) < Stance::Ask || (matches!(class, Class::Run | Class::Outside | Class::Secret) && !self.is_inherited(class))
     }
 
     /// Says whether some class must be stopped even where the agent would not ask.
     pub fn holds_calls(&self) -> bool {
-        [self.read, self.write, self.irreversible].iter().any(|stance| *stance > Stance::Agent)
+        Class::ALL.iter().any(|class| self.stance(*class) > Stance::Agent)
     }
 }
 

@@ -39,6 +39,8 @@ pub struct Checked {
     pub part: Option<String>,
     pub why: String,
     pub class: Class,
+    /// What the call does beyond reading, in plain words, the gravest first.
+    pub effects: Vec<String>,
     pub hints: Vec<Hint>,
     /// The rules that a card would offer to save.
     pub proposed_rules: Vec<String>,
@@ -79,9 +81,15 @@ impl NewCheck {
     }
 }
 
+/// Takes a tool's name as Claude Code spells it.
 fn named_tool(name: &str) -> Action {
+    let is = |names: &str| names.split(' ').any(|known| known.eq_ignore_ascii_case(name));
     match mcp_names(name) {
         Some((server, tool)) => Action::Mcp { server: server.into(), tool: tool.into(), arguments: String::new() },
+        None if is("read glob grep ls") => Action::Read { paths: Vec::new() },
+        None if is("edit write multiedit notebookedit") => Action::Edit { paths: Vec::new(), diff: None },
+        None if is("webfetch") => Action::Fetch { urls: Vec::new() },
+        None if is("websearch task agent todowrite") => Action::Converse { arguments: String::new() },
         None => Action::Other { arguments: String::new() },
     }
 }

@@ -13,6 +13,9 @@ pub struct Assessment {
     pub class: Option<Class>,
     /// The rule or policy behind this ask, such as `policy: write: irreversible`. Null if only the agent wanted to ask.
     pub policy: Option<String>,
+    /// What the call does beyond reading, in plain words, the gravest first. Untrusted.
+    #[serde(default)]
+    pub effects: Vec<String>,
     pub hints: Vec<Hint>,
     /// Null unless briefs are configured.
     pub brief: Option<Brief>,
@@ -20,12 +23,25 @@ pub struct Assessment {
     pub proposed_rules: Option<ProposedRules>,
 }
 
+/// How grave a call is. The variants run from the lightest to the gravest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Class {
+    /// It only looks, and at nothing secret.
     Read,
+    /// It changes only the project or a temporary folder.
     Write,
+    /// It runs what sayso cannot see into.
+    Run,
+    /// It reaches beyond the project.
+    Outside,
+    /// It reads or writes credentials, or writes what controls sayso, an agent, git or the shell.
+    Secret,
     Irreversible,
+}
+
+impl Class {
+    pub const ALL: [Self; 6] = [Self::Read, Self::Write, Self::Run, Self::Outside, Self::Secret, Self::Irreversible];
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

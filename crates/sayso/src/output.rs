@@ -63,6 +63,7 @@ pub fn card_body(ask: &Ask) -> Vec<String> {
     block("| ", card.diff.as_deref());
     block("| ", card.details.as_deref());
     let assessment = &ask.assessment;
+    assessment.effects.iter().for_each(|effect| block("! ", Some(&visible_line(effect))));
     block("", (assessment.class == Some(sayso_protocol::Class::Irreversible)).then_some("This cannot be undone."));
     block("brief (model-written): ", assessment.brief.as_ref().and_then(|brief| brief.text.as_deref()));
     block("no brief: ", assessment.brief.as_ref().and_then(|brief| brief.error.as_deref()));

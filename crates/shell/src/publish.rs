@@ -1,6 +1,5 @@
 //! Whether a command gives CI something new to run.
 
-use crate::class::is_dry_run;
 use crate::script::{Call, Script};
 
 impl Script {
@@ -8,6 +7,10 @@ impl Script {
     pub fn publishes(&self) -> bool {
         self.calls.iter().any(|call| !is_dry_run(call) && !call.arguments.has("-h --help") && sends(call))
     }
+}
+
+fn is_dry_run(call: &Call) -> bool {
+    call.arguments.has("--dry-run") && !call.arguments.flags.iter().any(|flag| flag.spells("--no-dry-run"))
 }
 
 fn sends(call: &Call) -> bool {

@@ -6,9 +6,8 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use sayso_policy::Folder;
+use sayso_policy::{Folder, Rule};
 use sayso_protocol::RuleEntry;
-use sayso_shell::Rule;
 use sayso_system::{settings, values::WholePath};
 use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, TableLike};
 
@@ -30,7 +29,9 @@ pub fn edited(file: &Path, change: Change, entries: &[RuleEntry]) -> Result<Stri
     settings::parse::<Config>(&before, file)?;
     let mut document: DocumentMut = before.parse()?;
     for entry in entries {
-        let rule: Rule = entry.rule.parse()?;
+        // A rule with a mistake can still be removed.
+        let rule = if change == Change::Add { Rule::checked(&entry.rule) } else { entry.rule.parse() };
+        let rule = rule.map_err(anyhow::Error::msg)?;
         let list = list_in(&mut document, entry)
             .context("[rules] is written in a form that sayso cannot edit; edit it yourself")?;
         let at = list.iter().position(|it| it.as_str().and_then(|text| text.parse().ok()).as_ref() == Some(&rule));

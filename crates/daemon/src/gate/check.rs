@@ -8,9 +8,9 @@ use crate::config::Config;
 
 pub fn check(config: &Config, call: &ToolCall, disk: &dyn Disk) -> Checked {
     let (policy, around) = (config.policy(), Surroundings { session_folder: None, disk });
-    let decision = policy.decide(call, around);
+    let (decision, offered) = policy.decide_and_offer(call, around);
     Checked {
-        proposed_rules: policy.offer(call, &decision, around).map(|rules| rules.allow).unwrap_or_default(),
+        proposed_rules: offered.map(|rules| rules.allow).unwrap_or_default(),
         decision: match decision.stance {
             Stance::Allow => CheckedDecision::Allow,
             Stance::Agent | Stance::Judge | Stance::Ask => CheckedDecision::Ask,
@@ -20,6 +20,7 @@ pub fn check(config: &Config, call: &ToolCall, disk: &dyn Disk) -> Checked {
         part: decision.part,
         why: decision.why,
         class: decision.class,
+        effects: decision.effects,
         hints: hints::for_call(config, call),
     }
 }

@@ -1,8 +1,8 @@
 //! What the gate does with a decision, at a hook and at a request.
 
 use sayso_agents::{Grounds, HookPower, Steer};
-use sayso_policy::{Decision, Stance, Surroundings};
-use sayso_protocol::{Refusal, ToolCall};
+use sayso_policy::{Decision, Stance};
+use sayso_protocol::Refusal;
 use serde::{Deserialize, Serialize};
 
 pub const NOBODY: &str =
@@ -92,8 +92,8 @@ pub fn at_request(decision: &Decision, grounds: &Grounds, earlier: Earlier) -> F
 ///
 /// A hook's allow also lifts the agent's guard on files beyond its folder, which an allow rule of its own would not.
 /// So such a call is left to the agent.
-pub fn allowing(power: HookPower, by: &str, call: &ToolCall, around: Surroundings) -> Option<Steer> {
-    (power == HookPower::Decides && !around.may_stray(call)).then(|| Steer::Allow(format!("sayso: {by}")))
+pub fn allowing(power: HookPower, by: &str, decision: &Decision) -> Option<Steer> {
+    (power == HookPower::Decides && !decision.strays).then(|| Steer::Allow(format!("sayso: {by}")))
 }
 
 /// Says whether a person gave the answer with this decider, and not a setting of theirs.

@@ -53,7 +53,7 @@ impl OfflineHook {
     /// Decides the call as a daemon would, and leaves its record for the next one.
     pub fn steer(&self, config: &Config, ToolEvent { phase, call }: &ToolEvent) -> Offline {
         let folder = self.session.as_ref().map(|it| PathBuf::from(&it.cwd)).or_else(|| std::env::current_dir().ok());
-        let around = Surroundings { session_folder: folder.as_deref(), disk: &LocalDisk(self.paths.clone()) };
+        let around = Surroundings { session_folder: folder.as_deref(), disk: &LocalDisk::new(self.paths.clone()) };
         let decision = config.policy().decide(call, around);
         let (state, by, steer) = match *phase {
             Phase::After { failed } => {

@@ -100,13 +100,14 @@ impl Gate {
     ) -> Assessment {
         let policy = if let First::Show(why) = first { why.clone() } else { decision.label() };
         let hints = hints::for_call(config, call);
-        let mut assessment = Assessment { class: Some(decision.class), policy, hints, ..Assessment::default() };
+        let effects = decision.effects.clone();
+        let mut assessment = Assessment { class: Some(decision.class), policy, effects, hints, ..Assessment::default() };
         if !matches!(first, First::Show(_) | First::Judge) {
             return assessment;
         }
         // No rule of sayso's would spare a request that the agent insists on.
         if !matches!(grounds, Grounds::Insists(_) | Grounds::Warns(_))
-            && let Some(rules) = config.policy().offer(call, decision, self.around(session))
+            && let Some(rules) = config.policy().decide_and_offer(call, self.around(session)).1
         {
             if !rules.project.is_empty() {
                 card.offer(AskOption::rule_for_project(&rules));

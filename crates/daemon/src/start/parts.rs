@@ -35,7 +35,7 @@ pub fn assemble(store: &Store, site: Arc<Site>, live: LiveConfig, port: PortSett
         watches: watches.clone(),
         calls: Calls::new(store.clone(), asks.clone(), site.paths.clone()),
         promises: Promises::new(store.clone(), settings.clone()),
-        disk: LocalDisk(site.paths.clone()),
+        disk: LocalDisk::new(site.paths.clone()),
         ceilings: Default::default(),
         dropped_ms: Default::default(),
     });

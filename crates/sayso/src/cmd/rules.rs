@@ -3,7 +3,6 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use sayso_daemon::LocalDisk;
-use sayso_policy::Disk;
 use sayso_protocol::{RuleEntry, RuleList};
 use sayso_shell::STARTER_RULES;
 
@@ -69,8 +68,7 @@ impl Rules {
 
 impl Given {
     fn entry(self) -> Result<RuleEntry> {
-        let (disk, here) = (LocalDisk(autostart::paths()?), std::env::current_dir()?);
-        let project = disk.project_of(&disk.in_checkout(&here).unwrap_or(here)).to_string_lossy().into();
+        let project = LocalDisk::new(autostart::paths()?).project_of(&std::env::current_dir()?).to_string_lossy().into();
         Ok(RuleEntry { list: self.list, rule: self.rule.join(" "), project: self.project.then_some(project) })
     }
 }

@@ -40,8 +40,14 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn parse(program: &str, words: &[Word]) -> Self {
+        Self::parse_knowing(program, words, &|_| false)
+    }
+
+    /// Sorts the words for a caller that knows of more flags which take a value.
+    pub fn parse_knowing(program: &str, words: &[Word], also_valued: &dyn Fn(&str) -> bool) -> Self {
         let mut parser = Parser {
             program,
+            also_valued,
             general: Dialect::find(without_version(program), ""),
             specific: None,
             arguments: Self::default(),
@@ -70,6 +76,7 @@ impl Arguments {
 
 struct Parser<'a> {
     program: &'a str,
+    also_valued: &'a dyn Fn(&str) -> bool,
     general: Option<Dialect>,
     specific: Option<Dialect>,
     arguments: Arguments,
@@ -94,6 +101,10 @@ impl Parser<'_> {
             self.arguments.steers_flags |= word.may_steer_flag();
             if word.text.starts_with('-') && word.text.len() > 1 {
                 self.may_want_value = self.flags(word, &mut words);
+                // On macOS, `sed -i ''` gives an empty suffix for the backup.
+                if self.program == "sed" && word.text.ends_with('i') && words.as_slice().first().is_some_and(|next| next.text.is_empty()) {
+                    words.next();
+                }
             } else if self.is_toolchain(word) {
                 self.add("+toolchain", None);
             } else {
@@ -140,7 +151,7 @@ impl Parser<'_> {
 
     /// Reads a long flag or a cluster, and says whether its last flag was left without a value.
     fn flags(&mut self, word: &Word, later: &mut std::slice::Iter<Word>) -> bool {
-        let part = |text: &str| Word { text: text.to_owned(), variables: Vec::new(), braces: Vec::new(), ..*word };
+        let part = |text: &str| word.with_text(text);
         let one_dash = dialects::has_one_dash_flags(self.program);
         if one_dash || word.text.starts_with("--") {
             let text = word.text.strip_prefix('-').filter(|rest| one_dash && rest.starts_with('-'));
@@ -171,7 +182,7 @@ impl Parser<'_> {
     }
 
     fn takes_value(&self, name: &str) -> bool {
-        self.specific.into_iter().chain(self.general).any(|dialect| dialect.takes_value(name))
+        self.specific.into_iter().chain(self.general).any(|dialect| dialect.takes_value(name)) || (self.also_valued)(name)
     }
 
     /// Compose's `-f` names a file before its own subcommand, and means "follow" or "force" after it.

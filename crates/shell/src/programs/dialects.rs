@@ -72,7 +72,7 @@ const DIALECTS: &[(&str, &str, &str)] = &[
 ];
 
 /// Programs whose long flags have one dash, so that `-delete` is not a cluster.
-const ONE_DASH_PROGRAMS: &str = "find go terraform tofu java ffmpeg openssl xcodebuild";
+const ONE_DASH_PROGRAMS: &str = "find go terraform tofu java ffmpeg openssl xcodebuild sqlite3";
 
 /// The options that an allow rule skips on the way to its subcommand.
 const HARMLESS_GLOBALS: &[(&str, &str)] = &[

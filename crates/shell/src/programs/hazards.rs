@@ -58,7 +58,9 @@ pub fn find(program: &str, arguments: &Arguments, accepted: impl Fn(&Flag) -> bo
     if let Some(flag) = globals.chain(flags).find(|flag| !accepted(flag)) {
         return Some(format!("`{}` makes {program} write files or run other programs", flag.name));
     }
-    if arguments.steers_flags && !names.is_empty() {
+    // printf takes no flag after its format.
+    let flags_have_ended = program == "printf" && arguments.operands.first().is_some_and(|format| format.is_literal());
+    if arguments.steers_flags && !names.is_empty() && !flags_have_ended {
         return Some(format!("an argument could become a flag that makes {program} write files or run other programs"));
     }
     acts_by_operand(program, arguments).then(|| format!("its arguments can make {program} write files or run programs"))
@@ -111,16 +113,30 @@ fn awk_acts(code: &str) -> bool {
 /// Whether the script is made of addresses, printing commands and substitutions without `w` or `e`.
 fn sed_only_prints(code: &str) -> bool {
     let mut rest = code.chars();
+    // After a substitution, a letter is one of its flags.
+    let mut after_address = true;
     while let Some(next) = rest.next() {
+        after_address = matches!(next, ';' | '\n') || (after_address && !matches!(next, 's' | 'y'));
         let understood = match next {
             '/' => skip_delimited(&mut rest, '/', true),
             's' | 'y' => rest.next().is_some_and(|end| {
                 skip_delimited(&mut rest, end, next == 's') && skip_delimited(&mut rest, end, false)
             }),
-            _ => next.is_ascii_digit() || " \n;,$!~+{}=pPdDqQnNgGhHxI".contains(next),
+            // The text that these add runs to the end of the line, and past it after a backslash.
+            'a' | 'i' | 'c' if after_address => skip_text(&mut rest),
+            _ => next.is_ascii_digit() || " \n;,$!~+{}=pPdDqQnNgGhHxIil".contains(next),
         };
         if !understood {
             return false;
+        }
+    }
+    true
+}
+
+fn skip_text(rest: &mut std::str::Chars) -> bool {
+    while let Some(next) = rest.next().filter(|next| *next != '\n') {
+        if next == '\\' {
+            rest.next();
         }
     }
     true

@@ -1,12 +1,16 @@
 //! The commands and scripts that a program is told to run.
 
-use super::kinds::is_shell;
+use super::kinds::{is_shell, without_version};
 use super::wrappers;
 use crate::list::listed;
 use crate::syntax::Word;
 
 pub const NOT_LITERAL: &str = "a wrapper's own arguments are not literal";
 pub const UNKNOWN_FLAG: &str = "a wrapper has a flag that is not known to be harmless";
+
+/// The modules that act as the program of the same name.
+const PYTHON_TOOLS: &str = "pytest unittest mypy pyright ruff black isort flake8 pylint pip venv build coverage tox nox \
+    twine alembic flask django compileall py_compile json.tool pre_commit bandit sphinx mkdocs";
 
 /// Whose allow rule a wrapped command needs.
 #[derive(Clone, Copy, PartialEq)]
@@ -31,6 +35,8 @@ pub enum Launched {
 pub struct Launch {
     pub trust: Trust,
     pub launched: Vec<Launched>,
+    /// How many of the call's last words belong to what it launches.
+    pub words: usize,
     pub doubt: Option<&'static str>,
 }
 
@@ -43,6 +49,7 @@ pub fn launch(program: &str, words: &[Word]) -> Option<Launch> {
         "find" => per_file(words, "-exec -execdir -ok -okdir"),
         "fd" | "fdfind" => per_file(words, "-x -X --exec --exec-batch"),
         "git" => git(words),
+        _ if without_version(program) == "python" => python_module(words),
         "command" if first.starts_with('-') && first.contains(['v', 'V']) => None,
         _ => wrappers::launch(program, words),
     }
@@ -82,7 +89,16 @@ fn shell(program: &str, mut words: &[Word]) -> Option<Launch> {
     if !matches!(program, "bash" | "zsh") && (script.text.contains("[[") || script.text.contains("((")) {
         doubt = Some("sh may read [[ and (( as commands");
     }
-    Some(Launch { trust: Trust::Inner, launched: vec![Launched::Script(script.clone())], doubt })
+    Some(Launch { trust: Trust::Inner, launched: vec![Launched::Script(script.clone())], words: words.len(), doubt })
+}
+
+/// Reads `python -m pytest` as a launch of `pytest`.
+fn python_module(words: &[Word]) -> Option<Launch> {
+    let switches = words.iter().take_while(|word| listed("-u -B -I -E -s -O -b", &word.text)).count();
+    let (flag, module) = words[switches..].split_first()?;
+    let is_tool = flag.text == "-m" && listed(PYTHON_TOOLS, &module.first()?.text);
+    let launched = vec![Launched::Command { assignments: Vec::new(), words: module.to_vec() }];
+    is_tool.then_some(Launch { trust: Trust::Outer, launched, words: module.len(), doubt: None })
 }
 
 fn is_stream(path: &str) -> bool {
@@ -91,11 +107,11 @@ fn is_stream(path: &str) -> bool {
 
 /// What it launches, if anything, is in a word that is known only when it runs.
 pub fn hidden() -> Launch {
-    Launch { trust: Trust::Both, launched: Vec::new(), doubt: Some(NOT_LITERAL) }
+    Launch { trust: Trust::Both, launched: Vec::new(), words: 0, doubt: Some(NOT_LITERAL) }
 }
 
 fn reads_input() -> Launch {
-    Launch { trust: Trust::Both, launched: vec![Launched::Input], doubt: Some("a shell runs whatever it is fed") }
+    Launch { trust: Trust::Both, launched: vec![Launched::Input], words: 0, doubt: Some("a shell runs whatever it is fed") }
 }
 
 /// The commands that follow the given flags, each up to its `;` or `{} +`.
@@ -106,11 +122,13 @@ fn per_file(mut words: &[Word], flags: &str) -> Option<Launch> {
         let ends = |at: &usize| words[*at].text == ";" || (words[*at].text == "+" && words[at - 1].text == "{}");
         let (command, rest) = words.split_at((1..words.len()).find(ends).unwrap_or(words.len()));
         let mut command = command.to_vec();
+        // Each name that find gives starts with the folder that it searched, so none can be a flag.
+        command.iter_mut().skip(1).filter(|word| word.text == "{}").for_each(|word| word.text.insert_str(0, "./"));
         fill_in(&mut command, "{}");
         launched.push(Launched::Command { assignments: Vec::new(), words: command });
         words = rest;
     }
-    (!launched.is_empty()).then_some(Launch { trust: Trust::Both, launched, doubt: None })
+    (!launched.is_empty()).then_some(Launch { trust: Trust::Both, launched, words: 0, doubt: None })
 }
 
 fn git(words: &[Word]) -> Option<Launch> {
@@ -120,7 +138,8 @@ fn git(words: &[Word]) -> Option<Launch> {
         .position(|pair| matches!((&*pair[0].text, &*pair[1].text), ("submodule", "foreach") | ("bisect", "run")))?;
     let command = &words[at + 2..];
     let flags = command.iter().take_while(|word| word.text.starts_with('-')).count();
-    Some(Launch { trust: Trust::Both, launched: vec![Launched::Script(joined(&command[flags..]))], doubt: None })
+    let launched = vec![Launched::Script(joined(&command[flags..]))];
+    Some(Launch { trust: Trust::Both, launched, words: command.len() - flags, doubt: None })
 }
 
 /// Marks the words in which the program will put a name of its own finding.

@@ -4,7 +4,7 @@ mod arguments;
 mod dialects;
 pub mod hazards;
 pub mod kinds;
-pub mod launch;
+pub(crate) mod launch;
 pub mod wrappers;
 
 pub use arguments::{Arguments, Flag};

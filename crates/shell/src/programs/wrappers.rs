@@ -4,6 +4,7 @@ use super::launch::{Launch, Launched, NOT_LITERAL, Trust, UNKNOWN_FLAG, fill_in,
 use crate::list::listed;
 use crate::syntax::Word;
 
+#[derive(Clone, Copy)]
 struct Wrapper {
     program: &'static str,
     subcommand: &'static str,
@@ -67,16 +68,42 @@ const WRAPPERS: &[Wrapper] = &[
     runner("npx", "", "-p --package -c"),
     runner("bunx", "", "-p --package"),
     runner("uvx", "", "--from --with -p --python"),
-    runner("npm", "exec", "-p --package -c -w"),
-    runner("pnpm", "exec dlx", ""),
-    runner("yarn", "exec dlx", ""),
-    runner("uv", "run", "--with -p --python --project --directory --extra --group --package --env-file"),
-    runner("poetry", "run", ""),
+    runner("npm", "exec x", "-p --package -c -w --workspace --prefix"),
+    runner("pnpm", "exec dlx", "-F --filter -C --dir --package"),
+    runner("yarn", "exec dlx", "--cwd -p --package"),
+    runner("bun", "x", "-p --package --cwd"),
+    runner("uv", "run", "--with --with-requirements --with-editable -p --python --project --directory --extra --group \
+        --only-group --no-group --package --env-file --cache-dir --index --index-url"),
+    runner("poetry", "run", "-C --directory -P --project"),
+    runner("pdm", "run", "-p --project"),
+    runner("rye", "run", ""),
+    runner("pixi", "run", "-e --environment"),
+    runner("devbox", "run", ""),
+    runner("mise", "exec x", "-C --cd -c --command -j --jobs -E --env"),
+    runner("asdf", "exec", ""),
+    runner("rbenv", "exec", ""),
+    runner("pyenv", "exec", ""),
+    runner("fnm", "exec", "--using"),
+    runner("volta", "run", "--node --npm --yarn"),
+    runner("corepack", "", ""),
+    runner("cross-env", "", ""),
+    runner("xcrun", "", "--sdk --toolchain"),
+    runner("dotenv", "", "-e -f -v"),
+    runner("op", "run", "--env-file"),
+    runner("doppler", "run", "-p --project --config -c --command"),
+    runner("nix", "develop shell", ""),
+    Wrapper { operands: 1, ..runner("direnv", "exec", "") },
+    Wrapper { operands: 1, ..runner("rustup", "run", "") },
     runner("pipenv", "run", ""),
     runner("pipx", "run", "--spec"),
     runner("conda", "run", "-n --name -p"),
+    runner("micromamba", "run", "-n --name -p"),
     runner("bundle", "exec", ""),
 ];
+
+/// The tools that pnpm, yarn and bun run when given one's name as their subcommand.
+const NODE_TOOLS: &str = "tsc vue-tsc eslint prettier biome oxlint stylelint jest vitest mocha playwright cypress vite next \
+    turbo nx prisma drizzle-kit knex sequelize typeorm wrangler vercel netlify supabase firebase changeset tsx ts-node";
 
 /// The flags of transparent wrappers that write a file or change which program runs.
 const UNSAFE_FLAGS: &[(&str, &str)] = &[
@@ -86,12 +113,22 @@ const UNSAFE_FLAGS: &[(&str, &str)] = &[
     ("env", "-u --unset -S --split-string -a --argv0 -P"),
 ];
 
-pub fn launch(program: &str, words: &[Word]) -> Option<Launch> {
-    let first = words.first().map_or("", |word| word.text.as_str());
+pub(crate) fn launch(program: &str, words: &[Word]) -> Option<Launch> {
     let wrapper = WRAPPERS.iter().find(|wrapper| wrapper.program == program)?;
-    let has_subcommand = !wrapper.subcommand.is_empty();
-    let words = words.get(usize::from(has_subcommand)..)?;
-    (!has_subcommand || listed(wrapper.subcommand, first)).then(|| wrapper.launch(words))?
+    if wrapper.subcommand.is_empty() {
+        return wrapper.launch(words);
+    }
+    let (_, from_subcommand) = Wrapper { operands: 0, ..*wrapper }.own_arguments(words);
+    let (subcommand, rest) = from_subcommand.split_first()?;
+    let after = |markers: &str| rest.iter().position(|word| listed(markers, &word.text)).map(|at| &rest[at + 1..]);
+    match program {
+        "pnpm" | "yarn" | "bun" if listed(NODE_TOOLS, &subcommand.text) => wrapper.launch(from_subcommand),
+        _ if !listed(wrapper.subcommand, &subcommand.text) => None,
+        // These take any number of tools before the command.
+        "mise" => wrapper.launch(after("--").unwrap_or(rest)),
+        "nix" => wrapper.launch(after("-c --command")?),
+        _ => wrapper.launch(rest),
+    }
 }
 
 /// Whether an allow rule made of these words would let any command through.
@@ -119,11 +156,13 @@ impl Wrapper {
             _ => value("-c --command").filter(|text| !text.is_empty()).map(Word::literal),
         };
         if let Some(script) = script {
-            return Some(Launch { trust: Trust::Both, launched: vec![Launched::Script(script)], doubt });
+            let launched = vec![Launched::Script(script)];
+            return Some(Launch { trust: Trust::Both, launched, words: words.len(), doubt });
         }
         // env takes any word with an equals sign as an assignment.
         let assigns = |word: &&Word| word.assignment().is_some() || (self.program == "env" && word.text.contains('='));
         let assignments: Vec<Word> = rest.iter().take_while(assigns).cloned().collect();
+        let launched_words = rest.len();
         rest = &rest[assignments.len()..];
         if rest.is_empty() {
             // In `nice -n $x`, the variable may hold the command too.
@@ -145,7 +184,8 @@ impl Wrapper {
                 words.push(Word::unknown());
             }
         }
-        Some(Launch { trust: self.trust, launched: vec![Launched::Command { assignments, words }], doubt })
+        let launched = vec![Launched::Command { assignments, words }];
+        Some(Launch { trust: self.trust, launched, words: launched_words, doubt })
     }
 
     fn is_harmless(&self, flag: &str) -> bool {

@@ -1,20 +1,15 @@
-//! The user's allow, ask and deny rules.
+//! Rules about commands, and how they fit a call.
 
-mod evaluation;
-mod narrow;
+mod command;
+mod pattern;
 mod rule;
 mod starter;
+mod suspicion;
 mod table;
 
-pub use evaluation::{Evaluation, Ruling};
+pub use command::CommandRule;
+use pattern::Pattern;
+pub use pattern::wildcard_matches;
 pub use rule::{Fit, Rule, RuleError};
 pub use starter::STARTER_RULES;
 pub use table::RuleTable;
-
-/// Deny beats ask, ask beats allow, and allow needs every part of a command.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Rules {
-    pub allow: Vec<Rule>,
-    pub ask: Vec<Rule>,
-    pub deny: Vec<Rule>,
-}

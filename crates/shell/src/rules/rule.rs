@@ -40,6 +40,13 @@ pub struct RuleError {
     why: String,
 }
 
+impl RuleError {
+    /// Puts the error down to the whole rule, of which the text that was read is a part.
+    pub(super) fn about(self, text: &str) -> Self {
+        Self { text: shortened(text, MAX_QUOTED_CHARS), ..self }
+    }
+}
+
 impl fmt::Display for RuleError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Self { text, why } = self;
@@ -139,6 +146,11 @@ impl Rule {
             .iter()
             .map(|wanted| given.operands.iter().map(|word| word_fit(wanted, word)).max().unwrap_or(Fit::No));
         flags.chain(globals).chain(later).fold(self.leading_fit(given), Fit::min)
+    }
+
+    /// Gives the rule's words without their quotes, and with one blank between them.
+    pub(super) fn spelled_plainly(&self) -> String {
+        self.words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ")
     }
 
     /// The program and the words before the first flag.

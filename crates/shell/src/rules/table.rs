@@ -1,4 +1,4 @@
-//! A built-in list of rules, as classes and hints use them.
+//! A built-in list of rules, as hints use them.
 
 use std::collections::HashMap;
 use std::sync::OnceLock;

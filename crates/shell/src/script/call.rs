@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
+use super::Span;
 use crate::list::listed;
 use crate::programs::Arguments;
 use crate::syntax::{Direction, PIPE_PATH, Redirect, Word};
 
 const HARMLESS_TARGETS: [&str; 6] = ["/dev/null", "/dev/stdout", "/dev/stderr", "/dev/fd/1", "/dev/fd/2", PIPE_PATH];
-/// Lower-case variables that zsh or common programs act on.
-const MEANINGFUL_VARIABLES: &str = "path cdpath fpath manpath module_path commands functions aliases options histchars";
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Role {
@@ -50,6 +49,19 @@ pub struct Place {
     pub upstream: (usize, usize),
     /// The rule that allows its wrapper allows it too.
     pub vouched_for: bool,
+    /// The index at which the script of its `sh -c` begins. That shell knows no variable from before.
+    pub shell_start: usize,
+}
+
+/// Which later calls see what a call does to its shell, such as a `cd` or an assignment. The numbers are indices.
+#[derive(Clone, Default)]
+pub struct Sway {
+    /// The later calls before this one run only if this call has run.
+    pub ran_until: usize,
+    /// The later calls before this one run only if this call has succeeded.
+    pub succeeded_until: usize,
+    /// The subshell that it runs in, beyond which nothing is seen of it.
+    pub subshell: Option<Span>,
 }
 
 #[derive(Default)]
@@ -66,6 +78,11 @@ pub struct Call {
     /// The calls after it are what it runs.
     pub launches: bool,
     pub launch_doubt: Option<&'static str>,
+    /// How many of its last words belong to what it runs.
+    pub launched_words: usize,
+    /// The index after the last call that it runs.
+    pub launched_until: usize,
+    pub sway: Sway,
 }
 
 impl Call {
@@ -98,22 +115,14 @@ impl Call {
         }
     }
 
-    /// What it does beside running its program.
-    pub fn side_effect(&self) -> Option<String> {
-        if let Some(file) = self.written_files().next() {
-            return Some(format!("a redirection writes to {}", file.text));
-        }
+    /// Says whether a redirection of its input could be one of bash's network devices.
+    pub fn may_open_socket(&self) -> bool {
         let is_socket = |file: &Word| file.text.contains("/dev/tcp") || file.text.contains("/dev/udp");
         let may_be_socket = |file: &Word| {
             let assembled = !file.braces.is_empty() || file.variables.len() > usize::from(file.text.starts_with('$'));
             file.steered || (assembled && file.text.starts_with(['/', '$', '{']))
         };
-        if self.targets(Direction::Read).any(|file| is_socket(file) || may_be_socket(file)) {
-            return Some("a redirection may open a network connection".to_owned());
-        }
-        let mut names = self.assignments.iter().map(|word| word.text.split(['=', '+']).next().unwrap_or_default());
-        let name = names.find(|name| !self.words.is_empty() || !is_private_variable(name))?;
-        Some(format!("it sets {name}, which can change what programs do"))
+        self.targets(Direction::Read).any(|file| is_socket(file) || may_be_socket(file))
     }
 
     /// `-v` and, in `[[`, the numeric comparisons evaluate a subscript such as `a[$(...)]`.
@@ -133,12 +142,4 @@ impl Call {
                 || self.words.windows(2).any(|pair| is_chosen(&pair[0]) && is_operand(&pair[1]))
         }
     }
-}
-
-/// By convention, programs read only upper-case variables.
-fn is_private_variable(name: &str) -> bool {
-    !name.contains(|letter: char| letter.is_ascii_uppercase())
-        && !listed(MEANINGFUL_VARIABLES, name)
-        && !name.ends_with("_proxy")
-        && !name.starts_with("npm_")
 }

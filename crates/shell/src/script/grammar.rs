@@ -6,6 +6,7 @@ use std::ops::ControlFlow;
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 use super::reader::Reader;
+use super::sway::{self, Member, MemberKind};
 use super::{Loop, LoopKind, Pipeline, Place, Span, StatusUse};
 use crate::syntax::{Outline, Piece};
 
@@ -15,6 +16,7 @@ const MAX_PIPES: usize = 128;
 
 impl Reader {
     pub fn outline(&mut self, outline: Outline, place: Place) {
+        self.script.negates |= outline.negates;
         let mut walk = Walk { reader: self, pieces: BTreeMap::new() };
         for piece in outline.pieces {
             walk.pieces.entry(piece.at).or_default().push(piece);
@@ -124,7 +126,7 @@ impl Walk<'_> {
             }
             places.push(place);
         }
-        let mut stages = Vec::new();
+        let (mut stages, mut members) = (Vec::new(), Vec::new());
         let mut start = self.reader.next_index();
         for ((stage, after), mut place) in links.into_iter().zip(places.into_iter().rev()) {
             let (status, pipes) = (place.status, matches!(after, "|" | "|&"));
@@ -134,16 +136,21 @@ impl Walk<'_> {
             if pipes || !stages.is_empty() {
                 place.status = StatusUse::Nothing;
             }
-            let span = match stage {
-                Stage::Simple(piece) => self.reader.piece(piece, place),
-                Stage::Compound(node) => self.redirected_compound(node, place),
+            let (kind, span) = match stage {
+                Stage::Simple(piece) => (MemberKind::Simple, self.reader.piece(piece, place)),
+                Stage::Compound(node) if matches!(node.kind(), "elif_clause" | "else_clause") => {
+                    (MemberKind::Alternative, self.redirected_compound(node, place))
+                }
+                Stage::Compound(node) => (MemberKind::Compound, self.redirected_compound(node, place)),
             };
+            members.push(Member { calls: span.clone(), after, kind });
             stages.extend(Some(span).filter(|span| !span.is_empty()));
             if !pipes && !stages.is_empty() {
                 self.reader.script.pipelines.push(Pipeline { stages: std::mem::take(&mut stages), status });
                 start = self.reader.next_index();
             }
         }
+        sway::mark_list(&mut self.reader.script.calls, &members);
     }
 
     fn redirected_compound(&mut self, node: Node, mut place: Place) -> Span {
@@ -184,7 +191,11 @@ impl Walk<'_> {
                 let head = start..self.reader.next_index();
                 let body = body.first().copied().map(children).unwrap_or_default();
                 self.statements(&body, Place { status: StatusUse::Nothing, ..place });
-                self.reader.script.loops.push(Loop { kind, head, calls: start..self.reader.next_index() });
+                let end = self.reader.next_index();
+                if let Some(header) = self.reader.script.calls[head.clone()].last_mut().filter(|_| kind == LoopKind::For) {
+                    header.sway.ran_until = end;
+                }
+                self.reader.script.loops.push(Loop { kind, head, calls: start..end });
             }
             "function_definition" => {
                 self.reader.doubt("it defines a function, which can stand in for any command");
@@ -193,6 +204,10 @@ impl Walk<'_> {
                 self.statements(&nodes, place);
                 let body = start..self.reader.next_index();
                 self.reader.script.functions.extend(name.map(|name| (name, body)));
+            }
+            "subshell" => {
+                self.statements(&nodes, place);
+                self.reader.mark_subshell(start);
             }
             _ => self.statements(&nodes, place),
         }

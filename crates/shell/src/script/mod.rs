@@ -1,28 +1,32 @@
-//! A command as a flat list of everything it would run, which is what rules, classes and hints look at.
+//! A command as a flat list of everything it would run, which is what rules, effects and hints look at.
 
 mod call;
 mod grammar;
 mod reader;
+mod sway;
 
 use std::ops::Range;
 
-pub use call::{Call, Place, Role, StatusUse};
+pub use call::{Call, Place, Role, StatusUse, Sway};
+pub use reader::SETTERS;
 
 /// Indices into a script's calls.
 pub type Span = Range<usize>;
 
-/// A parsed command. Its methods are with their subjects: classes, hints, publishing and secrets.
+/// A parsed command. Its methods are with their subjects: hints, publishing and secrets.
 #[derive(Default)]
 pub struct Script {
     pub(crate) text: String,
     /// In the order they start. A wrapper comes just before what it runs.
-    pub(crate) calls: Vec<Call>,
+    pub calls: Vec<Call>,
     /// A lone command counts as a pipeline of one stage.
     pub(crate) pipelines: Vec<Pipeline>,
-    pub(crate) loops: Vec<Loop>,
+    pub loops: Vec<Loop>,
     pub(crate) functions: Vec<(String, Span)>,
     /// Why the calls may not be all that runs.
-    pub(crate) doubt: Option<String>,
+    pub doubt: Option<String>,
+    /// A `!` stands somewhere in it, so a call after `&&` may follow a failure.
+    pub negates: bool,
 }
 
 pub struct Pipeline {
@@ -55,6 +59,11 @@ impl Script {
 
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// Says whether every part was understood, so that no other command can hide in the text.
+    pub fn is_literal(&self) -> bool {
+        self.doubt.is_none() && self.calls.iter().all(|call| call.doubt().is_none())
     }
 
     pub(crate) fn calls_in(&self, span: &Span) -> &[Call] {

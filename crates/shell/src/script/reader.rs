@@ -8,12 +8,12 @@ use tree_sitter::Parser;
 use super::{Call, Place, Role, Script, Span, StatusUse};
 use crate::limits::{Limit, MAX_COMMAND_BYTES, MAX_NESTING, MAX_UNFOLDED_BYTES};
 use crate::programs::Arguments;
-use crate::programs::kinds::{is_installed, program_name};
+use crate::programs::kinds::{is_installed, is_shell, program_name};
 use crate::programs::launch::{Launched, Trust, launch};
 use crate::syntax::{self, Direction, Piece, PieceKind, Word};
 
 /// Builtins that give a value to the variables they name.
-const SETTERS: &str = "read mapfile readarray getopts export declare typeset local readonly";
+pub const SETTERS: &str = "read mapfile readarray getopts export declare typeset local readonly";
 
 #[derive(Default)]
 pub struct Reader {
@@ -70,6 +70,12 @@ impl Reader {
         self.script.calls.len()
     }
 
+    /// Notes that the calls from this one on have run in a subshell.
+    pub fn mark_subshell(&mut self, start: usize) {
+        let span = start..self.next_index();
+        super::sway::mark_subshell(&mut self.script.calls, span);
+    }
+
     /// The place one level further in, unless that passes the limit.
     pub fn deeper(&mut self, place: Place) -> Option<Place> {
         if place.depth >= MAX_NESTING {
@@ -109,7 +115,9 @@ impl Reader {
         let status = if bare { place.status } else { StatusUse::Nothing };
         for outline in std::mem::take(&mut piece.substitutions) {
             if let Some(place) = self.deeper(Place { status, captured: true, vouched_for: false, ..place }) {
+                let start = self.next_index();
                 self.outline(outline, place);
+                self.mark_subshell(start);
             }
         }
         let start = self.next_index();
@@ -149,7 +157,11 @@ impl Reader {
         place.unbuffered |= call.is("stdbuf unbuffer");
         place.background |= call.is("setsid") && call.words[1].text.contains("-f");
         let source = Arc::clone(&call.source);
-        self.script.calls.push(Call { launches: true, launch_doubt: launch.doubt, ..call });
+        let (index, is_shell) = (self.next_index(), is_shell(&call.program));
+        if is_shell {
+            place.shell_start = index;
+        }
+        self.script.calls.push(Call { launches: true, launch_doubt: launch.doubt, launched_words: launch.words, ..call });
 
         let Some(place) = self.deeper(place) else { return };
         for launched in launch.launched {
@@ -170,6 +182,10 @@ impl Reader {
                     self.printed_scripts(own.clone(), place);
                 }
             }
+        }
+        self.script.calls[index].launched_until = self.next_index();
+        if is_shell {
+            self.mark_subshell(index + 1);
         }
     }
 

@@ -67,7 +67,7 @@ fn first_alternatives(word: &Word) -> Option<Vec<usize>> {
 }
 
 fn choose(word: &Word, cuts: &[usize], alternative: std::ops::Range<usize>) -> Word {
-    let mut chosen = Word { text: String::new(), braces: Vec::new(), variables: word.variables.clone(), ..*word };
+    let mut chosen = Word { text: String::new(), braces: Vec::new(), ..word.clone() };
     for kept in [0..cuts[0], alternative, cuts[cuts.len() - 1] + 1..word.text.len()] {
         let offset = chosen.text.len();
         chosen.braces.extend(word.braces.iter().filter(|at| kept.contains(at)).map(|at| at - kept.start + offset));

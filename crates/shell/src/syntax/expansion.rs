@@ -9,6 +9,15 @@ const INERT_OPERATORS: [&str; 11] = [":-", ":+", ":?", "-", "+", "?", "#", "%", 
 
 impl Scanner<'_> {
     pub fn dollar(&mut self, word: &mut Word, quoted: bool) {
+        let (start, known) = (self.at, word.variables.len());
+        let length = word.text.len();
+        self.after_dollar(word, quoted);
+        if word.variables.len() == known && word.text[length..] == *SUBSTITUTED {
+            word.substituted.push(format!("${}", &self.text[start..self.at]).into());
+        }
+    }
+
+    fn after_dollar(&mut self, word: &mut Word, quoted: bool) {
         if self.arithmetic().is_some() {
             word.expands = true;
             return word.text.push_str(SUBSTITUTED);
@@ -46,6 +55,7 @@ impl Scanner<'_> {
     }
 
     fn braced_parameter(&mut self, word: &mut Word, quoted: bool) {
+        let start = self.at;
         if !self.rest().starts_with("#}") {
             self.eat("#");
         }
@@ -55,7 +65,7 @@ impl Scanner<'_> {
             self.at += if self.rest().as_bytes()[1].is_ascii_digit() { 3 } else { 0 };
         }
         if !name.is_empty() && self.eat("}") {
-            word.text.push_str(&format!("${{{name}}}"));
+            word.text.push_str(&format!("${{{}", &self.text[start..self.at]));
             return add_variable(word, name, quoted && !every_element);
         }
         if name.is_empty() || !INERT_OPERATORS.iter().any(|operator| self.eat(operator)) {
@@ -140,6 +150,7 @@ impl Scanner<'_> {
         }
         self.nested_quotes += usize::from(quoted && script.contains('"'));
         self.within(&script, |inner| inner.inner_script(false));
+        word.substituted.push(format!("$({script})").into());
         add_output(word, quoted);
     }
 

@@ -1,5 +1,7 @@
 //! One word, with its quotes and escapes taken off.
 
+use std::sync::Arc;
+
 use super::scanner::{Scanner, ends_word, is_name_character};
 
 /// Stands in a word's text for the output of a command.
@@ -22,6 +24,8 @@ pub struct Word {
     pub steered: bool,
     pub glob: bool,
     pub variables: Vec<String>,
+    /// What each [`SUBSTITUTED`] in the text stands for, as it was written.
+    pub substituted: Vec<Arc<str>>,
     /// Where unquoted `{`, `,` and `}` stand in the text.
     pub braces: Vec<usize>,
 }
@@ -34,6 +38,11 @@ impl Word {
     /// Any number of words that the command supplies as it runs.
     pub fn unknown() -> Self {
         Self { expands: true, splits: true, steered: true, ..Self::literal(SUBSTITUTED) }
+    }
+
+    /// Gives a word with the same marks and another text, such as the value in `--name=value`.
+    pub fn with_text(&self, text: &str) -> Self {
+        Self { text: text.to_owned(), variables: Vec::new(), substituted: Vec::new(), braces: Vec::new(), ..*self }
     }
 
     pub fn is_literal(&self) -> bool {

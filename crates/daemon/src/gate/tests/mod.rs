@@ -96,7 +96,7 @@ impl Rig {
             )),
             calls: Calls::new(store.clone(), asks.clone(), paths.clone()),
             promises: Promises::new(store, settings.clone()),
-            disk: LocalDisk(paths.clone()),
+            disk: LocalDisk::new(paths.clone()),
             ceilings: Default::default(),
             dropped_ms: Default::default(),
             settings,

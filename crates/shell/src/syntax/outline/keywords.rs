@@ -27,7 +27,7 @@ impl Outliner<'_, '_> {
             "case" => self.case_header(start),
             "function" => self.function_header(start),
             "[[" => self.condition(start),
-            "!" => {}
+            "!" => self.outline.negates = true,
             "time" if self.times_compound() => {}
             "coproc" => self.scanner.doubt("it starts a coprocess"),
             _ => {

@@ -18,6 +18,8 @@ pub struct Outline {
     pub pieces: Vec<Piece>,
     /// It is already known not to parse.
     pub malformed: bool,
+    /// A `!` turns the status of one of its pipelines around.
+    pub negates: bool,
 }
 
 impl Scanner<'_> {
