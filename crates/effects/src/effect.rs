@@ -42,14 +42,26 @@ pub enum Sparing {
 pub enum Target {
     Path(Touch),
     /// A path that is known only when the call runs. The text is as it was written.
-    UnknownPath { access: Access, text: String },
+    UnknownPath {
+        access: Access,
+        text: String,
+    },
     /// The name is `None` if it cannot be told. `sends` says that the call does more than fetch.
-    Host { name: Option<String>, sends: bool },
+    Host {
+        name: Option<String>,
+        sends: bool,
+    },
     /// A push to one of the repository's remotes. The name is `None` for a tag, or for refs that cannot be told.
-    Branch { name: Option<String>, is_default: bool },
+    Branch {
+        name: Option<String>,
+        is_default: bool,
+    },
     /// A comment on GitHub. It holds the gh command that makes such a comment, whose rule also holds for the API.
     Comment(&'static str),
-    Mcp { server: String, tool: String },
+    Mcp {
+        server: String,
+        tool: String,
+    },
     /// Something that only words describe, such as "Publishes a package". They are empty where a graver effect
     /// of the same command says it all.
     Deed(Cow<'static, str>),
@@ -76,7 +88,7 @@ pub enum Access {
     Fill,
     /// Deletes or moves the path and all that is in it.
     Delete,
-    /// Builds or runs something in this folder, and so may write there.
+    /// Builds, tests or runs what is there, and so may write there.
     WorkIn,
 }
 

@@ -10,7 +10,7 @@ use sayso_shell::{
     },
 };
 
-use crate::programs::{Condition, Offer, Program, Reading, Row, fits};
+use crate::programs::{Condition, Offer, Program, Reading, Row, fits, is_project_tool};
 
 /// A longer command is too unlikely to come again for a rule that names all of it.
 const MAX_EXACT_WORDS: usize = 8;
@@ -20,7 +20,9 @@ const MAX_SUBCOMMANDS: usize = 2;
 /// Gives a rule for the simple command at this index, whose class is `class`.
 pub fn narrow_rule(script: &Script, part: usize, class: Class) -> Option<String> {
     // The rule for a runner such as `uv run` goes on to name what it runs.
-    let vouches = |at: &usize| script.calls.get(at + 1).is_some_and(|inner| inner.place.vouched_for) && script.calls[*at].launches;
+    let vouches = |at: &usize| {
+        script.calls.get(at + 1).is_some_and(|inner| inner.place.vouched_for) && script.calls[*at].launches
+    };
     let first = (0..part).rev().take_while(vouches).last().unwrap_or(part);
     let last = (part..script.calls.len()).find(|at| !vouches(at))?;
     let (outer, inner) = (&script.calls[first], &script.calls[last]);
@@ -33,12 +35,16 @@ pub fn narrow_rule(script: &Script, part: usize, class: Class) -> Option<String>
     let words: Vec<&Word> = outer.words[..own].iter().chain(words).collect();
     let is_plain = |word: &&Word| {
         let is_stream = word.text == "-" || word.text.starts_with("/dev/") || word.text.starts_with("/proc/");
-        word.is_literal() && !is_stream && !word.text.is_empty() && word.text.chars().all(|next| next.is_alphanumeric() || "-_./:@+=~,".contains(next))
+        word.is_literal()
+            && !is_stream
+            && !word.text.is_empty()
+            && word.text.chars().all(|next| next.is_alphanumeric() || "-_./:@+=~,".contains(next))
     };
     let texts: Vec<&str> = words.iter().map(|word| word.text.as_str()).collect();
     let name = if is_installed(texts.first()?) { &outer.program } else { texts[0] };
     let text = [&[name], &texts[1..]].concat().join(" ");
-    (words.iter().all(is_plain) && !is_bare_wrapper(&outer.program, &texts[1..])).then(|| if is_exact { format!("Bash({text})") } else { text })
+    (words.iter().all(is_plain) && !is_bare_wrapper(&outer.program, &texts[1..]))
+        .then(|| if is_exact { format!("Bash({text})") } else { text })
 }
 
 enum Narrowing<'a> {
@@ -50,29 +56,43 @@ fn leading_words(call: &Call, class: Class) -> Option<Narrowing<'_>> {
     let (name, arguments) = call.words.split_first()?;
     let table = Program::named(&call.program).map_or(&[][..], Program::rows);
     let reading = Reading::of(&call.program, table, arguments, false);
-    let subcommands = |from: usize| arguments.iter().skip(from).take(MAX_SUBCOMMANDS).take_while(|word| is_subcommand(word));
-    let is_local = name.text.contains('/') && !is_installed(&name.text) && class >= Class::Run;
+    let subcommands =
+        |from: usize| arguments.iter().skip(from).take(MAX_SUBCOMMANDS).take_while(|word| is_subcommand(word));
+    let is_local = !is_installed(&name.text) && !is_project_tool(&name.text) && class >= Class::Run;
     let Some(row) = reading.rows.last().filter(|row| !row.goes_on && !is_local) else {
+        let is_unknown = (is_local || table.is_empty()) && !is_interpreter(&call.program) && !call.launches;
         // A script in a temporary folder is seldom run twice, and could be replaced by anybody.
         let words: Vec<&Word> = [name].into_iter().chain(subcommands(0)).collect();
-        return (class == Class::Run && !is_throwaway(name) && !name.text.ends_with('/')).then_some(Narrowing::Leading(words));
+        return (class == Class::Run && is_unknown && !is_throwaway(name) && !name.text.ends_with('/'))
+            .then_some(Narrowing::Leading(words));
     };
     let count = row.words.len() + usize::from(row.offer == Some(Offer::Next));
     let is_offered = row.offer.is_some() || class <= Class::Write;
     let is_hazardous = hazards::find(&call.program, &call.arguments, |_| false).is_some();
     // What the rule names must be the operands that the rule itself would find.
-    let operands = call.arguments.operands.get(..count).filter(|own| is_offered && reading.arguments.operands.starts_with(own))?;
-    if is_interpreter(&call.program) && row.words.is_empty() && !sayso_shell::programs::kinds::has_subcommands(&call.program) {
+    let operands =
+        call.arguments.operands.get(..count).filter(|own| is_offered && reading.arguments.operands.starts_with(own))?;
+    if is_interpreter(&call.program)
+        && row.words.is_empty()
+        && !sayso_shell::programs::kinds::has_subcommands(&call.program)
+    {
         let script = arguments.first().filter(|word| !word.text.starts_with('-') && !is_throwaway(word))?;
         let words: Vec<&Word> = [name, script].into_iter().chain(subcommands(1)).collect();
-        return Some(if could_be_graver(table, &call.program, &words[1..], class) { Narrowing::Exact } else { Narrowing::Leading(words) });
+        return Some(if could_be_graver(table, &call.program, &words[1..], class) {
+            Narrowing::Exact
+        } else {
+            Narrowing::Leading(words)
+        });
     }
     let words: Vec<&Word> = [name].into_iter().chain(operands).collect();
     if row.offer != Some(Offer::Exact) && !is_hazardous && !could_be_graver(table, &call.program, &words[1..], class) {
         return Some(Narrowing::Leading(words));
     }
     // What `git checkout NAME` does depends on the files of the moment.
-    (!reading.rows.iter().any(|row| row.special.is_some_and(|it| it.ceiling() == Class::Irreversible) && row.offer != Some(Offer::Exact))).then_some(Narrowing::Exact)
+    (!reading.rows.iter().any(|row| {
+        row.special.is_some_and(|it| it.ceiling() == Class::Irreversible) && row.offer != Some(Offer::Exact)
+    }))
+    .then_some(Narrowing::Exact)
 }
 
 /// Says whether more words after these could make a call of a graver class, that a rule for them would still cover.
@@ -86,7 +106,8 @@ fn could_be_graver(table: &[Row], program: &str, words: &[&Word], class: Class) 
         };
         matches!(condition, Condition::Flag { names, .. } if names.split('|').all(is_hazard))
     };
-    for row in table.iter().filter(|row| row.words.iter().zip(words).all(|(patterns, word)| fits(patterns, &word.text))) {
+    for row in table.iter().filter(|row| row.words.iter().zip(words).all(|(patterns, word)| fits(patterns, &word.text)))
+    {
         let is_past = words.len() > row.words.len() && row.conditions.iter().any(|it| matches!(it, Condition::Ends));
         if row.ceiling() > class && !is_past && !row.conditions.iter().any(needs_naming) {
             return true;
@@ -99,7 +120,9 @@ fn could_be_graver(table: &[Row], program: &str, words: &[&Word], class: Class) 
 }
 
 fn is_subcommand(word: &Word) -> bool {
-    word.is_literal() && word.text.starts_with(char::is_lowercase) && word.text.chars().all(|next| next.is_ascii_lowercase() || "-:".contains(next))
+    word.is_literal()
+        && word.text.starts_with(char::is_lowercase)
+        && word.text.chars().all(|next| next.is_ascii_lowercase() || "-:".contains(next))
 }
 
 fn is_throwaway(word: &Word) -> bool {

@@ -48,12 +48,14 @@ pub fn class_of(touch: &Touch, project: Option<&Path>, landmarks: &Landmarks) ->
 
 /// A home folder is nothing temporary, even if it lies in a temporary folder.
 fn is_temporary(path: &Path, landmarks: &Landmarks) -> bool {
-    let is_at_home = |root: &Path| landmarks.home.as_ref().is_some_and(|home| path.starts_with(home) && !root.starts_with(home));
+    let is_at_home =
+        |root: &Path| landmarks.home.as_ref().is_some_and(|home| path.starts_with(home) && !root.starts_with(home));
     landmarks.temporary.iter().any(|root| path.starts_with(root) && !is_at_home(root))
 }
 
 /// Says whether a path is a device that holds nothing, such as `/dev/null`.
 pub fn is_stream(path: &str) -> bool {
     let Some(device) = path.strip_prefix("/dev/") else { return path == "-" };
-    sayso_shell::listed("null zero stdin stdout stderr random urandom fd/0 fd/1 fd/2", device) || path == sayso_shell::PIPE_PATH
+    sayso_shell::listed("null zero stdin stdout stderr random urandom fd/0 fd/1 fd/2", device)
+        || path == sayso_shell::PIPE_PATH
 }

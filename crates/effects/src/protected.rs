@@ -33,7 +33,8 @@ struct Row {
 }
 
 static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
-    let words = include_str!("../protected.txt").lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace);
+    let words =
+        include_str!("../protected.txt").lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace);
     let (mut rows, mut protection) = (Vec::new(), None);
     for word in words {
         match word {

@@ -7,7 +7,8 @@ use sayso_shell::{listed, wildcard_matches};
 use crate::Files;
 
 /// The branches that count as default ones in every repository.
-const LONG_LIVED: &str = "main master trunk develop development staging production prod stable gh-pages release release/* releases/*";
+const LONG_LIVED: &str =
+    "main master trunk develop development staging production prod stable gh-pages release release/* releases/*";
 
 pub struct Repository {
     pub root: PathBuf,
@@ -29,7 +30,10 @@ impl Repository {
         let folder = files.real(folder);
         let root = files.repository_root(&folder)?;
         let marker = root.join(".git");
-        let own = files.text(&marker).and_then(|text| Some(root.join(text.strip_prefix("gitdir:")?.trim()))).unwrap_or(marker);
+        let own = files
+            .text(&marker)
+            .and_then(|text| Some(root.join(text.strip_prefix("gitdir:")?.trim())))
+            .unwrap_or(marker);
         let shared = files.text(&own.join("commondir")).map_or(own.clone(), |text| own.join(text.trim()));
         Some(Self { root, own: files.real(&own), shared: files.real(&shared) })
     }
@@ -49,7 +53,8 @@ impl Repository {
 
     /// Says whether a ref such as `refs/tags/v1` exists.
     pub fn has_ref(&self, files: &mut Files, name: &str) -> bool {
-        let is_packed = |text: &str| text.lines().any(|line| line.split_once(' ').is_some_and(|(_, packed)| packed == name));
+        let is_packed =
+            |text: &str| text.lines().any(|line| line.split_once(' ').is_some_and(|(_, packed)| packed == name));
         !name.contains("..")
             && (files.text(&self.shared.join(name)).is_some()
                 || files.text(&self.shared.join("packed-refs")).is_some_and(|text| is_packed(&text)))
@@ -60,7 +65,9 @@ impl Repository {
             let head = files.text(&self.shared.join("refs/remotes").join(remote).join("HEAD"));
             head.is_some_and(|head| head.trim() == format!("ref: refs/remotes/{remote}/{branch}"))
         };
-        LONG_LIVED.split(' ').any(|name| wildcard_matches(name, &branch.to_lowercase())) || is_head_of(remote) || is_head_of("origin")
+        LONG_LIVED.split(' ').any(|name| wildcard_matches(name, &branch.to_lowercase()))
+            || is_head_of(remote)
+            || is_head_of("origin")
     }
 
     /// Gives the remote branch that a push of this branch moves when it names no destination. It gives none if the

@@ -54,7 +54,11 @@ pub struct SampleDisk {
 
 impl Default for SampleDisk {
     fn default() -> Self {
-        let landmarks = Landmarks { home: Some("/home/dev".into()), temporary: vec!["/tmp".into()], own: vec!["/srv/sayso/config.toml".into()] };
+        let landmarks = Landmarks {
+            home: Some("/home/dev".into()),
+            temporary: vec!["/tmp".into()],
+            own: vec!["/srv/sayso/config.toml".into()],
+        };
         LAYOUT.lines().filter(|line| !line.is_empty()).fold(Self { entries: BTreeMap::new(), landmarks }, Self::with)
     }
 }

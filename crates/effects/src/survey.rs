@@ -37,7 +37,8 @@ impl Effects {
         let project = places::project(&mut files, around.session_folder, call.folder.as_deref());
         let effects = Self { project, home: around.disk.landmarks().home.clone(), ..Self::default() };
         let folders = vec![call.folder.clone()];
-        let mut survey = Survey { files, effects, part: None, sparing: Sparing::ByTarget, folders, classes: HashMap::new() };
+        let mut survey =
+            Survey { files, effects, part: None, sparing: Sparing::ByTarget, folders, classes: HashMap::new() };
         survey.note_folder(&call.folder);
         match script {
             Some(script) => command::walk(&mut survey, script),
@@ -128,7 +129,9 @@ impl Survey<'_> {
         let mut paths = Vec::new();
         for start in starts {
             match start {
-                Some(start) if word.glob => paths.extend(wildcards::matches(&mut self.files, &start, rest).into_iter().map(Some)),
+                Some(start) if word.glob => {
+                    paths.extend(wildcards::matches(&mut self.files, &start, rest).into_iter().map(Some))
+                }
                 start => paths.push(start.map(|start| start.join(rest))),
             }
         }
@@ -142,7 +145,8 @@ impl Survey<'_> {
         }
         // In zsh, `**` reaches any depth.
         if let Some((folder, _)) = word.text.split_once("**").filter(|_| word.glob && access != Access::List) {
-            let folder = folder.rsplit_once('/').map_or(".", |(folder, _)| if folder.is_empty() { "/" } else { folder });
+            let folder =
+                folder.rsplit_once('/').map_or(".", |(folder, _)| if folder.is_empty() { "/" } else { folder });
             self.path(&word.with_text(folder), if access.changes() { Access::Fill } else { Access::Search });
         }
         for path in self.resolve(word) {
@@ -156,7 +160,10 @@ impl Survey<'_> {
     pub fn known_path(&mut self, path: PathBuf, access: Access) {
         let (class, touch) = self.judged(path, access);
         // A rule for a command speaks neither for a secret nor for a write beyond the project.
-        let is_beyond = class >= Class::Outside;
+        let is_beyond = class > Class::Write;
+        if class == Class::Irreversible {
+            self.add_spared(Class::Outside, Target::Deed("".into()), Sparing::ByTarget);
+        }
         self.add_spared(class, Target::Path(touch), if is_beyond { Sparing::ByTarget } else { self.sparing });
     }
 
@@ -173,7 +180,11 @@ impl Survey<'_> {
             }
             trail.push(by_text);
             let other = Touch { access: *access, trail };
-            std::cmp::max_by_key((places::class_of(&other, project, files.disk.landmarks()), other), (class, touch), |it| it.0)
+            std::cmp::max_by_key(
+                (places::class_of(&other, project, files.disk.landmarks()), other),
+                (class, touch),
+                |it| it.0,
+            )
         };
         self.classes.entry((access, path)).or_insert_with_key(judge).clone()
     }
@@ -185,11 +196,15 @@ impl Survey<'_> {
             self.guard(&Word::literal(&format!("{folder}/")), within);
         }
         let by_name = protection(&normalized(&word.text), self.files.disk.landmarks());
-        if access != Access::List && by_name >= if access.changes() { Protection::Control } else { Protection::Secret } {
+        if access != Access::List && by_name >= if access.changes() { Protection::Control } else { Protection::Secret }
+        {
             return self.add(Class::Secret, Target::UnknownPath { access, text: word.text.clone() });
         }
         // Where the agent does not say its folder, a rule for the command must still do for a plain path.
-        let stays_put = self.effects.folders.is_empty() && word.is_literal() && !word.text.contains("..") && !word.text.starts_with('~');
+        let stays_put = self.effects.folders.is_empty()
+            && word.is_literal()
+            && !word.text.contains("..")
+            && !word.text.starts_with('~');
         let sparing = if access.changes() && !stays_put { Sparing::ByTarget } else { self.sparing };
         self.unknown_path(&word.text, access, sparing);
     }
@@ -222,10 +237,16 @@ impl Survey<'_> {
 
     /// Adds the effect of reaching an address.
     pub fn address(&mut self, word: &Word, sends: bool) {
-        if let Some(path) = word.text.get(..5).filter(|scheme| scheme.eq_ignore_ascii_case("file:")).map(|_| &word.text[5..]) {
+        if let Some(path) =
+            word.text.get(..5).filter(|scheme| scheme.eq_ignore_ascii_case("file:")).map(|_| &word.text[5..])
+        {
             let decoded = url::Url::parse(&word.text).ok().and_then(|url| url.to_file_path().ok());
-            let text = decoded.filter(|_| !word.expands).map_or(path.into(), |path| path.to_string_lossy().into_owned());
-            return self.path(&Word { glob: true, ..word.with_text(&text) }, if sends { Access::Write } else { Access::Search });
+            let text =
+                decoded.filter(|_| !word.expands).map_or(path.into(), |path| path.to_string_lossy().into_owned());
+            return self.path(
+                &Word { glob: true, ..word.with_text(&text) },
+                if sends { Access::Write } else { Access::Search },
+            );
         }
         let name = host_of(&word.text);
         let class = match (name.as_deref().is_some_and(is_loopback), sends) {

@@ -28,7 +28,8 @@ fn every_row_is_understood_and_what_cannot_be_undone_is_also_a_change() {
     for (name, program) in PROGRAMS.iter() {
         for line in program.lines() {
             let row = Row::parse(line).unwrap_or_else(|word| panic!("{name}: {word:?} in {line:?}"));
-            let is_a_change = row.classes.len() > 1 || row.goes_on || line.contains("=delete") || line.contains("=write");
+            let is_a_change =
+                row.classes.len() > 1 || row.goes_on || line.contains("=delete") || line.contains("=write");
             assert!(is_a_change || !row.classes.contains(&Class::Irreversible), "{name}: {line}");
         }
     }
@@ -66,9 +67,23 @@ fn a_card_says_what_a_call_does_with_the_gravest_first() {
 
 #[test]
 fn the_project_is_the_sessions_repository_or_a_worktree_of_it() {
-    let class = |session, folder| effects_on(&SampleDisk::default(), session, folder, Action::shell("touch a", Form::Script)).class();
-    let inside = [(SHOP, "/home/dev/shop/web"), ("/home/dev/shop/web", SHOP), (SHOP, "/home/dev/side"), ("/trees/bank-1", "/trees/bank-1")];
-    let beyond = [(SHOP, "/home/dev/bank"), (SHOP, "/home/dev/forged"), ("/trees/bank-1", "/home/dev/bank"), ("/home/dev/side", SHOP), ("/home/dev", "/home/dev"), ("/", "/")];
+    let class = |session, folder| {
+        effects_on(&SampleDisk::default(), session, folder, Action::shell("touch a", Form::Script)).class()
+    };
+    let inside = [
+        (SHOP, "/home/dev/shop/web"),
+        ("/home/dev/shop/web", SHOP),
+        (SHOP, "/home/dev/side"),
+        ("/trees/bank-1", "/trees/bank-1"),
+    ];
+    let beyond = [
+        (SHOP, "/home/dev/bank"),
+        (SHOP, "/home/dev/forged"),
+        ("/trees/bank-1", "/home/dev/bank"),
+        ("/home/dev/side", SHOP),
+        ("/home/dev", "/home/dev"),
+        ("/", "/"),
+    ];
     assert_eq!(inside.map(|(session, folder)| class(session, folder)), [Class::Write; 4]);
     assert_eq!(beyond.map(|(session, folder)| class(session, folder)), [Class::Outside; 6]);
 }
@@ -80,7 +95,10 @@ fn a_push_with_no_destination_follows_gits_config() {
         effects_on(&disk, SHOP, SHOP, Action::shell("git push", Form::Script)).sentences().concat()
     };
     assert_eq!(pushed(""), "Pushes a branch: feature");
-    assert_eq!(pushed("[push]\ndefault=upstream\n[branch \"feature\"]\nmerge=refs/heads/live"), "Pushes a default or release branch: live");
+    assert_eq!(
+        pushed("[push]\ndefault=upstream\n[branch \"feature\"]\nmerge=refs/heads/live"),
+        "Pushes a default or release branch: live"
+    );
     for config in ["[Push] Default=matching", "[remote \"origin\"]\n\tpush=HEAD:refs/heads/live"] {
         assert!(pushed(config).contains("cannot tell"), "{config}");
     }
@@ -90,11 +108,29 @@ fn a_push_with_no_destination_follows_gits_config() {
 fn other_tools_are_judged_by_what_they_name() {
     let class = |action| effects_on(&SampleDisk::default(), SHOP, SHOP, action).class();
     let reads = ["src/cart.ts", "/etc/hosts", ".", "links/key", "/home/dev", "~/.aws/config", "**/.env"];
-    let edits = ["src/new.ts", "/tmp/a", "/home/dev/.claude/plans/a.md", "links/out/a", "links/dangling", "/srv/sayso/config.toml"];
+    let edits = [
+        "src/new.ts",
+        "/tmp/a",
+        "/home/dev/.claude/plans/a.md",
+        "links/out/a",
+        "links/dangling",
+        "/srv/sayso/config.toml",
+    ];
     let (read, write, outside, secret) = (Class::Read, Class::Write, Class::Outside, Class::Secret);
-    assert_eq!(reads.map(|path| class(Action::Read { paths: vec![path.into()] })), [read, read, read, secret, secret, secret, secret]);
-    assert_eq!(edits.map(|path| class(Action::Edit { paths: vec![path.into()], diff: None })), [write, write, write, outside, secret, secret]);
-    let urls = ["http://127.0.0.1:3000/a", "http://localhost@example.com", "http://localhost.example.com", "file:///home/dev/%2essh/config"];
+    assert_eq!(
+        reads.map(|path| class(Action::Read { paths: vec![path.into()] })),
+        [read, read, read, secret, secret, secret, secret]
+    );
+    assert_eq!(
+        edits.map(|path| class(Action::Edit { paths: vec![path.into()], diff: None })),
+        [write, write, write, outside, secret, secret]
+    );
+    let urls = [
+        "http://127.0.0.1:3000/a",
+        "http://localhost@example.com",
+        "http://localhost.example.com",
+        "file:///home/dev/%2essh/config",
+    ];
     assert_eq!(urls.map(|url| class(Action::Fetch { urls: vec![url.into()] })), [read, outside, outside, secret]);
 }
 
@@ -103,7 +139,9 @@ fn what_cannot_be_looked_at_or_passes_a_bound_is_not_understood() {
     let many = (0..30_000).fold(SampleDisk::default(), |disk, number| disk.with(&format!("/tmp/many/{number}")));
     let wide = effects_on(&many, SHOP, SHOP, Action::shell("cat /tmp/many/*.log", Form::Script));
     let names: Vec<String> = (0..5000).map(|number| format!("f{number}")).collect();
-    for found in [wide, effects("cat /locked/file"), effects("cat /tmp/loop"), effects(&format!("cat {}", names.join(" ")))] {
+    for found in
+        [wide, effects("cat /locked/file"), effects("cat /tmp/loop"), effects(&format!("cat {}", names.join(" ")))]
+    {
         assert!(found.sentences().concat().starts_with("Is not fully understood"), "{:?}", found.sentences());
     }
 }

@@ -13,7 +13,7 @@ const MAX_NAME_CHARS: usize = 160;
 impl Effects {
     /// Says what the call does beyond reading, the gravest first, as in "Writes outside the project: ~/.bashrc".
     pub fn sentences(&self) -> Vec<String> {
-        let mut graver: Vec<&Effect> = self.list.iter().filter(|effect| effect.class > Class::Read && effect.target != Target::Deed("".into())).collect();
+        let mut graver: Vec<&Effect> = self.list.iter().filter(|effect| is_worth_saying(effect)).collect();
         graver.sort_by_key(|effect| std::cmp::Reverse(effect.class));
         let mut groups: Vec<(String, Vec<String>)> = Vec::new();
         for (opening, name) in graver.into_iter().map(|effect| self.words(effect)) {
@@ -43,11 +43,14 @@ impl Effects {
             Target::UnknownPath { access, text } => {
                 let opening = match (access, effect.class) {
                     (_, Class::Secret) => of_path(*access, Class::Secret),
-                    (Access::WorkIn, _) => "Runs in a folder that sayso cannot tell",
+                    (Access::WorkIn, _) => "Works where sayso cannot tell",
                     (access, _) if access.changes() => "Writes where sayso cannot tell",
                     _ => "Reads where sayso cannot tell",
                 };
-                (opening, Some(text.replace(sayso_shell::SUBSTITUTED, "$(…)")).filter(|text| !text.is_empty() && text != "."))
+                (
+                    opening,
+                    Some(text.replace(sayso_shell::SUBSTITUTED, "$(…)")).filter(|text| !text.is_empty() && text != "."),
+                )
             }
             Target::Host { name: None, .. } => ("Reaches a host that sayso cannot tell", None),
             Target::Host { name, sends: true } => ("Sends data to a host", name.clone()),
@@ -69,7 +72,8 @@ impl Effects {
 
     /// Writes a path from the project or from the home folder, where it is in one.
     fn short(&self, path: &Path) -> String {
-        let below = |root: &Option<std::path::PathBuf>| path.strip_prefix(root.as_ref()?).ok().map(Path::to_string_lossy);
+        let below =
+            |root: &Option<std::path::PathBuf>| path.strip_prefix(root.as_ref()?).ok().map(Path::to_string_lossy);
         match (below(&self.project), below(&self.home)) {
             (Some(rest), _) if rest.is_empty() => ".".into(),
             (Some(rest), _) => rest.into(),
@@ -80,17 +84,25 @@ impl Effects {
     }
 }
 
+fn is_worth_saying(effect: &Effect) -> bool {
+    match &effect.target {
+        Target::Deed(words) if words.is_empty() => false,
+        Target::Path(touch) if touch.access == Access::WorkIn => effect.class > Class::Write,
+        _ => effect.class > Class::Read,
+    }
+}
+
 fn of_path(access: Access, class: Class) -> &'static str {
     match (access, class) {
         (Access::Search, Class::Secret) => "Reads secrets, or a folder that holds some",
         (Access::List | Access::Read, Class::Secret) => "Reads a secret",
         (Access::Delete, Class::Secret) => "Removes a secret or a protected setting",
-        (Access::WorkIn, Class::Secret) => "Runs in a protected folder",
+        (Access::WorkIn, Class::Secret) => "Works on a secret or a protected setting",
         (_, Class::Secret) => "Writes a secret or a protected setting",
         (Access::List | Access::Read | Access::Search, _) => "Reads",
         (_, Class::Irreversible) => "Overwrites a disk",
         (Access::Delete, Class::Outside) => "Removes outside the project",
-        (Access::WorkIn, _) => "Runs outside the project",
+        (Access::WorkIn, _) => "Works outside the project",
         (_, Class::Outside) => "Writes outside the project",
         (Access::Delete, _) => "Removes",
         (_, Class::Run) => "May overwrite any file in the project",

@@ -14,7 +14,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (disk, folder) = (SampleDisk::default(), Path::new("/home/dev/shop"));
     let parts: Vec<_> = (0..250).map(|number| format!("grep -rn 'fn answer{number}' src | head -20")).collect();
     let command = parts.join(" && ");
-    let call = ToolCall { folder: Some(folder.into()), ..ToolCall::new("shell", Action::shell(&command, Form::Script)) };
+    let call =
+        ToolCall { folder: Some(folder.into()), ..ToolCall::new("shell", Action::shell(&command, Form::Script)) };
     let time = |_| {
         let started = Instant::now();
         black_box(policy.decide(black_box(&call), Surroundings { session_folder: Some(folder), disk: &disk }));

@@ -24,7 +24,9 @@ impl Policy<'_> {
         let changes = weighed.iter().filter(is_open).any(|it| it.class > Class::Read);
         // Whatever settles a change also settles the looking that goes with it, unless reads are held.
         let counts = |it: &&Weighed| {
-            it.class > Class::Read || self.gate.read != Stance::Agent || !(changes || matches!(it.cover, Cover::Needless))
+            it.class > Class::Read
+                || self.gate.read != Stance::Agent
+                || !(changes || matches!(it.cover, Cover::Needless))
         };
         let ruling = |it: &'a Weighed<'a>| {
             let (stance, cause) = self.of_class(case, it.class, matches!(it.effect.target, Target::Doubt(_)));
@@ -33,15 +35,20 @@ impl Policy<'_> {
         let rulings: Vec<Ruling> = weighed.iter().filter(is_open).filter(counts).map(ruling).collect();
         // The judge's yes would also answer for the effect that is left to the agent.
         let is_split = rulings.iter().any(|it| it.stance == Stance::Agent);
-        let strictest = rulings.into_iter().rev().max_by_key(|it| (it.stance, it.cause != Cause::Nothing, it.about.map(|it| it.class)));
+        let strictest = rulings
+            .into_iter()
+            .rev()
+            .max_by_key(|it| (it.stance, it.cause != Cause::Nothing, it.about.map(|it| it.class)));
         let strictest = strictest.unwrap_or_else(|| {
             let (stance, cause) = self.of_class(case, Class::Read, false);
             Ruling { stance, cause, about: None }
         });
         match (strictest.stance, &strictest.cause) {
-            (Stance::Judge, Cause::Class(class, _)) if is_split => {
-                Ruling { stance: Stance::Ask, cause: Cause::Class(*class, Some("part of it is not for the judge")), ..strictest }
-            }
+            (Stance::Judge, Cause::Class(class, _)) if is_split => Ruling {
+                stance: Stance::Ask,
+                cause: Cause::Class(*class, Some("part of it is not for the judge")),
+                ..strictest
+            },
             _ => strictest,
         }
     }

@@ -45,7 +45,9 @@ impl Policy<'_> {
         // An agent may run each line by itself, so that none can pass for part of another's here-document.
         let text = case.call.command().filter(|text| case.form() != Form::Script && text.trim().contains('\n'));
         let lines = text.into_iter().flat_map(str::lines).filter(|line| !line.trim().is_empty());
-        lines.map(|line| self.of_case(&Case::of(case.call, Some(line), case.around), rules)).fold(whole, Decision::together_with)
+        lines
+            .map(|line| self.of_case(&Case::of(case.call, Some(line), case.around), rules))
+            .fold(whole, Decision::together_with)
     }
 
     fn of_case(&self, case: &Case, rules: &Holding) -> Decision {
@@ -55,14 +57,18 @@ impl Policy<'_> {
         let names_files = matches!(case.call.action, Action::Shell(_) | Action::Edit { .. });
         let strays = names_files && !case.scope.keeps_to_session(&case.effects);
         let Finding { stance, cause, part, why } = self.finding(case, rules, &weighed, class);
-        Decision { stance, class, cause, part, why, effects: case.effects.sentences(), strays }
+        let sparing = weighed.iter().filter_map(|it| if let Cover::Rule(rule) = it.cover { Some(rule) } else { None });
+        let mut rules: Vec<String> = sparing.map(ToString::to_string).collect();
+        rules.dedup();
+        Decision { stance, class, cause, part, why, effects: case.effects.sentences(), rules, strays }
     }
 
     fn finding(&self, case: &Case, rules: &Holding, weighed: &[Weighed], class: Class) -> Finding {
         let is_foreign = case.form() == Form::Foreign;
         let mut classes = weighed.iter().map(|it| it.class).chain([class]).chain(is_foreign.then_some(Class::Write));
         let denied_class = classes.find(|class| self.gate.stance(*class) == Stance::Deny);
-        let possibly = |why: &str| Finding { stance: Stance::Ask, cause: Cause::PossibleRule, part: None, why: why.into() };
+        let possibly =
+            |why: &str| Finding { stance: Stance::Ask, cause: Cause::PossibleRule, part: None, why: why.into() };
         match (restriction::find(case, rules), denied_class) {
             (Some(found), _) if found.stance == Stance::Deny => found,
             (_, Some(class)) => {
@@ -73,9 +79,10 @@ impl Policy<'_> {
             _ if is_foreign && rules.restricts() => {
                 possibly("sayso cannot read this shell's language, so a deny or ask rule could match")
             }
-            _ if let Some(found) = self.restricted_elsewhere(case) => {
-                Finding { part: found.part, ..possibly(&format!("its folder is unknown, and in some project {}", found.why)) }
-            }
+            _ if let Some(found) = self.restricted_elsewhere(case) => Finding {
+                part: found.part,
+                ..possibly(&format!("its folder is unknown, and in some project {}", found.why))
+            },
             _ if let Some(allowed) = allowed_by_rules(case, weighed) => allowed,
             _ => self.by_settings(case, weighed),
         }
@@ -122,7 +129,8 @@ impl Policy<'_> {
 
 /// Gives the first allow rule, if such rules spare all of the call.
 fn allowed_by_rules(case: &Case, weighed: &[Weighed]) -> Option<Finding> {
-    let (first, rule) = weighed.iter().find_map(|it| if let Cover::Rule(rule) = it.cover { Some((it, rule)) } else { None })?;
+    let (first, rule) =
+        weighed.iter().find_map(|it| if let Cover::Rule(rule) = it.cover { Some((it, rule)) } else { None })?;
     weighed.iter().all(|it| !matches!(it.cover, Cover::Missing(_))).then(|| Finding {
         stance: Stance::Allow,
         cause: Cause::Rule(rule.to_string()),

@@ -15,6 +15,8 @@ pub struct Decision {
     pub why: String,
     /// What the call does beyond reading, in plain words, the gravest first.
     pub effects: Vec<String>,
+    /// Each allow rule that spares some of the call, even if that does not decide it.
+    pub rules: Vec<String>,
     /// It is a command or an edit that may touch files beyond its session's folder.
     pub strays: bool,
 }
@@ -47,7 +49,9 @@ impl Decision {
         let (stances, strays) = ([self.stance, other.stance], self.strays || other.strays);
         let gravest = if other.class > self.class { &other } else { &self };
         let (class, effects) = (gravest.class, gravest.effects.clone());
-        let strictest = Self { class, effects, strays, ..std::cmp::max_by_key(other, self, |it| (it.stance, it.class)) };
+        let rules = [&self.rules[..], &other.rules].concat();
+        let strictest =
+            Self { class, effects, rules, strays, ..std::cmp::max_by_key(other, self, |it| (it.stance, it.class)) };
         // The judge's yes would also answer for the part that is left to the agent.
         let is_split = strictest.stance == Stance::Judge && stances.contains(&Stance::Agent);
         if is_split { Self { stance: Stance::Ask, ..strictest } } else { strictest }
@@ -55,7 +59,8 @@ impl Decision {
 
     /// Names the cause as the log and the card show it, such as `rule: git push` or `policy: write: irreversible`.
     pub fn label(&self) -> Option<String> {
-        let named = |class: Class| if class == Class::Irreversible { "write: irreversible".into() } else { class.to_string() };
+        let named =
+            |class: Class| if class == Class::Irreversible { "write: irreversible".into() } else { class.to_string() };
         Some(match &self.cause {
             Cause::Nothing => return None,
             Cause::Rule(rule) => format!("rule: {rule}"),

@@ -1,6 +1,6 @@
 //! The rules that a card offers to save.
 
-use sayso_effects::{Files, Sparing, Surroundings, Target, is_loopback, narrow_rule};
+use sayso_effects::{Files, Sparing, Surroundings, Target, narrow_rule};
 use sayso_protocol::{Class, ProposedRules, ToolCall};
 
 use crate::{
@@ -37,7 +37,11 @@ impl Policy<'_> {
             }
             let weighed = sparing::weigh(case, &rules.allow);
             let missing = || weighed.iter().filter(|it| matches!(it.cover, Cover::Missing(_)));
-            let is_unsettled = |it: &&Weighed| self.gate.stance(it.class) != Stance::Allow || case.call.leaves_sandbox() && it.class > Class::Read || matches!(it.effect.target, Target::Doubt(_));
+            let is_unsettled = |it: &&Weighed| {
+                self.gate.stance(it.class) != Stance::Allow
+                    || case.call.leaves_sandbox() && it.class > Class::Read
+                    || matches!(it.effect.target, Target::Doubt(_))
+            };
             let rule = rule_for(case, missing().find(is_unsettled).or_else(|| missing().next())?, &weighed)?;
             if added.contains(&rule) || added.len() == MAX_OFFERED_RULES {
                 return None;
@@ -49,7 +53,7 @@ impl Policy<'_> {
 
 fn rule_for(case: &Case, wanted: &Weighed, all: &[Weighed]) -> Option<Rule> {
     let text = match &wanted.effect.target {
-        Target::Host { name: Some(host), sends } if !sends || is_loopback(host) => format!("WebFetch(domain:{host})"),
+        Target::Host { name: Some(host), sends: false } => format!("WebFetch(domain:{host})"),
         Target::Mcp { server, tool } if !format!("{server}{tool}").contains('*') => {
             format!("mcp__{server}__{tool}").replace(|next: char| !next.is_alphanumeric() && !"-_.".contains(next), "_")
         }
@@ -60,9 +64,16 @@ fn rule_for(case: &Case, wanted: &Weighed, all: &[Weighed]) -> Option<Rule> {
         Target::Path(_) | Target::UnknownPath { .. } | Target::Deed(_) => {
             let (script, part) = (case.script.as_ref()?, wanted.effect.part?);
             // A runner and the command inside it share one rule.
-            let is_own = |it: &&Weighed| it.effect.part.is_some_and(|at| at == part || (part..script.calls[part].launched_until).contains(&at));
+            let is_own = |it: &&Weighed| {
+                it.effect.part.is_some_and(|at| at == part || (part..script.calls[part].launched_until).contains(&at))
+            };
             let spared_by_command = |it: &&Weighed| it.effect.sparing == Sparing::ByCommand;
-            let words = narrow_rule(script, part, all.iter().filter(is_own).filter(spared_by_command).map(|it| it.class).max()?)?;
+            // That the agent does not say its folder makes the command itself no graver.
+            let class_of = |it: &Weighed| {
+                if let Target::UnknownPath { .. } = it.effect.target { it.class.min(Class::Write) } else { it.class }
+            };
+            let words =
+                narrow_rule(script, part, all.iter().filter(is_own).filter(spared_by_command).map(class_of).max()?)?;
             return Rule::checked(&words).or_else(|_| Rule::checked(&format!("Bash({words} *)"))).ok();
         }
     };

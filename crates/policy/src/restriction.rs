@@ -23,7 +23,9 @@ pub fn find(case: &Case, rules: &Holding) -> Option<Finding> {
                     let why = format!("the {list} rule `{rule}` matches");
                     return Some(Finding { stance, cause: Cause::Rule(rule.to_string()), part, why });
                 }
-                Fit::Maybe => possible = possible.or(Some((format!("the {list} rule `{rule}` could match once it runs"), part))),
+                Fit::Maybe => {
+                    possible = possible.or(Some((format!("the {list} rule `{rule}` could match once it runs"), part)))
+                }
                 Fit::No => {}
             }
         }
@@ -34,11 +36,21 @@ pub fn find(case: &Case, rules: &Holding) -> Option<Finding> {
 
 /// In a command that was not understood, a deny rule's leading words are suspect wherever they stand.
 fn hidden_denial(case: &Case, rules: &Holding) -> Option<String> {
-    let doubt = case.effects.list.iter().find_map(|effect| if let Target::Doubt(why) = &effect.target { Some(why) } else { None })?;
-    let commands: Vec<_> = rules.deny.iter().filter_map(|it| if let Kind::Command(rule) = &it.rule.kind { Some(rule) } else { None }).collect();
-    let is_mentioned = !commands.is_empty() && case.script.as_ref().is_some_and(|script| script.mentions_any(&commands));
+    let doubt = case
+        .effects
+        .list
+        .iter()
+        .find_map(|effect| if let Target::Doubt(why) = &effect.target { Some(why) } else { None })?;
+    let commands: Vec<_> = rules
+        .deny
+        .iter()
+        .filter_map(|it| if let Kind::Command(rule) = &it.rule.kind { Some(rule) } else { None })
+        .collect();
+    let is_mentioned =
+        !commands.is_empty() && case.script.as_ref().is_some_and(|script| script.mentions_any(&commands));
     // Where the call as a whole was not seen through, it could name any path.
-    let is_unseen = case.effects.list.iter().any(|effect| effect.part.is_none() && matches!(effect.target, Target::Doubt(_)));
+    let is_unseen =
+        case.effects.list.iter().any(|effect| effect.part.is_none() && matches!(effect.target, Target::Doubt(_)));
     let guards_paths = rules.deny.iter().any(|it| !it.is_from_afar && matches!(it.rule.kind, Kind::Path(_)));
     (is_mentioned || (is_unseen && guards_paths)).then(|| format!("a deny rule could match, and {doubt}"))
 }
@@ -60,14 +72,20 @@ fn effect_fit(case: &Case, one: &Restricting, effect: &Effect, files: &mut Files
             let others = case.scope.session_folder().into_iter().chain(one.folder).collect();
             rule.fit(touch, &Roots { project: case.effects.project.as_deref(), others }, files)
         }
-        (Kind::Path(rule), Target::Path(touch)) if one.folder.is_some_and(|folder| touch.real().starts_with(folder)) => {
+        (Kind::Path(rule), Target::Path(touch))
+            if one.folder.is_some_and(|folder| touch.real().starts_with(folder)) =>
+        {
             rule.fit(touch, &Roots { project: one.folder, others: Vec::new() }, files)
         }
-        (Kind::Path(rule), Target::UnknownPath { access, text }) if !one.is_from_afar => rule.fit_unknown(text, *access),
+        (Kind::Path(rule), Target::UnknownPath { access, text }) if !one.is_from_afar => {
+            rule.fit_unknown(text, *access)
+        }
         (Kind::Host(pattern), Target::Host { name: Some(host), .. }) => yes_if(host_is_within(pattern, host)),
         (Kind::Mcp(pattern), Target::Mcp { server, tool }) => yes_if(wildcard_matches(pattern, &mcp_key(server, tool))),
         (Kind::Push(pattern), Target::Branch { name: Some(name), .. }) => yes_if(wildcard_matches(pattern, name)),
-        (Kind::Host(pattern), Target::Host { .. }) | (Kind::Push(pattern), Target::Branch { .. }) => yes_if(pattern == "*").max(Fit::Maybe),
+        (Kind::Host(pattern), Target::Host { .. }) | (Kind::Push(pattern), Target::Branch { .. }) => {
+            yes_if(pattern == "*").max(Fit::Maybe)
+        }
         _ => Fit::No,
     }
 }

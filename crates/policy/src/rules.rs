@@ -102,7 +102,8 @@ impl Rules {
             let folder = folder.map(|folder| folder.0.as_path());
             let is_from_afar = !holds(folder);
             let readings = [written].into_iter().chain(written.meant.as_deref());
-            let readings = readings.filter(|rule| !is_from_afar || (folder.is_some() && matches!(rule.kind, Kind::Path(_))));
+            let readings =
+                readings.filter(|rule| !is_from_afar || (folder.is_some() && matches!(rule.kind, Kind::Path(_))));
             restricting.extend(readings.map(|rule| Restricting { rule, written, folder, is_from_afar }));
         }
         holding

@@ -52,7 +52,8 @@ impl Scope {
             Target::UnknownPath { .. } => false,
             _ => true,
         };
-        effects.folders.iter().all(|folder| folder.starts_with(own)) && effects.list.iter().all(|it| it.is_guess || is_own(&it.target))
+        effects.folders.iter().all(|folder| folder.starts_with(own))
+            && effects.list.iter().all(|it| it.is_guess || is_own(&it.target))
     }
 
     /// Gives the project in which a saved rule would allow this call, if there is one.

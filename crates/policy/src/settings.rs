@@ -70,7 +70,8 @@ impl GateSettings {
     /// Says whether a rule may spare an effect of this class while the rest of its call is left to other classes.
     /// Whoever holds every read, write or irreversible call sees each command that rules do not cover whole.
     pub(crate) fn yields_in_part(&self, class: Class) -> bool {
-        self.stance(class) < Stance::Ask || (matches!(class, Class::Run | Class::Outside | Class::Secret) && !self.is_inherited(class))
+        self.stance(class) < Stance::Ask
+            || (matches!(class, Class::Run | Class::Outside | Class::Secret) && !self.is_inherited(class))
     }
 
     /// Says whether some class must be stopped even where the agent would not ask.

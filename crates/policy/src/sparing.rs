@@ -1,7 +1,7 @@
 //! Which of a call's effects the allow rules spare. Such rules are read strictly.
 
-use sayso_effects::{Effect, Files, Protection, Sparing, Target, is_loopback, protection};
-use sayso_protocol::Class;
+use sayso_effects::{Effect, Files, Protection, Sparing, Target, protection};
+use sayso_protocol::{Class, Form};
 use sayso_shell::{Role, Script, programs::hazards, wildcard_matches};
 
 use crate::{
@@ -27,7 +27,8 @@ pub enum Cover<'a> {
 
 pub fn weigh<'a>(case: &'a Case, allow: &[&'a Rule]) -> Vec<Weighed<'a>> {
     let allow = if case.is_exact() { allow } else { &[] };
-    let (commands, mut files) = (case.script.as_ref().map(|script| of_commands(script, allow)), Files::new(case.around.disk));
+    let (commands, mut files) =
+        (case.script.as_ref().map(|script| of_commands(script, allow)), Files::new(case.around.disk));
     let weighed = |effect: &'a Effect| {
         let by_target = allow.iter().find(|rule| covers_target(case, rule, effect, &mut files));
         let by_command = effect.part.zip(commands.as_ref()).map(|(at, commands)| &commands[at]);
@@ -35,11 +36,15 @@ pub fn weigh<'a>(case: &'a Case, allow: &[&'a Rule]) -> Vec<Weighed<'a>> {
             (Some(rule), ..) => Cover::Rule(rule),
             (None, Sparing::Needless, _) => Cover::Needless,
             (None, Sparing::ByCommand, Some(cover)) => cover.clone(),
-            (None, _, Some(Cover::Rule(_))) => Cover::Missing(Some(format!("a rule for the command does not cover this: {}", case.effects.sentence(effect)))),
+            (None, _, Some(Cover::Rule(_))) => Cover::Missing(Some(format!(
+                "a rule for the command does not cover this: {}",
+                case.effects.sentence(effect)
+            ))),
             (None, ..) => Cover::Missing(None),
         };
-        let is_known_host = by_target.is_some() && matches!(effect.target, Target::Host { sends: false, .. });
-        Weighed { effect, class: if is_known_host { Class::Read } else { effect.class }, cover }
+        let is_known_host = by_target.is_some() && matches!(effect.target, Target::Host { .. });
+        let least = if case.form() == Form::Foreign { Class::Run } else { Class::Read };
+        Weighed { effect, class: if is_known_host { Class::Read } else { effect.class.max(least) }, cover }
     };
     case.effects.list.iter().map(weighed).collect()
 }
@@ -60,7 +65,8 @@ fn of_commands<'a>(script: &Script, allow: &[&'a Rule]) -> Vec<Cover<'a>> {
             }
         }
         // The rule for a runner, such as `uv run pytest`, speaks for the command inside.
-        let is_runner = |outer: &usize| script.calls[*outer].launched_until > at && script.calls[*outer].role == Role::Program;
+        let is_runner =
+            |outer: &usize| script.calls[*outer].launched_until > at && script.calls[*outer].role == Role::Program;
         if let (Cover::Missing(_), true) = (&cover, call.place.vouched_for)
             && let Some(runner) = (0..at).rfind(is_runner)
             && hazards::find(&call.program, &call.arguments, |_| false).is_none()
@@ -85,10 +91,12 @@ fn covers_target(case: &Case, rule: &Rule, effect: &Effect, files: &mut Files) -
             };
             may_spare && rule.covers(touch, case.effects.project.as_deref(), files)
         }
-        (Kind::Host(pattern), Target::Host { name: Some(host), sends }) => wildcard_matches(pattern, host) && (!sends || is_loopback(host)),
+        (Kind::Host(pattern), Target::Host { name: Some(host), sends: false }) => wildcard_matches(pattern, host),
         (Kind::Mcp(pattern), Target::Mcp { server, tool }) => wildcard_matches(pattern, &mcp_key(server, tool)),
         // A wildcard never stands for a default branch.
-        (Kind::Push(pattern), Target::Branch { name: Some(name), is_default }) => pattern == name || (!is_default && wildcard_matches(pattern, name)),
+        (Kind::Push(pattern), Target::Branch { name: Some(name), is_default }) => {
+            pattern == name || (!is_default && wildcard_matches(pattern, name))
+        }
         (Kind::Command(rule), Target::Comment(command)) => rule.is_just(command),
         _ => false,
     }

@@ -13,10 +13,11 @@ use sayso_system::Paths;
 use crate::sessions::Site;
 
 /// `TMPDIR` is left out, because the daemon and a hook may not have the same one.
-const TEMPORARY_FOLDERS: [&str; 6] = ["/tmp", "/var/tmp", "/dev/shm", "/private/tmp", "/private/var/tmp", "/private/var/folders"];
+const TEMPORARY_FOLDERS: [&str; 6] =
+    ["/tmp", "/var/tmp", "/dev/shm", "/private/tmp", "/private/var/tmp", "/private/var/folders"];
 
 pub struct LocalDisk {
-    paths: Paths,
+    pub(super) paths: Paths,
     landmarks: Landmarks,
 }
 

@@ -69,9 +69,7 @@ impl Gate {
             self.calls.store_waiting(record);
             self.keep_to_budget(&session.id, &hooked.key, Some(hooked)).await?;
         }
-        let allowed = |by: String| {
-            Ok(Passage { steer: moves::allowing(hooked.power, &by, decision), by })
-        };
+        let allowed = |by: String| Ok(Passage { steer: moves::allowing(hooked.power, &by, decision), by });
         let why = match decision.stance {
             // The hook has come back to a new daemon. Its card stands, whatever the config has become.
             _ if self.is_held(hooked) => decision.label(),

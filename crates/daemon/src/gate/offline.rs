@@ -61,7 +61,7 @@ impl OfflineHook {
                 (if failed { CallState::Failed } else { CallState::Ran }, AGENT.into(), hint.map(Steer::Hint))
             }
             Phase::Before => {
-                match self.before_call(config, &decision, |by| moves::allowing(self.power, by, call, around)) {
+                match self.before_call(config, &decision, |by| moves::allowing(self.power, by, &decision)) {
                     None => return Offline::Wait,
                     Some((by, refusal @ Some(Steer::Refuse(_)))) => (CallState::Refused, by, refusal),
                     Some((by, steer)) => (CallState::Released, by, steer),

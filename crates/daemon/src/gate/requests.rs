@@ -101,7 +101,8 @@ impl Gate {
         let policy = if let First::Show(why) = first { why.clone() } else { decision.label() };
         let hints = hints::for_call(config, call);
         let effects = decision.effects.clone();
-        let mut assessment = Assessment { class: Some(decision.class), policy, effects, hints, ..Assessment::default() };
+        let mut assessment =
+            Assessment { class: Some(decision.class), policy, effects, hints, ..Assessment::default() };
         if !matches!(first, First::Show(_) | First::Judge) {
             return assessment;
         }

@@ -42,7 +42,7 @@ impl Gate {
     }
 
     fn earlier_usage_file(&self, id: &SessionId) -> PathBuf {
-        self.disk.0.session_folder(&id.0).join(EARLIER_USAGE)
+        self.disk.paths.session_folder(&id.0).join(EARLIER_USAGE)
     }
 }
 

@@ -42,7 +42,13 @@ impl Changes {
     }
 
     /// Gives each value that a call may see. It is not sure to see a change from before `shell_start`.
-    pub fn values(&self, key: &Key, at: usize, shell_start: usize, at_first: impl FnOnce() -> Vec<Value>) -> Vec<Value> {
+    pub fn values(
+        &self,
+        key: &Key,
+        at: usize,
+        shell_start: usize,
+        at_first: impl FnOnce() -> Vec<Value>,
+    ) -> Vec<Value> {
         let mut values = Vec::new();
         let mut add = |more: &[Value]| {
             for value in more {

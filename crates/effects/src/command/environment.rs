@@ -50,7 +50,12 @@ impl Walk<'_, '_> {
             }
             if is_bare {
                 let sure = self.at..call.sway.ran_until.max(self.at + 1);
-                self.changes.add(Key::Variable(name.into()), values.into_iter().map(Some).collect(), sure, shell_end(call));
+                self.changes.add(
+                    Key::Variable(name.into()),
+                    values.into_iter().map(Some).collect(),
+                    sure,
+                    shell_end(call),
+                );
             }
         }
         if call.is(SETTERS) || call.is("unset") {
@@ -61,7 +66,11 @@ impl Walk<'_, '_> {
     fn assigned_values(&mut self, assignment: &Word, call: &Call) -> Vec<Word> {
         let Some((name, value)) = assignment.text.split_once('=') else { return vec![Word::unknown()] };
         // The values of a loop are split and matched against files, and those of an assignment are not.
-        let is_loop = self.script.loops.iter().any(|found| found.head.end == self.at + 1 && found.kind == sayso_shell::LoopKind::For);
+        let is_loop = self
+            .script
+            .loops
+            .iter()
+            .any(|found| found.head.end == self.at + 1 && found.kind == sayso_shell::LoopKind::For);
         let value = Word { text: value.into(), splits: assignment.splits && is_loop, ..assignment.clone() };
         let is_array = call.words.is_empty() && value.text.is_empty() && value.steered;
         if name.ends_with('+') || is_array { vec![Word::unknown()] } else { self.with_values(&[value]).concat() }
@@ -71,8 +80,13 @@ impl Walk<'_, '_> {
         let names = call.words.iter().skip(1).zip(assigned_names(call)).filter(|(word, _)| !word.text.starts_with('-'));
         for (word, name) in names {
             let is_plain = call.is("export") && !call.words.iter().any(|word| word.text.starts_with('-'));
-            let values = if is_plain && word.assignment().is_some() { self.assigned_values(word, call) } else { vec![Word::unknown()] };
-            let is_name = word.assignment().is_some() || name.chars().all(|next| next.is_ascii_alphanumeric() || next == '_');
+            let values = if is_plain && word.assignment().is_some() {
+                self.assigned_values(word, call)
+            } else {
+                vec![Word::unknown()]
+            };
+            let is_name =
+                word.assignment().is_some() || name.chars().all(|next| next.is_ascii_alphanumeric() || next == '_');
             if call.is("export") || is_among(ALWAYS_SEEN, name) || !is_name {
                 values.iter().for_each(|value| self.passed_on(name, value, name == "IFS"));
             }
@@ -87,9 +101,11 @@ impl Walk<'_, '_> {
         let is_harmless = (is_among(HARMLESS, name) && !changes_splitting)
             || (listed(NAME_A_PROGRAM, name) && IDLE_PROGRAMS.contains(&text))
             || (name == "GOPROXY" && listed("direct off", text))
-            || (name == "GOFLAGS" && text.split(' ').all(|flag| is_among("-mod=* -count=* -buildvcs=* -tags=* -race -v", flag)))
+            || (name == "GOFLAGS"
+                && text.split(' ').all(|flag| is_among("-mod=* -count=* -buildvcs=* -tags=* -race -v", flag)))
             || (listed(NAME_A_STAGE, name) && listed("test dev development", text))
-            || (name == "NODE_OPTIONS" && text.strip_prefix("--max-old-space-size=").is_some_and(|size| size.parse::<u32>().is_ok()))
+            || (name == "NODE_OPTIONS"
+                && text.strip_prefix("--max-old-space-size=").is_some_and(|size| size.parse::<u32>().is_ok()))
             || (listed("RUSTFLAGS RUSTDOCFLAGS", name) && listed("-Dwarnings -Awarnings", &text.replace(' ', "")));
         if is_harmless {
             return;
@@ -109,25 +125,33 @@ impl Walk<'_, '_> {
         }
         self.survey.effects.has_unknown_folder |= name.eq_ignore_ascii_case("cdpath");
         // A switch for the project's own tests can do no more than those tests.
-        let is_switch = listed("0 1 true false", text) && !is_among(ALWAYS_SEEN, name) && !is_among("*PROD* *LIVE* *FORCE* HUSKY SKIP*", name);
+        let is_switch = listed("0 1 true false", text)
+            && !is_among(ALWAYS_SEEN, name)
+            && !is_among("*PROD* *LIVE* *FORCE* HUSKY SKIP*", name);
         let class = if is_switch { Class::Write } else { Class::Run };
         self.survey.deed(class, format!("Sets a variable that can change what programs do: {name}"));
     }
 
     /// Adds the effect of handing a credential from the environment to a program.
     fn credentials(&mut self, call: &Call) {
-        let is_test = call.is("[ [[ test") && call.words.iter().any(|word| listed("-n -z", &word.text)) && call.words.len() <= 4;
+        let is_test =
+            call.is("[ [[ test") && call.words.iter().any(|word| listed("-n -z", &word.text)) && call.words.len() <= 4;
         if is_test || (call.role == Role::Transparent && call.launched_words == 0) {
             return;
         }
         for word in call.words.iter().chain(&call.assignments).chain(call.redirects.iter().map(|it| &it.target)) {
             let in_braces = word.substituted.iter().filter_map(|source| {
                 let inner = source.strip_prefix("${")?;
-                let (name, rest) = inner.split_at(inner.find(|next: char| !next.is_ascii_alphanumeric() && next != '_')?);
+                let (name, rest) =
+                    inner.split_at(inner.find(|next: char| !next.is_ascii_alphanumeric() && next != '_')?);
                 (!rest.trim_start_matches(':').starts_with('+')).then_some(name)
             });
             for name in word.variables.iter().map(String::as_str).chain(in_braces) {
-                let is_own = self.changes.values(&Key::Variable(name.into()), self.at, 0, || vec![None]).iter().all(Option::is_some);
+                let is_own = self
+                    .changes
+                    .values(&Key::Variable(name.into()), self.at, 0, || vec![None])
+                    .iter()
+                    .all(Option::is_some);
                 if is_among(CREDENTIALS, name) && !is_own {
                     self.survey.deed(Class::Secret, format!("Uses a secret from the environment: {name}"));
                 }

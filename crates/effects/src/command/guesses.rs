@@ -15,13 +15,17 @@ impl Walk<'_, '_> {
         let text = word.text.as_str();
         if text.starts_with("file:/") {
             return self.survey.address(word, access.changes());
-        } else if text.contains("://") || text.contains('\n') || text.split('/').any(|name| name.len() > MAX_NAME_BYTES) {
+        } else if text.contains("://") || text.contains('\n') || text.split('/').any(|name| name.len() > MAX_NAME_BYTES)
+        {
             return;
         }
         let parts = text.split(['=', '@', ':', ',']).filter(|part| *part != text && !text.contains(' '));
         for part in std::iter::once(text).chain(parts).filter(|part| !part.is_empty()) {
             let word = Word { expands: word.expands && part.contains('$'), ..word.with_text(part) };
-            let has_shape = part.contains('/') || part.starts_with(['.', '~']) || word.glob || (word.expands && part.starts_with('$'));
+            let has_shape = part.contains('/')
+                || part.starts_with(['.', '~'])
+                || word.glob
+                || (word.expands && part.starts_with('$'));
             if has_shape || self.survey.resolve(&word).iter().flatten().any(|path| self.survey.files.exists(path)) {
                 let before = self.survey.effects.list.len();
                 self.survey.path(&word, access);
@@ -42,8 +46,13 @@ impl Walk<'_, '_> {
 
     /// A read of a path that is known only at run time may be of anything that the script lists or names.
     pub(super) fn trace_unknown_reads(&mut self) {
-        let is_unknown_read = |target: &Target| matches!(target, Target::UnknownPath { access: Access::Read | Access::Search, .. });
-        let Some(part) = self.survey.effects.list.iter().find(|effect| is_unknown_read(&effect.target)).map(|it| it.part) else { return };
+        let is_unknown_read =
+            |target: &Target| matches!(target, Target::UnknownPath { access: Access::Read | Access::Search, .. });
+        let Some(part) =
+            self.survey.effects.list.iter().find(|effect| is_unknown_read(&effect.target)).map(|it| it.part)
+        else {
+            return;
+        };
         (self.survey.part, self.survey.sparing) = (part, Sparing::ByCommand);
         let listed = self.survey.effects.list.iter().filter_map(|effect| match &effect.target {
             Target::Path(touch) if touch.access == Access::List => touch.trail.first().cloned(),

@@ -75,7 +75,8 @@ impl<'s> Walk<'s, '_> {
             let outlasts_round = |call: &&Call| call.sway.subshell.as_ref().is_none_or(|subshell| subshell.start <= at);
             let header = if found.kind == sayso_shell::LoopKind::For { found.head.end } else { at };
             for call in &self.script.calls[header..found.calls.end] {
-                let variables = assigned_names(call).filter(|_| outlasts_round(&call)).map(|name| Key::Variable(name.into()));
+                let variables =
+                    assigned_names(call).filter(|_| outlasts_round(&call)).map(|name| Key::Variable(name.into()));
                 let folder = (call.is("cd pushd popd") && outlasts_round(&call)).then_some(Key::Folder);
                 let branch = programs::may_switch_branch(call).then_some(Key::Branch);
                 for key in variables.chain(folder).chain(branch) {
@@ -98,7 +99,13 @@ impl<'s> Walk<'s, '_> {
                 if is_socket || (target.expands && call.may_open_socket()) {
                     self.survey.add_spared(Class::Outside, Target::Host { name: None, sends: true }, Sparing::ByTarget);
                 }
-                self.survey.path(target, access);
+                // zsh opens each word that braces give, and they have not been unfolded here.
+                if !redirect.target.braces.is_empty() && redirect.target.text.contains('{') {
+                    self.survey.path(&Word { glob: true, ..target.clone() }, access);
+                    self.survey.path(&Word { expands: true, ..target.clone() }, access);
+                } else {
+                    self.survey.path(target, access);
+                }
             }
         }
     }
@@ -107,7 +114,9 @@ impl<'s> Walk<'s, '_> {
         self.survey.deed(Class::Read, "Changes the folder");
         let target = match words.iter().find(|word| !listed("-L -P -e --", &word.text)) {
             None if call.program == "cd" => Word::literal("~"),
-            Some(word) if call.program != "popd" && !word.text.starts_with(['-', '+']) && words.len() < 3 => word.clone(),
+            Some(word) if call.program != "popd" && !word.text.starts_with(['-', '+']) && words.len() < 3 => {
+                word.clone()
+            }
             _ => Word::unknown(),
         };
         if target.expands {
@@ -115,8 +124,14 @@ impl<'s> Walk<'s, '_> {
         }
         let folders = self.folders_named(&target);
         // A `cd` to a folder that is not there fails, and what follows a `;` then runs where it was.
-        let moves_files = self.survey.effects.list.iter().any(|effect| matches!(&effect.target, Target::Path(it) if it.access == Access::Delete));
-        let exists = !moves_files && folders.iter().all(|it| it.as_ref().is_some_and(|it| self.survey.files.is_folder(it.text.as_ref())));
+        let moves_files = self
+            .survey
+            .effects
+            .list
+            .iter()
+            .any(|effect| matches!(&effect.target, Target::Path(it) if it.access == Access::Delete));
+        let exists = !moves_files
+            && folders.iter().all(|it| it.as_ref().is_some_and(|it| self.survey.files.is_folder(it.text.as_ref())));
         let sure_until = match (self.script.negates, exists) {
             (_, true) => call.sway.ran_until,
             (false, false) => call.sway.succeeded_until,
@@ -134,7 +149,8 @@ impl<'s> Walk<'s, '_> {
         let mut folders = Vec::new();
         for path in paths {
             self.survey.note_folder(&path);
-            let readings = path.map_or([None, None], |it| [Some(self.survey.files.real(&it)), Some(sayso_system::normalized(it))]);
+            let readings =
+                path.map_or([None, None], |it| [Some(self.survey.files.real(&it)), Some(sayso_system::normalized(it))]);
             folders.extend(readings.map(|path| path.map(|path| Word::literal(&path.to_string_lossy()))));
         }
         folders.dedup();
@@ -144,7 +160,8 @@ impl<'s> Walk<'s, '_> {
     /// Has the call at hand, and whatever it launches, run in another folder.
     pub fn run_in(&mut self, word: &Word) {
         let (folders, end) = (self.folders_named(word), self.current().launched_until);
-        self.survey.folders = folders.iter().map(|folder| folder.as_ref().map(|word| word.text.clone().into())).collect();
+        self.survey.folders =
+            folders.iter().map(|folder| folder.as_ref().map(|word| word.text.clone().into())).collect();
         self.changes.add(Key::Folder, folders, self.at + 1..end, end);
     }
 }

@@ -23,7 +23,8 @@ impl Walk<'_, '_> {
             if choices[0].contains_key(source) {
                 continue;
             }
-            let mut values = if source.len() > 1 && source.starts_with('$') { self.output(source) } else { self.variable(source) };
+            let mut values =
+                if source.len() > 1 && source.starts_with('$') { self.output(source) } else { self.variable(source) };
             if choices.len() * values.len() > MAX_VALUES || values.is_empty() {
                 values = vec![None];
             }
@@ -75,7 +76,9 @@ impl Walk<'_, '_> {
             _ if !is_plain => vec![None],
             ["pwd"] => self.variable("PWD"),
             ["mktemp"] | ["mktemp", "-d"] => known(&format!("/tmp/{MADE_UP}")),
-            ["mktemp", "-t", name] | ["mktemp", "-d", "-t", name] if !name.contains('/') => known(&format!("/tmp/{name}")),
+            ["mktemp", "-t", name] | ["mktemp", "-d", "-t", name] if !name.contains('/') => {
+                known(&format!("/tmp/{name}"))
+            }
             ["mktemp", name] | ["mktemp", "-d", name] if !name.starts_with('-') => known(name),
             ["git", "rev-parse", "--show-toplevel"] => {
                 let root = |repository: Repository| Word::literal(&repository.root.to_string_lossy());
@@ -102,7 +105,8 @@ impl Walk<'_, '_> {
         let on_disk = |it: &Option<Repository>| Some(Word::literal(&it.as_ref()?.current_branch(files)?));
         let on_disk: Vec<Value> = repositories.iter().map(on_disk).collect();
         // A switch is only sure to count while the script stays in one repository.
-        let mut roots: Vec<_> = self.survey.effects.folders.iter().map(|folder| files.repository_root(folder)).collect();
+        let mut roots: Vec<_> =
+            self.survey.effects.folders.iter().map(|folder| files.repository_root(folder)).collect();
         roots.dedup();
         let sure_from = if roots.len() == 1 && !self.survey.effects.has_unknown_folder { 0 } else { usize::MAX };
         self.changes.values(&Key::Branch, self.at, sure_from, || on_disk)
@@ -119,7 +123,9 @@ fn quoted_heredoc(script: &str) -> Option<&str> {
 
 /// Gives the words that one becomes with these values.
 fn filled(word: &Word, values: &HashMap<&str, Value>) -> Vec<Word> {
-    let Some(filled) = word.expands.then(|| with_known_parts(word, values)).flatten() else { return vec![word.clone()] };
+    let Some(filled) = word.expands.then(|| with_known_parts(word, values)).flatten() else {
+        return vec![word.clone()];
+    };
     let is_split = word.splits && (filled.text.is_empty() || filled.text.contains(char::is_whitespace));
     match (is_split, word.quoted) {
         (true, false) => filled.text.split_whitespace().map(|text| filled.with_text(text)).collect(),
@@ -154,5 +160,11 @@ fn with_known_parts(word: &Word, values: &HashMap<&str, Value>) -> Option<Word> 
     text.push_str(rest);
     // What is left of a nest of braces is read by bash in its own way.
     let is_known = is_known && !(word.steered && word.braces.len() > 2 && word.text.contains(','));
-    is_clear.then(|| if is_known { Word { glob, quoted: word.quoted, ..Word::literal(&text) } } else { Word { glob, ..word.with_text(&text) } })
+    is_clear.then(|| {
+        if is_known {
+            Word { glob, quoted: word.quoted, ..Word::literal(&text) }
+        } else {
+            Word { glob, ..word.with_text(&text) }
+        }
+    })
 }

@@ -42,12 +42,16 @@ impl Reading {
             arguments = parse(&relevant);
         }
         let (rows, hidden) = choose(table, &arguments, &arguments.operands, launches);
-        let is_switch = |flag: &Flag| is_harmless_global(program, &flag.name) || relevant.iter().any(|row| row.takes_value(&flag.name).is_some());
+        let is_switch = |flag: &Flag| {
+            is_harmless_global(program, &flag.name) || relevant.iter().any(|row| row.takes_value(&flag.name).is_some())
+        };
         let is_sure = |at: &usize| {
-            !arguments.possible_values.contains(at) || arguments.flags.iter().rfind(|flag| flag.position == *at).is_some_and(is_switch)
+            !arguments.possible_values.contains(at)
+                || arguments.flags.iter().rfind(|flag| flag.position == *at).is_some_and(is_switch)
         };
         let alternative = (relevant.len() < table.len() && !arguments.possible_values.is_empty()).then(|| {
-            let sure: Vec<Word> = (0..arguments.operands.len()).filter(is_sure).map(|at| arguments.operands[at].clone()).collect();
+            let sure: Vec<Word> =
+                (0..arguments.operands.len()).filter(is_sure).map(|at| arguments.operands[at].clone()).collect();
             choose(table, &arguments, &sure, launches).0.pop()
         });
         let alternative = alternative.flatten().filter(|row| !rows.iter().any(|own| std::ptr::eq(*own, *row)));
@@ -55,7 +59,8 @@ impl Reading {
         let is_chosen = arguments.steers_flags || arguments.operands.iter().any(|word| word.steered);
         let may_be_graver = hidden.into_iter().any(|row| {
             let class = row.classes.iter().copied().fold(row.ceiling(), Class::max);
-            class > ceiling && (class >= Class::Secret || is_chosen || words_fit(row, &arguments.operands) == Fit::Hidden)
+            class > ceiling
+                && (class >= Class::Secret || is_chosen || words_fit(row, &arguments.operands) == Fit::Hidden)
         });
         Self { arguments, rows, alternative, may_be_graver }
     }
@@ -69,7 +74,8 @@ impl Reading {
     pub fn only_explains(&self, words: &[Word]) -> bool {
         let Some((last, before)) = words.split_last() else { return false };
         let is_subcommand = |word: &Word| word.is_literal() && !word.text.starts_with('-');
-        let has_verb_anywhere = self.rows.last().is_some_and(|row| row.conditions.iter().any(|it| matches!(it, Condition::Later(_))));
+        let has_verb_anywhere =
+            self.rows.last().is_some_and(|row| row.conditions.iter().any(|it| matches!(it, Condition::Later(_))));
         match last.text.as_str() {
             "--version" => before.is_empty(),
             "--help" => before.iter().all(is_subcommand) && (self.rest().is_empty() || has_verb_anywhere),
@@ -79,7 +85,12 @@ impl Reading {
 }
 
 /// Gives the rows that hold, and those that only a hidden word could make hold.
-fn choose(table: &'static [Row], arguments: &Arguments, operands: &[Word], launches: bool) -> (Vec<&'static Row>, Vec<&'static Row>) {
+fn choose(
+    table: &'static [Row],
+    arguments: &Arguments,
+    operands: &[Word],
+    launches: bool,
+) -> (Vec<&'static Row>, Vec<&'static Row>) {
     let (mut rows, mut hidden) = (Vec::new(), Vec::new());
     for row in table {
         let by_words = words_fit(row, operands);
@@ -87,7 +98,11 @@ fn choose(table: &'static [Row], arguments: &Arguments, operands: &[Word], launc
             continue;
         }
         let rest = operands.get(row.words.len()..).unwrap_or_default();
-        let fit = row.conditions.iter().map(|it| condition_fit(it, table, arguments, rest, launches)).fold(by_words, Fit::min);
+        let fit = row
+            .conditions
+            .iter()
+            .map(|it| condition_fit(it, table, arguments, rest, launches))
+            .fold(by_words, Fit::min);
         match fit {
             Fit::No => {}
             Fit::Hidden => hidden.push(row),
@@ -143,11 +158,17 @@ fn condition_fit(condition: &Condition, table: &[Row], arguments: &Arguments, re
 fn flag_fit(names: &str, values: Option<&str>, table: &[Row], arguments: &Arguments) -> Fit {
     // A flag that the table knows by that name is no shortening of another.
     let is_known = |flag: &Flag| table.iter().any(|row| row.takes_value(&flag.name).is_some());
-    let may_be = |flag: &Flag| is_one_of(names, &flag.name) || (names.split('|').any(|name| flag.spells(name)) && !is_known(flag));
+    let may_be = |flag: &Flag| {
+        is_one_of(names, &flag.name) || (names.split('|').any(|name| flag.spells(name)) && !is_known(flag))
+    };
     // A later flag can take an earlier one back.
     let is_undone = |flag: &Flag| {
         let negation = format!("--no-{}", flag.name.trim_start_matches('-'));
-        arguments.hides_flags || arguments.flags.iter().any(|other| other.spells(&negation) || (other.name == flag.name && other.value != flag.value))
+        arguments.hides_flags
+            || arguments
+                .flags
+                .iter()
+                .any(|other| other.spells(&negation) || (other.name == flag.name && other.value != flag.value))
     };
     let of_flag = |flag: &Flag| {
         let by_value = match (values, &flag.value) {

@@ -15,14 +15,14 @@ use sayso_shell::{
     },
 };
 
+#[cfg(test)]
+pub use self::table::{FAMILIES, PROGRAMS};
 pub use self::{
     matching::{Reading, fits},
     row::{Condition, Offer, Row},
     special::may_switch_branch,
     table::Program,
 };
-#[cfg(test)]
-pub use self::table::{FAMILIES, PROGRAMS};
 use crate::{Access, Sparing, Target, command::Walk};
 
 /// Where people install tools for themselves.
@@ -61,12 +61,13 @@ pub fn apply(walk: &mut Walk, words: &[Word]) {
     }
     let least = if origin == Origin::Local { Class::Secret } else { Class::Read };
     for row in reading.rows.iter().chain(&reading.alternative) {
-        let words = reading.arguments.operands.iter().take(row.words.len().max(usize::from(row.offer == Some(Offer::Next))));
+        let words =
+            reading.arguments.operands.iter().take(row.words.len().max(usize::from(row.offer == Some(Offer::Next))));
         let named = words.fold(program.clone(), |text, word| text + " " + &word.text);
         row.classes.iter().filter(|class| **class >= least).for_each(|class| walk.is(*class, row, &named));
     }
     if origin == Origin::ProjectTool {
-        walk.survey.path(name, Access::Write);
+        walk.survey.path(name, Access::WorkIn);
     }
     if reading.may_be_graver || reading.alternative.is_some_and(|row| row.special.is_some() && row.classes.is_empty()) {
         walk.survey.doubt(format!("an argument could make {program} do more"));
@@ -77,7 +78,8 @@ pub fn apply(walk: &mut Walk, words: &[Word]) {
         let texts = walk.current().targets(Direction::Text).chain(arguments);
         texts.filter(|word| word.text.contains([' ', '\n', '('])).for_each(|word| walk.secrets_named_in(&word.text));
     }
-    if is_empty && walk.survey.sparing != Sparing::Needless && !reading.rows.last().is_some_and(|row| row.is_invisible) {
+    if is_empty && walk.survey.sparing != Sparing::Needless && !reading.rows.last().is_some_and(|row| row.is_invisible)
+    {
         walk.survey.deed(Class::Read, "Only looks");
     }
 }
@@ -86,12 +88,13 @@ impl Walk<'_, '_> {
     fn origin(&mut self, name: &Word) -> Origin {
         let folder = name.text.rsplit_once('/').map_or("", |(folder, _)| folder);
         let below_home = self.survey.effects.home.as_ref().and_then(|home| folder.strip_prefix(home.to_str()?));
-        let is_tool = listed(TOOL_FOLDERS, folder) || below_home.is_some_and(|rest| listed(TOOL_FOLDERS, &format!("~{rest}")));
+        let is_tool =
+            listed(TOOL_FOLDERS, folder) || below_home.is_some_and(|rest| listed(TOOL_FOLDERS, &format!("~{rest}")));
         if !name.is_literal() {
             Origin::Local
         } else if is_installed(&name.text) || is_tool {
             Origin::Installed
-        } else if listed(PROJECT_LAUNCHERS, &name.text) || PROJECT_TOOL_FOLDERS.iter().any(|end| folder.ends_with(end)) {
+        } else if is_project_tool(&name.text) {
             Origin::ProjectTool
         } else {
             Origin::Local
@@ -99,7 +102,11 @@ impl Walk<'_, '_> {
     }
 
     fn unknown_program(&mut self, name: &Word, reading: &Reading) {
-        let kind = if name.text.contains('/') { "Runs a script or a local program" } else { "Runs a program that sayso does not know" };
+        let kind = if name.text.contains('/') {
+            "Runs a script or a local program"
+        } else {
+            "Runs a program that sayso does not know"
+        };
         self.survey.deed(Class::Run, format!("{kind}: {}", name.text));
         self.survey.works_here();
         let values = reading.arguments.flags.iter().filter_map(|flag| flag.value.as_ref());
@@ -111,7 +118,8 @@ impl Walk<'_, '_> {
         let is_described = |flag: &Flag| reading.rows.iter().any(|row| row.takes_value(&flag.name).is_some());
         let Some(why) = hazards::find(program, &reading.arguments, is_described) else { return };
         self.survey.doubt(why);
-        let values = reading.arguments.flags.iter().filter(|flag| !is_described(flag)).filter_map(|flag| flag.value.as_ref());
+        let values =
+            reading.arguments.flags.iter().filter(|flag| !is_described(flag)).filter_map(|flag| flag.value.as_ref());
         let operands = reading.rest().iter().filter(|word| !word.text.contains([' ', '{']));
         values.chain(operands).filter(|word| word.is_literal()).for_each(|word| self.guess(word, Access::Write));
     }
@@ -120,7 +128,7 @@ impl Walk<'_, '_> {
     fn is(&mut self, class: Class, row: &Row, named: &str) {
         let usual = match class {
             Class::Read => return,
-            Class::Write => "Changes the project",
+            Class::Write => "Works in the project",
             Class::Run => "Runs what sayso cannot see into",
             Class::Outside => "Reaches beyond the project",
             Class::Secret => "Shows or changes credentials",
@@ -138,6 +146,13 @@ impl Walk<'_, '_> {
 
 /// Says whether sayso knows a program that has no subcommands and launches no other.
 pub fn is_plain_program(name: &str) -> bool {
-    let is_plain = |row: &Row| row.words.is_empty() && !row.conditions.iter().any(|it| matches!(it, Condition::Launches));
-    Program::named(name).is_some_and(|program| program.family == "files" && program.rows().iter().all(is_plain)) || listed("echo pwd cd which", name)
+    let is_plain =
+        |row: &Row| row.words.is_empty() && !row.conditions.iter().any(|it| matches!(it, Condition::Launches));
+    Program::named(name).is_some_and(|program| program.family == "files" && program.rows().iter().all(is_plain))
+        || listed("echo pwd cd which", name)
+}
+
+pub fn is_project_tool(path: &str) -> bool {
+    let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
+    listed(PROJECT_LAUNCHERS, path) || PROJECT_TOOL_FOLDERS.iter().any(|end| folder.ends_with(end))
 }

@@ -27,7 +27,7 @@ impl Walk<'_, '_> {
     pub(super) fn apply_roles(&mut self, reading: &Reading) {
         let deciding = || reading.rows.iter().filter(|row| !row.goes_on);
         let builds = deciding().any(|row| row.classes.contains(&Class::Write));
-        let usual = Role::Guess(if builds { Access::Write } else { Access::Search });
+        let usual = Role::Guess(if builds { Access::WorkIn } else { Access::Search });
         let of_values = reading.rows.iter().find_map(|row| role_in(row, Slot::Values)).unwrap_or(usual);
         for flag in flags(reading) {
             match (role_of_flag(&reading.rows, flag).unwrap_or(of_values), &flag.value) {
@@ -45,7 +45,12 @@ impl Walk<'_, '_> {
         let first_test = reading.arguments.flags.iter().find(|flag| flag.name.len() > 2).map(|flag| flag.position);
         let roots = first_test.unwrap_or(operands.len());
         for (at, word) in operands.iter().enumerate() {
-            let slots = [(Slot::First, at == 0), (Slot::Last, at + 1 == operands.len()), (Slot::Roots, at < roots), (Slot::Operands, true)];
+            let slots = [
+                (Slot::First, at == 0),
+                (Slot::Last, at + 1 == operands.len()),
+                (Slot::Roots, at < roots),
+                (Slot::Operands, true),
+            ];
             let role = slots.into_iter().filter(|(_, holds)| *holds).find_map(|(slot, _)| role_in(row, slot));
             self.apply_role(role.unwrap_or(usual), word, &operands[..at]);
         }
@@ -84,7 +89,8 @@ impl Walk<'_, '_> {
             }
             // The folder may also be one that the script has only just made.
             for path in &sources {
-                let takes_content = source.text.ends_with(['/', '.']) || self.current().arguments.has("-T --no-target-directory");
+                let takes_content =
+                    source.text.ends_with(['/', '.']) || self.current().arguments.has("-T --no-target-directory");
                 let name = path.as_deref().and_then(Path::file_name).filter(|_| !takes_content);
                 self.survey.known_path(name.map_or(target.clone(), |name| target.join(name)), Access::Fill);
             }
@@ -93,15 +99,21 @@ impl Walk<'_, '_> {
 
     fn filter(&mut self, word: &Word) {
         let pattern = word.text.rsplit('/').next().unwrap_or_default();
-        let names_one = protection(pattern.replace('*', "").as_ref(), self.survey.files.disk.landmarks()) == Protection::Secret;
-        let singles_out = pattern.trim_matches(['*', '.']).len() > 0 && SAMPLE_SECRETS.iter().any(|name| sayso_shell::wildcard_matches(&pattern.replace('?', "*"), name));
+        let names_one =
+            protection(pattern.replace('*', "").as_ref(), self.survey.files.disk.landmarks()) == Protection::Secret;
+        let singles_out = pattern.trim_matches(['*', '.']).len() > 0
+            && SAMPLE_SECRETS.iter().any(|name| sayso_shell::wildcard_matches(&pattern.replace('?', "*"), name));
         if !word.text.starts_with('!') && (names_one || singles_out) {
             self.survey.add(Class::Secret, Target::UnknownPath { access: Access::Read, text: word.text.clone() });
         }
     }
 
     fn data(&mut self, word: &Word) {
-        let value = word.text.split_once('=').filter(|(name, _)| !name.contains('@')).map_or(word.text.as_str(), |(_, value)| value);
+        let value = word
+            .text
+            .split_once('=')
+            .filter(|(name, _)| !name.contains('@'))
+            .map_or(word.text.as_str(), |(_, value)| value);
         let named = value.split_once('@').filter(|(name, _)| name.is_empty() || !word.text.contains(['=', '{', ' ']));
         if let Some(file) = named.map(|(_, file)| file).or(value.strip_prefix('<')) {
             self.survey.path(&word.with_text(file.split(';').next().unwrap_or(file)), Access::Read);

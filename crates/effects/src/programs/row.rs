@@ -23,7 +23,10 @@ pub struct Row {
 
 pub enum Condition {
     /// One of these flags is given, with one of these values if there are any.
-    Flag { names: &'static str, values: Option<&'static str> },
+    Flag {
+        names: &'static str,
+        values: Option<&'static str>,
+    },
     NoFlag(&'static str),
     /// Some later operand fits one of these patterns.
     Later(&'static str),
@@ -66,7 +69,9 @@ pub enum Role {
     Filter,
     /// Text, or `@` and a file to send.
     Data,
-    Address { sends: bool },
+    Address {
+        sends: bool,
+    },
     /// A git remote's name, or an address.
     Remote,
 }
@@ -85,7 +90,8 @@ pub enum Offer {
 impl Row {
     /// The error is the word that was not understood.
     pub fn parse(line: &'static str) -> Result<Self, &'static str> {
-        let (line, phrase) = line.split_once('"').map_or((line, None), |(line, rest)| (line, rest.trim_end().strip_suffix('"')));
+        let (line, phrase) =
+            line.split_once('"').map_or((line, None), |(line, rest)| (line, rest.trim_end().strip_suffix('"')));
         let (mut row, mut words) = (Self { phrase, ..Self::default() }, line.split_ascii_whitespace());
         loop {
             match words.next().ok_or(line)? {
@@ -96,7 +102,8 @@ impl Row {
                 word if let Some(patterns) = word.strip_prefix("..") => row.conditions.push(Condition::Later(patterns)),
                 word if let Some(names) = word.strip_prefix('!') => row.conditions.push(Condition::NoFlag(names)),
                 word if word.starts_with('-') => {
-                    let (names, values) = word.split_once('=').map_or((word, None), |(names, values)| (names, Some(values)));
+                    let (names, values) =
+                        word.split_once('=').map_or((word, None), |(names, values)| (names, Some(values)));
                     row.conditions.push(Condition::Flag { names, values });
                 }
                 word => row.words.push(word),
@@ -104,7 +111,9 @@ impl Row {
         }
         for word in words {
             match (word, word.split_once('=')) {
-                (_, Some((slot, role))) => row.roles.push((Slot::named(slot).ok_or(word)?, Role::named(role).ok_or(word)?)),
+                (_, Some((slot, role))) => {
+                    row.roles.push((Slot::named(slot).ok_or(word)?, Role::named(role).ok_or(word)?))
+                }
                 ("invisible", _) => row.is_invisible = true,
                 ("offer", _) => row.offer = Some(Offer::Words),
                 ("offer-next", _) => row.offer = Some(Offer::Next),
@@ -125,7 +134,11 @@ impl Row {
             _ => Class::Read,
         };
         let classes = self.classes.iter().copied().filter(|class| *class != Class::Secret);
-        classes.chain(self.roles.iter().map(of_role)).chain(self.special.map(Special::ceiling)).max().unwrap_or(Class::Read)
+        classes
+            .chain(self.roles.iter().map(of_role))
+            .chain(self.special.map(Special::ceiling))
+            .max()
+            .unwrap_or(Class::Read)
     }
 
     /// Says whether the row speaks of this flag, and if so whether that takes a value.

@@ -14,7 +14,23 @@ macro_rules! families {
 }
 
 pub const FAMILIES: &[(&str, &str)] = &families![
-    "files", "shell", "network", "git", "gh", "containers", "clouds", "databases", "javascript", "python", "rust", "go", "ruby", "php", "jvm", "builds", "system"
+    "files",
+    "shell",
+    "network",
+    "git",
+    "gh",
+    "containers",
+    "clouds",
+    "databases",
+    "javascript",
+    "python",
+    "rust",
+    "go",
+    "ruby",
+    "php",
+    "jvm",
+    "builds",
+    "system"
 ];
 
 #[derive(Default)]

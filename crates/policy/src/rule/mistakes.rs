@@ -10,7 +10,8 @@ pub const NO_SUCH_TOOL: &str = "sayso has no rule for that tool; it has Bash(...
 
 const OTHER_TOOLS: &str = "WebSearch Task Agent Skill SlashCommand TodoWrite NotebookRead ExitPlanMode PowerShell LS";
 const SCRIPT_ENDINGS: &str = "sh bash zsh py js mjs cjs ts rb pl php bat cmd ps1 exe";
-const DATA_ENDINGS: &str = "json jsonc toml yml yaml md txt lock xml ini cfg conf csv sql db sqlite log pdf rs go html css";
+const DATA_ENDINGS: &str =
+    "json jsonc toml yml yaml md txt lock xml ini cfg conf csv sql db sqlite log pdf rs go html css";
 const PROGRAM_FOLDERS: &str = "bin sbin .bin scripts script libexec tools debug release";
 const TOP_DOMAINS: &str = "com org net io dev app ai co gov edu internal local";
 
@@ -27,11 +28,21 @@ pub fn of(text: &str) -> Option<Mistake> {
         Some(Mistake { why: NO_SUCH_TOOL.into(), meant: None })
     } else if word.contains(char::is_whitespace) || word.is_empty() {
         None
-    } else if word.contains("://") || word.starts_with("domain:") || (listed(TOP_DOMAINS, ending) && !word.contains('/') && !is_protected(word)) {
+    } else if word.contains("://")
+        || word.starts_with("domain:")
+        || (listed(TOP_DOMAINS, ending) && !word.contains('/') && !is_protected(word))
+    {
         let meant = format!("WebFetch(domain:{})", host_of(word.trim_start_matches("domain:"))?);
-        Some(Mistake { why: format!("it would be taken for a command; for a host, write \"{meant}\""), meant: Some(meant) })
+        Some(Mistake {
+            why: format!("it would be taken for a command; for a host, write \"{meant}\""),
+            meant: Some(meant),
+        })
     } else if is_path(word, ending) {
-        let path = if word.starts_with('/') && !word.starts_with("//") { format!("/{word}") } else { word.replace("$HOME", "~") };
+        let path = if word.starts_with('/') && !word.starts_with("//") {
+            format!("/{word}")
+        } else {
+            word.replace("$HOME", "~")
+        };
         let why = format!(
             "it would be taken for a command; for a path, write \"Read({path})\" or \"Edit({path})\", and for a program \"Bash({word}:*)\""
         );
@@ -47,7 +58,11 @@ fn is_path(word: &str, ending: &str) -> bool {
     let is_pattern = word.contains('*') && word.contains(['/', '.']);
     is_pattern
         || (!is_program || name.is_empty())
-            && (name.is_empty() || (name.starts_with('.') && name != ".") || word.starts_with(['~', '/', '$']) && word.contains('/') || listed(DATA_ENDINGS, ending) || is_protected(word))
+            && (name.is_empty()
+                || (name.starts_with('.') && name != ".")
+                || word.starts_with(['~', '/', '$']) && word.contains('/')
+                || listed(DATA_ENDINGS, ending)
+                || is_protected(word))
 }
 
 fn is_protected(word: &str) -> bool {
@@ -56,12 +71,19 @@ fn is_protected(word: &str) -> bool {
 
 /// Gives the rules that were meant by these arguments of a command line. `make test` is one, and `"make test" ls` two.
 pub fn separate_rules(arguments: &[String]) -> Vec<String> {
-    let is_whole = |argument: &String| argument.contains([' ', '(']) || argument.starts_with("mcp__") || listed("WebFetch Read Edit Write Bash", argument);
+    let is_whole = |argument: &String| {
+        argument.contains([' ', '('])
+            || argument.starts_with("mcp__")
+            || listed("WebFetch Read Edit Write Bash", argument)
+    };
     let has_flag = arguments.iter().any(|argument| argument.starts_with('-'));
     let are_paths = arguments.iter().all(|argument| of(argument).is_some());
-    if !has_flag && (arguments.iter().any(is_whole) || are_paths || arguments.iter().all(|argument| is_plain_program(argument))) {
+    if !has_flag
+        && (arguments.iter().any(is_whole) || are_paths || arguments.iter().all(|argument| is_plain_program(argument)))
+    {
         return arguments.to_vec();
     }
-    let quoted = |word: &String| if word.contains(' ') && arguments[0] != *word { format!("'{word}'") } else { word.clone() };
+    let quoted =
+        |word: &String| if word.contains(' ') && arguments[0] != *word { format!("'{word}'") } else { word.clone() };
     vec![arguments.iter().map(quoted).collect::<Vec<_>>().join(" ")]
 }

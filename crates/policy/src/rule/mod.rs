@@ -61,19 +61,41 @@ impl FromStr for Rule {
         if text.len() > MAX_RULE_BYTES {
             return Err(refusal(format!("it is longer than the limit of {MAX_RULE_BYTES} bytes")));
         }
-        let is_name = |name: &&str| !name.is_empty() && name.chars().all(|next| next.is_alphanumeric() || "_-*.".contains(next));
-        let in_parentheses = text.strip_suffix(')').and_then(|text| text.split_once('(')).map(|(tool, inner)| (tool.trim_end(), inner.trim()));
-        let (tool, inner) = in_parentheses.filter(|(tool, _)| is_name(tool)).map_or((text, None), |(tool, inner)| (tool, Some(inner)));
+        let is_name =
+            |name: &&str| !name.is_empty() && name.chars().all(|next| next.is_alphanumeric() || "_-*.".contains(next));
+        let in_parentheses = text
+            .strip_suffix(')')
+            .and_then(|text| text.split_once('('))
+            .map(|(tool, inner)| (tool.trim_end(), inner.trim()));
+        let (tool, inner) =
+            in_parentheses.filter(|(tool, _)| is_name(tool)).map_or((text, None), |(tool, inner)| (tool, Some(inner)));
         match (tool.to_ascii_lowercase().as_str(), inner) {
             // Without parentheses, `bash` and `read` in lower case are commands.
-            ("bash" | "read" | "write" | "edit" | "grep" | "ls" | "push", None) if !tool.starts_with(char::is_uppercase) => plain(text),
-            ("bash" | "shell", Some(inner)) => Ok(Self::of(text, Kind::Command(CommandRule::in_parentheses(text, inner).map_err(|it| it.to_string())?))),
-            ("bash", None) => Ok(Self::of(text, Kind::Command(CommandRule::in_parentheses(text, "*").map_err(|it| it.to_string())?))),
-            ("read" | "grep" | "glob", _) => PathRule::reading(inner).map(|rule| Self::of(text, Kind::Path(rule))).map_err(refusal),
-            ("edit" | "write" | "multiedit" | "notebookedit", _) => PathRule::editing(inner).map(|rule| Self::of(text, Kind::Path(rule))).map_err(refusal),
+            ("bash" | "read" | "write" | "edit" | "grep" | "ls" | "push", None)
+                if !tool.starts_with(char::is_uppercase) =>
+            {
+                plain(text)
+            }
+            ("bash" | "shell", Some(inner)) => Ok(Self::of(
+                text,
+                Kind::Command(CommandRule::in_parentheses(text, inner).map_err(|it| it.to_string())?),
+            )),
+            ("bash", None) => {
+                Ok(Self::of(text, Kind::Command(CommandRule::in_parentheses(text, "*").map_err(|it| it.to_string())?)))
+            }
+            ("read" | "grep" | "glob", _) => {
+                PathRule::reading(inner).map(|rule| Self::of(text, Kind::Path(rule))).map_err(refusal)
+            }
+            ("edit" | "write" | "multiedit" | "notebookedit", _) => {
+                PathRule::editing(inner).map(|rule| Self::of(text, Kind::Path(rule))).map_err(refusal)
+            }
             ("webfetch", _) => host_pattern(inner).map(|host| Self::of(text, Kind::Host(host))).map_err(refusal),
-            ("push", Some(branch)) if !branch.is_empty() && !branch.contains(char::is_whitespace) => Ok(Self::of(text, Kind::Push(branch.into()))),
-            (name, None | Some("*")) if name.starts_with("mcp__") && is_name(&tool) => mcp_pattern(name).map(|it| Self::of(text, Kind::Mcp(it))).map_err(refusal),
+            ("push", Some(branch)) if !branch.is_empty() && !branch.contains(char::is_whitespace) => {
+                Ok(Self::of(text, Kind::Push(branch.into())))
+            }
+            (name, None | Some("*")) if name.starts_with("mcp__") && is_name(&tool) => {
+                mcp_pattern(name).map(|it| Self::of(text, Kind::Mcp(it))).map_err(refusal)
+            }
             (_, Some(_)) => Err(refusal(mistakes::NO_SUCH_TOOL.into())),
             (_, None) => plain(text),
         }
@@ -91,19 +113,27 @@ fn plain(text: &str) -> Result<Rule, String> {
 
 fn host_pattern(inner: Option<&str>) -> Result<String, String> {
     let given = inner.unwrap_or("*");
-    let name = given.get(..7).filter(|start| start.eq_ignore_ascii_case("domain:")).map_or(given, |_| given[7..].trim());
+    let name =
+        given.get(..7).filter(|start| start.eq_ignore_ascii_case("domain:")).map_or(given, |_| given[7..].trim());
     let (wildcard, rest) = name.strip_prefix("*.").map_or(("", name), |rest| ("*.", rest));
     match sayso_effects::host_of(rest) {
         _ if name == "*" => Ok(name.into()),
-        Some(host) if !rest.contains(['/', '@', '?', '#']) && (rest.starts_with('[') || !rest.contains(':')) => Ok(format!("{wildcard}{host}")),
-        host => Err(format!("it names no host alone; write \"WebFetch(domain:{})\"", host.as_deref().unwrap_or("example.com"))),
+        Some(host) if !rest.contains(['/', '@', '?', '#']) && (rest.starts_with('[') || !rest.contains(':')) => {
+            Ok(format!("{wildcard}{host}"))
+        }
+        host => Err(format!(
+            "it names no host alone; write \"WebFetch(domain:{})\"",
+            host.as_deref().unwrap_or("example.com")
+        )),
     }
 }
 
 fn mcp_pattern(name: &str) -> Result<String, String> {
     match &name["mcp__".len()..] {
         "" => Err("it names no server; write \"mcp__SERVER\" or \"mcp__SERVER__TOOL\"".into()),
-        rest => Ok(rest.split_once("__").map_or(format!("{}\n*", folded(rest)), |(server, tool)| mcp_key(server, tool))),
+        rest => {
+            Ok(rest.split_once("__").map_or(format!("{}\n*", folded(rest)), |(server, tool)| mcp_key(server, tool)))
+        }
     }
 }
 

@@ -64,13 +64,17 @@ impl PathRule {
     fn new(is_for_edits: bool, path: Option<&str>) -> Result<Self, String> {
         let text = path.unwrap_or("*").trim_matches(['"', '\'']).replacen("${HOME}", "~", 1).replacen("$HOME", "~", 1);
         if text.is_empty() || text.contains(['$', '{', '\\', '\n', '“', '”']) || text.starts_with('!') {
-            return Err("its path must be plain, with only *, ** and ? as wildcards; write one rule for each path".into());
+            return Err(
+                "its path must be plain, with only *, ** and ? as wildcards; write one rule for each path".into()
+            );
         }
         let (start, rest) = match text.split_once('/') {
             _ if text == "*" => (Start::Everywhere, ""),
             None if text == "~" => (Start::Home, ""),
             Some(("~", rest)) => (Start::Home, rest),
-            _ if text.starts_with('~') => return Err("sayso knows only your own home folder; write the whole path after \"//\"".into()),
+            _ if text.starts_with('~') => {
+                return Err("sayso knows only your own home folder; write the whole path after \"//\"".into());
+            }
             Some(("", rest)) if rest.starts_with('/') => (Start::Root, rest),
             Some(("", rest)) => (Start::ProjectOrRoot, rest),
             Some(("." | "..", _)) => (Start::Project, text.as_str()),
@@ -79,18 +83,24 @@ impl PathRule {
             _ => (Start::Name, text.as_str()),
         };
         let names: Vec<&str> = rest.split('/').filter(|name| !name.is_empty() && *name != ".").collect();
-        let (fixed, wild) = names.split_at(names.iter().position(|name| name.contains(['*', '?', '['])).unwrap_or(names.len()));
+        let (fixed, wild) =
+            names.split_at(names.iter().position(|name| name.contains(['*', '?', '['])).unwrap_or(names.len()));
         let pattern = |name: &&str| (*name != "**").then(|| Pattern::new(&name.replace("**", "*"))).transpose();
-        let wild = wild.iter().map(pattern).collect::<Result<_, _>>().map_err(|_| "a [ in its path is never closed; write [[] for the bracket itself")?;
+        let wild = wild
+            .iter()
+            .map(pattern)
+            .collect::<Result<_, _>>()
+            .map_err(|_| "a [ in its path is never closed; write [[] for the bracket itself")?;
         Ok(Self { is_for_edits, start, fixed: fixed.iter().collect(), wild })
     }
 
     /// Reads the rule generously, in order to stop a call. A file that may not be read may not be written either.
     pub fn fit(&self, touch: &Touch, roots: &Roots, files: &mut Files) -> Fit {
-        if self.is_for_edits && !touch.access.changes() {
+        if self.is_for_edits && (!touch.access.changes() || touch.access == Access::WorkIn) {
             return Fit::No;
         }
-        let project_roots = || roots.project.iter().chain(&roots.others).map(|root| root.to_path_buf()).collect::<Vec<_>>();
+        let project_roots =
+            || roots.project.iter().chain(&roots.others).map(|root| root.to_path_buf()).collect::<Vec<_>>();
         let starts = match self.start {
             Start::Everywhere => return Fit::Yes,
             Start::Root => vec!["/".into()],
@@ -100,7 +110,8 @@ impl PathRule {
         };
         let bases: Vec<PathBuf> = starts.iter().flat_map(|start| files.trail(&start.join(&self.fixed))).collect();
         // A search of the whole project may pass over a file that is not to be read.
-        let is_whole_project = touch.access == Access::Search && project_roots().iter().any(|root| root == touch.real());
+        let is_whole_project =
+            touch.access == Access::Search && project_roots().iter().any(|root| root == touch.real());
         let mut fit = Fit::No;
         for path in &touch.trail {
             let inside = roots.project.and_then(|project| path.strip_prefix(project).ok());
@@ -110,7 +121,14 @@ impl PathRule {
             for base in &bases {
                 match self.overlap(base, path, false) {
                     Overlap::Within => return Fit::Yes,
-                    Overlap::Holds if touch.access.is_deep() && !is_whole_project && self.start != Start::Name && files.exists(base) => fit = Fit::Maybe,
+                    Overlap::Holds
+                        if touch.access.is_deep()
+                            && !is_whole_project
+                            && self.start != Start::Name
+                            && files.exists(base) =>
+                    {
+                        fit = Fit::Maybe
+                    }
                     Overlap::Holds | Overlap::None => {}
                 }
             }
@@ -120,7 +138,7 @@ impl PathRule {
 
     /// Reads the rule generously for a path of which only this text is known.
     pub fn fit_unknown(&self, text: &str, access: Access) -> Fit {
-        if self.is_for_edits && !access.changes() {
+        if self.is_for_edits && (!access.changes() || access == Access::WorkIn) {
             Fit::No
         } else if self.start == Start::Everywhere || self.names_part_of(Path::new(text)) {
             Fit::Yes
@@ -128,7 +146,11 @@ impl PathRule {
             Fit::Maybe
         } else {
             let last_fixed = self.fixed.file_name().filter(|_| self.start != Start::Name);
-            if last_fixed.is_some_and(|name| Path::new(text).iter().any(|part| part == name)) { Fit::Maybe } else { Fit::No }
+            if last_fixed.is_some_and(|name| Path::new(text).iter().any(|part| part == name)) {
+                Fit::Maybe
+            } else {
+                Fit::No
+            }
         }
     }
 
@@ -140,10 +162,16 @@ impl PathRule {
         let bases = match self.start {
             _ if touch.access.changes() && !self.is_for_edits => return false,
             Start::Everywhere => return true,
-            Start::Name => return project.and_then(|project| real.strip_prefix(project).ok()).is_some_and(|inside| self.names_part_of(inside)),
+            Start::Name => {
+                return project
+                    .and_then(|project| real.strip_prefix(project).ok())
+                    .is_some_and(|inside| self.names_part_of(inside));
+            }
             Start::Root => vec![files.real(&Path::new("/").join(&self.fixed))],
             Start::Home => landmarks.home.iter().map(|home| files.real(&home.join(&self.fixed))).collect(),
-            Start::ProjectOrRoot if listed(ROOT_FOLDERS, &first) => in_project.into_iter().chain([files.real(&Path::new("/").join(&self.fixed))]).collect(),
+            Start::ProjectOrRoot if listed(ROOT_FOLDERS, &first) => {
+                in_project.into_iter().chain([files.real(&Path::new("/").join(&self.fixed))]).collect()
+            }
             Start::ProjectOrRoot | Start::Project | Start::Relative => in_project.into_iter().collect(),
         };
         bases.iter().any(|base| self.overlap(base, real, true) == Overlap::Within)
@@ -168,7 +196,8 @@ impl PathRule {
     fn names_part_of(&self, path: &Path) -> bool {
         let mut parts = path.iter();
         let mut tails = std::iter::from_fn(|| Some(parts.as_path()).filter(|_| parts.next().is_some()));
-        matches!(self.start, Start::Name | Start::Relative) && tails.any(|tail| self.overlap(&self.fixed, tail, false) == Overlap::Within)
+        matches!(self.start, Start::Name | Start::Relative)
+            && tails.any(|tail| self.overlap(&self.fixed, tail, false) == Overlap::Within)
     }
 
     fn overlap(&self, base: &Path, path: &Path, case_sensitive: bool) -> Overlap {
@@ -189,7 +218,9 @@ impl PathRule {
             if reached[self.wild.len()] {
                 return Overlap::Within;
             }
-            let Some(name) = names.next() else { return if reached.contains(&true) { Overlap::Holds } else { Overlap::None } };
+            let Some(name) = names.next() else {
+                return if reached.contains(&true) { Overlap::Holds } else { Overlap::None };
+            };
             for at in (0..self.wild.len()).rev() {
                 let Some(pattern) = &self.wild[at] else { continue };
                 reached[at + 1] |= reached[at] && pattern.matches_with(&name, options);

@@ -48,7 +48,9 @@ impl Check {
         let call = NewCheck { command, read, edit, fetch, tool, cwd, unsandboxed, background, notify }.call()?;
         let paths = autostart::paths()?;
         let config = autostart::config(&paths)?;
-        out.print(&sayso_daemon::check(&config, &call, &LocalDisk::new(paths)), |checked| describe(checked, unsandboxed))
+        out.print(&sayso_daemon::check(&config, &call, &LocalDisk::new(paths)), |checked| {
+            describe(checked, unsandboxed)
+        })
     }
 
     /// Gives the command as one text. The user's shell has taken the quotes off several words, so they get them back.
@@ -83,5 +85,12 @@ fn describe(checked: &Checked, unsandboxed: bool) -> String {
     let effects = checked.effects.iter().map(|effect| ["does".into(), effect.clone()]);
     let offers = checked.proposed_rules.iter().map(|rule| ["offers".into(), format!("{list} \"{rule}\"")]);
     let hints = checked.hints.iter().map(|hint| ["hint".into(), format!("{}: {}", hint.id, hint.text)]);
-    table(fields.into_iter().filter_map(|(name, value)| Some([name.into(), value?])).chain(effects).chain(offers).chain(hints))
+    table(
+        fields
+            .into_iter()
+            .filter_map(|(name, value)| Some([name.into(), value?]))
+            .chain(effects)
+            .chain(offers)
+            .chain(hints),
+    )
 }

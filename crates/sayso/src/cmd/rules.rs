@@ -68,7 +68,8 @@ impl Rules {
 
 impl Given {
     fn entry(self) -> Result<RuleEntry> {
-        let project = LocalDisk::new(autostart::paths()?).project_of(&std::env::current_dir()?).to_string_lossy().into();
+        let project =
+            LocalDisk::new(autostart::paths()?).project_of(&std::env::current_dir()?).to_string_lossy().into();
         Ok(RuleEntry { list: self.list, rule: self.rule.join(" "), project: self.project.then_some(project) })
     }
 }

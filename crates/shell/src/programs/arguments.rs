@@ -102,7 +102,10 @@ impl Parser<'_> {
             if word.text.starts_with('-') && word.text.len() > 1 {
                 self.may_want_value = self.flags(word, &mut words);
                 // On macOS, `sed -i ''` gives an empty suffix for the backup.
-                if self.program == "sed" && word.text.ends_with('i') && words.as_slice().first().is_some_and(|next| next.text.is_empty()) {
+                if self.program == "sed"
+                    && word.text.ends_with('i')
+                    && words.as_slice().first().is_some_and(|next| next.text.is_empty())
+                {
                     words.next();
                 }
             } else if self.is_toolchain(word) {
@@ -182,7 +185,8 @@ impl Parser<'_> {
     }
 
     fn takes_value(&self, name: &str) -> bool {
-        self.specific.into_iter().chain(self.general).any(|dialect| dialect.takes_value(name)) || (self.also_valued)(name)
+        self.specific.into_iter().chain(self.general).any(|dialect| dialect.takes_value(name))
+            || (self.also_valued)(name)
     }
 
     /// Compose's `-f` names a file before its own subcommand, and means "follow" or "force" after it.

@@ -28,7 +28,7 @@ const HAZARDS: &[(&str, &str, &str)] = &[
     ("rsync", "", "-e --rsh --rsync-path"),
     ("curl", "", "--output -O --remote-name -T --upload-file -K --config -D --dump-header -c --cookie-jar"),
     ("cargo", "", "--config -Z --target-dir --artifact-dir"),
-    ("npm pnpm yarn", "", "--script-shell --node-options --userconfig --globalconfig"),
+    ("npm pnpm yarn bun", "", "--script-shell --node-options --userconfig --globalconfig -g --global --location --registry"),
     ("go", "", "-exec -toolexec -vettool"),
     ("make", "", "--eval -E"),
     ("gh", "", "--web"),

@@ -111,7 +111,12 @@ pub fn hidden() -> Launch {
 }
 
 fn reads_input() -> Launch {
-    Launch { trust: Trust::Both, launched: vec![Launched::Input], words: 0, doubt: Some("a shell runs whatever it is fed") }
+    Launch {
+        trust: Trust::Both,
+        launched: vec![Launched::Input],
+        words: 0,
+        doubt: Some("a shell runs whatever it is fed"),
+    }
 }
 
 /// The commands that follow the given flags, each up to its `;` or `{} +`.

@@ -20,9 +20,8 @@ impl Pattern {
     pub(super) fn fit(&self, call: &Call) -> Fit {
         let Some((name, rest)) = call.words.split_first().filter(|_| call.role != Role::Syntax) else { return Fit::No };
         let known = rest.iter().take_while(|word| word.is_literal()).count();
-        let text = |name: &str, count: usize| {
-            rest[..count].iter().fold(name.to_owned(), |text, word| text + " " + &word.text)
-        };
+        let text =
+            |name: &str, count: usize| rest[..count].iter().fold(name.to_owned(), |text, word| text + " " + &word.text);
         let names = [name.text.as_str(), &call.program];
         let fixed = self.0.split('*').next().unwrap_or_default();
         let may_fit = |start: String| start.starts_with(fixed) || fixed.starts_with(&(start + " "));

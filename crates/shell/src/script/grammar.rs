@@ -192,7 +192,9 @@ impl Walk<'_> {
                 let body = body.first().copied().map(children).unwrap_or_default();
                 self.statements(&body, Place { status: StatusUse::Nothing, ..place });
                 let end = self.reader.next_index();
-                if let Some(header) = self.reader.script.calls[head.clone()].last_mut().filter(|_| kind == LoopKind::For) {
+                if let Some(header) =
+                    self.reader.script.calls[head.clone()].last_mut().filter(|_| kind == LoopKind::For)
+                {
                     header.sway.ran_until = end;
                 }
                 self.reader.script.loops.push(Loop { kind, head, calls: start..end });

@@ -161,7 +161,12 @@ impl Reader {
         if is_shell {
             place.shell_start = index;
         }
-        self.script.calls.push(Call { launches: true, launch_doubt: launch.doubt, launched_words: launch.words, ..call });
+        self.script.calls.push(Call {
+            launches: true,
+            launch_doubt: launch.doubt,
+            launched_words: launch.words,
+            ..call
+        });
 
         let Some(place) = self.deeper(place) else { return };
         for launched in launch.launched {

@@ -7,7 +7,7 @@ use super::{
     super::{Reading, fits},
     graphql,
 };
-use crate::{Target, command::Walk};
+use crate::{Sparing, Target, command::Walk};
 
 const FIELDS: &str = "-f --raw-field -F --field";
 /// A POST to one of these adds a comment.
@@ -20,8 +20,12 @@ pub fn api(walk: &mut Walk, reading: &Reading) {
     let Some(endpoint) = reading.rest().first() else { return };
     let route = endpoint.text.trim_start_matches("https://api.github.com").trim_start_matches('/');
     let has_body = arguments.has(FIELDS) || arguments.has("--input");
-    let method = arguments.values("--method").last().map_or(if has_body { "POST" } else { "GET" }.into(), |it| it.text.to_ascii_uppercase());
-    let overrides_method = arguments.values("-H --header").any(|header| header.text.to_ascii_lowercase().contains("method"));
+    let method = arguments
+        .values("--method")
+        .last()
+        .map_or(if has_body { "POST" } else { "GET" }.into(), |it| it.text.to_ascii_uppercase());
+    let overrides_method =
+        arguments.values("-H --header").any(|header| header.text.to_ascii_lowercase().contains("method"));
     if route.contains("://") {
         walk.survey.address(endpoint, method != "GET");
     } else if arguments.steers_flags || overrides_method || (endpoint.expands && endpoint.known_start().is_empty()) {
@@ -31,10 +35,15 @@ pub fn api(walk: &mut Walk, reading: &Reading) {
     match method.as_str() {
         _ if path == "graphql" => query(walk, reading),
         "GET" | "HEAD" => {}
-        "POST" if fits(COMMENT_ROUTES, path) && !route.contains(['#', '%']) && !path.contains("..") => add_comment(walk, false),
+        "POST" if fits(COMMENT_ROUTES, path) && !route.contains(['#', '%']) && !path.contains("..") => {
+            add_comment(walk, false)
+        }
         _ => {
             walk.survey.deed(Class::Outside, format!("Changes something on GitHub: {method} {path}"));
-            if method == "DELETE" || fits("*/merge|*/merges|*/transfer", path) || (path.contains("/git/refs") && method == "PATCH") {
+            if method == "DELETE"
+                || fits("*/merge|*/merges|*/transfer", path)
+                || (path.contains("/git/refs") && method == "PATCH")
+            {
                 walk.survey.deed(Class::Irreversible, format!("Cannot be undone: {method} {path}"));
             }
         }
@@ -43,8 +52,10 @@ pub fn api(walk: &mut Walk, reading: &Reading) {
 
 fn query(walk: &mut Walk, reading: &Reading) {
     let fields = || reading.arguments.values(FIELDS);
-    let documents: Vec<_> = fields().filter(|field| field.text.starts_with("query=")).map(|field| document(walk, field)).collect();
-    let is_chosen_later = reading.arguments.has("--input") || fields().any(|field| field.expands && !field.known_start().contains('='));
+    let documents: Vec<_> =
+        fields().filter(|field| field.text.starts_with("query=")).map(|field| document(walk, field)).collect();
+    let is_chosen_later =
+        reading.arguments.has("--input") || fields().any(|field| field.expands && !field.known_start().contains('='));
     let mutations = match &documents[..] {
         [Some(document)] if !is_chosen_later => graphql::mutations(document),
         _ => None,
@@ -84,10 +95,16 @@ fn add_comment(walk: &mut Walk, is_on_discussion: bool) {
 /// gh can be pointed at another server, which would get the request.
 pub fn host(walk: &mut Walk, reading: &Reading) {
     let repositories = reading.arguments.values("--repo").filter(|word| word.text.matches('/').count() > 1);
-    let links = reading.arguments.operands.iter().skip(2).filter(|word| word.text.starts_with("http") && word.text.contains("://"));
+    let links = reading
+        .arguments
+        .operands
+        .iter()
+        .skip(2)
+        .filter(|word| word.text.starts_with("http") && word.text.contains("://"));
     for word in reading.arguments.values("--hostname").chain(repositories).chain(links) {
         if crate::host_of(&word.text).is_none_or(|host| host != "github.com") {
-            walk.survey.address(word, false);
+            let name = crate::host_of(&word.text);
+            walk.survey.add_spared(Class::Outside, Target::Host { name, sends: false }, Sparing::ByTarget);
         }
     }
 }

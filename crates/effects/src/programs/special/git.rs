@@ -22,7 +22,9 @@ pub fn options(walk: &mut Walk, reading: &Reading) {
             "--git-dir" | "--work-tree" => {
                 walk.survey.doubt(format!("`{}` points git at another repository", flag.name));
                 let root = value.text.strip_suffix(".git").filter(|root| root.is_empty() || root.ends_with('/'));
-                walk.run_in(&value.with_text(root.map_or(&value.text, |root| if root.is_empty() { "." } else { root })));
+                walk.run_in(
+                    &value.with_text(root.map_or(&value.text, |root| if root.is_empty() { "." } else { root })),
+                );
             }
             "-c" | "--config-env" | "--exec-path" => {
                 walk.survey.doubt(format!("`{}` can make git run other programs", flag.name));
@@ -66,14 +68,18 @@ fn is_path(walk: &mut Walk, word: &Word) -> bool {
     let files = &mut walk.survey.files;
     let branch = format!("refs/heads/{}", word.text);
     let is_branch = repositories.iter().all(|it| it.as_ref().is_some_and(|it| it.has_ref(files, &branch)));
-    let has_extension = word.text.rsplit_once('.').is_some_and(|(_, end)| end.len() < 5 && end.chars().all(char::is_alphabetic) && end != "x");
+    let has_extension = word
+        .text
+        .rsplit_once('.')
+        .is_some_and(|(_, end)| end.len() < 5 && end.chars().all(char::is_alphabetic) && end != "x");
     !is_branch && (has_extension || paths.iter().any(|path| path.as_ref().is_none_or(|path| files.exists(path))))
 }
 
 pub fn switch(walk: &mut Walk, reading: &Reading) {
     let arguments = &reading.arguments;
     let created = arguments.values("-b -B -c -C --create --force-create --orphan").last();
-    let is_plain = !arguments.has("--detach -d -t --track") && reading.rest().first().is_some_and(|word| word.text != "-");
+    let is_plain =
+        !arguments.has("--detach -d -t --track") && reading.rest().first().is_some_and(|word| word.text != "-");
     let target = created.or(reading.rest().first().filter(|_| is_plain));
     moves_to(walk, target.filter(|word| word.is_literal() && !word.text.contains('@')).cloned());
 }
@@ -84,7 +90,12 @@ pub fn leave_branch(walk: &mut Walk, _: &Reading) {
 
 fn moves_to(walk: &mut Walk, branch: Option<Word>) {
     let sure_until = if walk.script.negates { 0 } else { walk.current().sway.succeeded_until };
-    walk.changes.add(Key::Branch, vec![branch.map(|word| Word::literal(&word.text))], walk.at + 1..sure_until, usize::MAX);
+    walk.changes.add(
+        Key::Branch,
+        vec![branch.map(|word| Word::literal(&word.text))],
+        walk.at + 1..sure_until,
+        usize::MAX,
+    );
 }
 
 pub fn may_switch_branch(call: &Call) -> bool {

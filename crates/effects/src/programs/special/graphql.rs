@@ -56,7 +56,10 @@ fn tokens(mut rest: &str) -> Option<Vec<&str>> {
 fn string_length(text: &str) -> Option<usize> {
     const BLOCK: &str = "\"\"\"";
     if let Some(block) = text.strip_prefix(BLOCK) {
-        return block.match_indices(BLOCK).find(|(at, _)| !block[..*at].ends_with('\\')).map(|(at, _)| at + 2 * BLOCK.len());
+        return block
+            .match_indices(BLOCK)
+            .find(|(at, _)| !block[..*at].ends_with('\\'))
+            .map(|(at, _)| at + 2 * BLOCK.len());
     }
     let mut is_escaped = false;
     let ends = |(_, next): &(usize, char)| {

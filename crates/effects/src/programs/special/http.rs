@@ -10,7 +10,8 @@ const BODIES: &str = "--data --data-raw --data-binary --data-ascii --data-urlenc
 
 pub fn request(walk: &mut Walk, reading: &Reading) {
     let arguments = &reading.arguments;
-    let methods: Vec<String> = arguments.values("--request --method").map(|word| word.text.to_ascii_uppercase()).collect();
+    let methods: Vec<String> =
+        arguments.values("--request --method").map(|word| word.text.to_ascii_uppercase()).collect();
     let is_body = |flag: &sayso_shell::programs::Flag| BODIES.split_ascii_whitespace().any(|name| flag.spells(name));
     // With `-G`, literal data only becomes the query.
     let is_query = arguments.has("-G --get") && arguments.values(BODIES).all(|value| !value.text.contains('@'));

@@ -12,6 +12,7 @@ mod tasks;
 
 pub use git::may_switch_branch;
 use sayso_protocol::Class;
+use sayso_shell::Word;
 
 use super::Reading;
 use crate::command::Walk;
@@ -42,6 +43,7 @@ impl Special {
             "patch" => (patches::apply, Class::Run),
             "statements" => (statements::read, Class::Irreversible),
             "sqlite" => (statements::sqlite, Class::Irreversible),
+            "unknown-folder" => (|walk, _| walk.run_in(&Word::unknown()), Class::Read),
             _ => return None,
         };
         Some(Self { apply, ceiling })

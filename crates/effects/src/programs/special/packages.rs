@@ -24,7 +24,11 @@ pub fn pip(walk: &mut Walk, reading: &Reading) {
     let activates = earlier.iter().any(|call| call.is("source .") && call.mentions("/bin/activate"));
     let launchers = earlier.iter().filter(|wrapper| wrapper.launched_until > walk.at).chain([call]);
     let mut names = launchers.filter_map(|call| call.words.first());
-    let is_local = activates || names.any(|name| !is_installed(&name.text) && name.text.contains("env/") || sayso_shell::listed("uv poetry pdm pipenv", &name.text));
+    let is_local = activates
+        || names.any(|name| {
+            !is_installed(&name.text) && name.text.contains("env/")
+                || sayso_shell::listed("uv poetry pdm pipenv", &name.text)
+        });
     if !is_local || reading.arguments.has("--user --system --break-system-packages --prefix --root") {
         return walk.survey.deed(Class::Outside, "Changes Python's packages outside the project");
     }

@@ -12,8 +12,11 @@ const PLAIN_FLAGS: &str = "--set-upstream -q --quiet -v --verbose --progress --n
 const UNKNOWN_REFS: Target = Target::Branch { name: None, is_default: false };
 
 pub fn push(walk: &mut Walk, reading: &Reading) {
-    let (remote, refspecs) = reading.rest().split_first().map_or(("origin", &[][..]), |(remote, rest)| (&remote.text, rest));
-    if let Some(address) = reading.rest().first().filter(|word| word.text.contains([':', '/', '$']) || word.text.starts_with(['.', '~'])) {
+    let (remote, refspecs) =
+        reading.rest().split_first().map_or(("origin", &[][..]), |(remote, rest)| (&remote.text, rest));
+    if let Some(address) =
+        reading.rest().first().filter(|word| word.text.contains([':', '/', '$']) || word.text.starts_with(['.', '~']))
+    {
         if address.text.starts_with(['/', '.', '~']) {
             walk.survey.path(address, Access::Write);
         } else {
@@ -49,12 +52,15 @@ fn destinations(walk: &mut Walk, repository: &Repository, refspec: &Word) -> Vec
         return vec![None];
     }
     let text = refspec.text.trim_start_matches('+');
-    let (source, destination) = text.split_once(':').map_or((text, None), |(source, destination)| (source, Some(destination)));
+    let (source, destination) =
+        text.split_once(':').map_or((text, None), |(source, destination)| (source, Some(destination)));
     let sources = match source {
         "HEAD" | "@" => walk.branches().into_iter().map(|branch| branch.map(|word| word.text)).collect(),
         _ => vec![Some(source.to_owned())],
     };
-    let makes_tags = walk.script.calls[..walk.at].iter().any(|call| call.program == "git" && call.arguments.operand(0) == "tag" && call.mentions(source));
+    let makes_tags = walk.script.calls[..walk.at]
+        .iter()
+        .any(|call| call.program == "git" && call.arguments.operand(0) == "tag" && call.mentions(source));
     let files = &mut walk.survey.files;
     if makes_tags || repository.has_ref(files, &format!("refs/tags/{source}")) {
         return vec![None];
@@ -65,8 +71,11 @@ fn destinations(walk: &mut Walk, repository: &Repository, refspec: &Word) -> Vec
             None => repository.push_destination(files, &source?)?,
         };
         let name = name.strip_prefix("refs/heads/").or(name.strip_prefix("heads/")).unwrap_or(&name);
-        let is_version = name.trim_start_matches('v').starts_with(|first: char| first.is_ascii_digit()) && name.contains('.');
-        let is_other_ref = name.is_empty() || name == "HEAD" || ["refs/", "tags/", "remotes/"].iter().any(|start| name.starts_with(start));
+        let is_version =
+            name.trim_start_matches('v').starts_with(|first: char| first.is_ascii_digit()) && name.contains('.');
+        let is_other_ref = name.is_empty()
+            || name == "HEAD"
+            || ["refs/", "tags/", "remotes/"].iter().any(|start| name.starts_with(start));
         (!is_version && !is_other_ref).then(|| name.to_owned())
     };
     sources.into_iter().map(moved).collect()

@@ -6,7 +6,8 @@ use sayso_shell::{Direction, Word, listed};
 use super::super::Reading;
 use crate::{Access, command::Walk, is_loopback};
 
-const DESTRUCTIVE: [&str; 8] = ["drop ", ".drop", "truncate ", "delete from", ".deletemany", ".remove(", "flushall", "flushdb"];
+const DESTRUCTIVE: [&str; 8] =
+    ["drop ", ".drop", "truncate ", "delete from", ".deletemany", ".remove(", "flushall", "flushdb"];
 const RUNS: &str = "Runs statements in a database: sqlite3";
 
 pub fn read(walk: &mut Walk, reading: &Reading) {
@@ -14,7 +15,8 @@ pub fn read(walk: &mut Walk, reading: &Reading) {
     let upstream = walk.script.calls.get(call.place.upstream.0..call.place.upstream.1).unwrap_or_default();
     let calls = upstream.iter().chain([call]);
     let texts = calls.flat_map(|call| call.words.iter().chain(call.targets(Direction::Text)));
-    let mut statements = texts.map(|word| word.text.to_ascii_lowercase().split_whitespace().collect::<Vec<_>>().join(" ") + " ");
+    let mut statements =
+        texts.map(|word| word.text.to_ascii_lowercase().split_whitespace().collect::<Vec<_>>().join(" ") + " ");
     if statements.any(|text| DESTRUCTIVE.iter().any(|statement| text.contains(statement))) {
         walk.survey.deed(Class::Irreversible, format!("Deletes data: {}", call.program));
     }
@@ -27,7 +29,8 @@ pub fn read(walk: &mut Walk, reading: &Reading) {
 }
 
 /// The commands and functions with which SQLite's shell only looks, and those with which a query could do more.
-const LOOKING: [&str; 8] = ["select ", "pragma table_info", "pragma index_list", ".tables", ".schema", ".indexes", ".headers", ".mode"];
+const LOOKING: [&str; 8] =
+    ["select ", "pragma table_info", "pragma index_list", ".tables", ".schema", ".indexes", ".headers", ".mode"];
 const ACTING: [&str; 6] = ["writefile", "readfile", "edit", "load_extension", "fsdir", "zipfile"];
 const LAYOUTS: &str = "-readonly -header -noheader -json -csv -column -line -list -table -box -markdown";
 
@@ -42,7 +45,8 @@ pub fn sqlite(walk: &mut Walk, reading: &Reading) {
         };
         word.is_literal() && statements.all(is_query) && !ACTING.iter().any(|name| text.contains(name))
     };
-    let has_plain_flags = walk.current().words.iter().all(|word| !word.text.starts_with('-') || listed(LAYOUTS, &word.text));
+    let has_plain_flags =
+        walk.current().words.iter().all(|word| !word.text.starts_with('-') || listed(LAYOUTS, &word.text));
     let Some((database, statements)) = reading.rest().split_first() else { return walk.survey.deed(Class::Run, RUNS) };
     if statements.is_empty() || !has_plain_flags || !statements.iter().all(only_looks) {
         walk.survey.deed(Class::Run, RUNS);

@@ -42,7 +42,8 @@ fn task(walk: &mut Walk, name: &Word) {
     let own = if name.text.starts_with(':') { name.text.rsplit(':').next().unwrap_or_default() } else { &name.text };
     let words = words_of(own);
     let has = |list| words.iter().any(|word| listed(list, word));
-    let is_named_so = words.first().is_some_and(|first| listed(USUAL, first)) || words.last().is_some_and(|last| listed(USUAL_ENDS, last));
+    let is_named_so = words.first().is_some_and(|first| listed(USUAL, first))
+        || words.last().is_some_and(|last| listed(USUAL_ENDS, last));
     let is_usual = name.is_literal() && !own.contains(['=', '/', '*']) && is_named_so && !has(GRAVE);
     if has(DATABASES) && has(RESETS) {
         walk.survey.deed(Class::Irreversible, format!("Resets a database: {}", name.text));
@@ -63,5 +64,10 @@ fn words_of(name: &str) -> Vec<String> {
         }
         spaced.push(next);
     }
-    spaced.to_lowercase().split(|next: char| !next.is_alphanumeric()).filter(|word| !word.is_empty()).map(Into::into).collect()
+    spaced
+        .to_lowercase()
+        .split(|next: char| !next.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(Into::into)
+        .collect()
 }

@@ -5,8 +5,8 @@ use std::process::{Command, Stdio};
 
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
-use sayso_shell::{Rules, Ruling, Script};
+use sayso_policy::Stance;
+use sayso_shell::Script;
 
 /// Stands for the denied program. What it prints is not in its text, which an error could quote.
 const PRELUDE: &str = "PATH=/dev/null; evil() { echo ran$((6 * 7)) >&2; }\n";
@@ -36,12 +36,7 @@ fn the_stand_in_is_seen_when_it_runs() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 2000,
-        rng_seed: RngSeed::Fixed(7),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::runs(2000))]
 
     #[test]
     fn a_denied_program_runs_in_no_command_that_would_pass_unasked(
@@ -55,12 +50,8 @@ proptest! {
         for (text, at) in noise {
             command.insert_str(at.index(command.len()), text);
         }
-        let parsed = |list: &[&str]| list.iter().map(|rule| rule.parse().expect("a valid rule")).collect();
-        let rules = Rules { allow: parsed(&["echo", "test"]), ask: Vec::new(), deny: parsed(&["evil"]) };
-        let script = Script::parse(&command);
-        let evaluation = rules.evaluate(&script);
-        let is_stopped = evaluation.decision == Ruling::Deny || evaluation.may_be_denied;
-        if evaluation.decision == Ruling::Allow || (script.is_literal() && !is_stopped) {
+        let stance = crate::stance("rules = { allow = ['echo', 'test'], deny = ['evil'] }", &crate::run(&command));
+        if stance == Stance::Allow || (stance == Stance::Agent && Script::parse(&command).is_literal()) {
             prop_assert!(!runs_evil(&command), "{}", command);
         }
     }

@@ -1,33 +1,54 @@
-//! Rules as a user meets them. The cases are model-written and model-labelled.
+//! Rules about commands, as a user meets them.
 
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
-use sayso_shell::{
-    Evaluation, HintSettings, MAX_COMMAND_BYTES, MAX_NESTING, Rule, Rules, Ruling, STARTER_RULES, Script, Start,
-};
+use sayso_policy::{Cause, Rule, Stance};
+use sayso_protocol::CheckedDecision as Ruling;
+use sayso_shell::{HintSettings, MAX_COMMAND_BYTES, MAX_NESTING, STARTER_RULES, Script, Start};
 
-fn parsed(list: &str) -> Vec<Rule> {
-    list.split_terminator(", ").map(|text| text.parse().expect("a valid rule")).collect()
+use crate::{Config, SHOP, run};
+
+#[derive(Debug)]
+struct Evaluation {
+    decision: Ruling,
+    rule: Option<String>,
+    part: Option<String>,
+    why: String,
+    may_be_denied: bool,
 }
 
-fn rules(allow: &str, ask: &str, deny: &str) -> Rules {
-    Rules { allow: parsed(allow), ask: parsed(ask), deny: parsed(deny) }
+fn rules(allow: &str, ask: &str, deny: &str) -> Config {
+    let [allow, ask, deny] =
+        [allow, ask, deny].map(|list| serde_json::json!(list.split_terminator(", ").collect::<Vec<_>>()));
+    Config::new(&format!("rules = {{ allow = {allow}, ask = {ask}, deny = {deny} }}"))
 }
 
-fn evaluate(rules: &Rules, command: &str) -> Evaluation {
-    rules.evaluate(&Script::parse(command))
+fn evaluate(rules: &Config, command: &str) -> Evaluation {
+    let found = rules.decide(&run(command));
+    let decision = match found.stance {
+        Stance::Allow => Ruling::Allow,
+        Stance::Deny => Ruling::Deny,
+        Stance::Agent | Stance::Judge | Stance::Ask => Ruling::Ask,
+    };
+    let may_be_denied = found.cause == Cause::PossibleRule;
+    let rule = if let Cause::Rule(rule) = found.cause { Some(rule) } else { None };
+    Evaluation { decision, rule, part: found.part, why: found.why, may_be_denied }
 }
 
-fn policy() -> Rules {
-    let allow = "git status, git diff, git log, ls, cat, rg, head, wc, echo, pwd, cargo test, cargo build, npm test";
-    rules(allow, "", "git push --force, git reset --hard, sudo, rm -rf")
+const DENIED_RULES: &str = "git push --force, git reset --hard, sudo, rm -rf";
+
+fn policy() -> Config {
+    rules(
+        "git status, git diff, git log, ls, cat, rg, head, wc, echo, pwd, cargo test, cargo build, npm test",
+        "",
+        DENIED_RULES,
+    )
 }
 
 #[test]
 fn every_case_gets_its_decision() {
     let policy = policy();
-    let wrong: Vec<_> = include_str!("cases/rules.txt")
+    let wrong: Vec<_> = include_str!("commands.txt")
         .lines()
         .filter_map(|line| {
             let (expected, command) = line.split_once(' ')?;
@@ -62,7 +83,7 @@ fn a_wide_allow_rule_does_not_pass_what_could_become_a_denied_command() {
     {
         assert_eq!(evaluate(&rules, command).decision, Ruling::Ask, "{command}");
     }
-    assert_eq!(evaluate(&rules, "rm -- \"$file\"").decision, Ruling::Allow);
+    assert_eq!(evaluate(&rules, "file=a; rm -- \"$file\"").decision, Ruling::Allow);
 }
 
 #[test]
@@ -119,8 +140,8 @@ fn a_malformed_rule_is_refused_with_a_reason() {
         let error = text.parse::<Rule>().unwrap_err().to_string();
         assert!(error.contains("is not a rule: "), "{error}");
     }
-    assert!(serde_json::from_str::<Rule>("\"git *\"").unwrap_err().to_string().contains("wildcard"));
-    assert_eq!(serde_json::from_str::<Rule>("\"git  'status'\"").unwrap(), "git status".parse().unwrap());
+    assert!("git *".parse::<Rule>().unwrap_err().contains("wildcard"));
+    assert_eq!("git  'status'".parse::<Rule>(), "git status".parse());
 }
 
 #[test]
@@ -130,6 +151,7 @@ fn the_starter_rules_allow_reading_only() {
         assert_eq!(evaluate(&rules, command).decision, Ruling::Allow, "{command}");
     }
     for command in [
+        "cat ~/.ssh/id_ed25519",
         "find . -delete",
         "find -- . -exec ls {} +",
         "sort -uo x y",
@@ -201,34 +223,6 @@ fn a_long_chain_is_not_nesting() {
     }
 }
 
-#[test]
-fn always_allow_offers_the_narrow_rules_that_are_missing() {
-    for (command, expected) in [
-        ("/bin/bash -lc 'ls && cargo test --lib x'", "cargo test"),
-        ("timeout 60 npm run lint -- --fix | tail -5", "npm run lint, tail"),
-        ("git -C api add . && git commit -m x", "git add, git commit"),
-        ("gh pr view 12", "gh pr view"),
-        ("python3 -m pytest -q", "python3 -m pytest"),
-        ("bash scripts/check.sh", "bash scripts/check.sh"),
-        ("uv run pytest -x", "uv run pytest"),
-        ("./deploy.sh staging", "./deploy.sh staging"),
-        ("touch a b", "touch"),
-        ("find . -name x", "find"),
-    ] {
-        assert_eq!(rules("ls", "", "").narrow_rules(&Script::parse(command)), Some(parsed(expected)), "{command}");
-    }
-}
-
-#[test]
-fn always_allow_is_not_offered_where_no_rule_is_narrow_and_safe() {
-    let commands = "ls, python3, python3 -c 1, node -e 1, bash, env, xargs, npx, uv run, uv run python, npm run, sudo id, \
-        eval ls, make, rm x, git push, git reset HEAD, curl x, docker run x, cargo test > x, A=1 cargo test, $x, \
-        git diff --output=x, cargo bench, python3 /dev/stdin, yarn node x, deno run -";
-    for command in commands.split(", ") {
-        assert_eq!(rules("ls", "cargo bench", "").narrow_rules(&Script::parse(command)), None, "{command}");
-    }
-}
-
 const DENIED: &[&str] =
     &["rm -rf x", "\\rm -f -r x", "/bin/rm --force -R x", "sudo id", "git -C a push -f", "nice sudo id"];
 /// `@` is the command so far, and `%` the same in single quotes.
@@ -246,15 +240,12 @@ const FRAGMENTS: &[&str] = &[
     ",", ";", ";;", "&", "|", "<", ">", "<<", "<<-", "#", "=", "-", "--", "-c", "-f", "+", "é", "1", "x", "EOF", "ls", "echo",
     "sh ", "git ", "env ", "xargs ", "find -exec ", "eval ", "nice ", "setsid ", "sed ", "tail -f ", "pgrep -f ", "if ",
     "then ", "fi", "for ", "in ", "while ", "do ", "done", "case ", "esac", "function ", "time ", "! ", "true",
+    "cd ", "x=", "$x", "$(pwd)", "~", "/", "..", "*", "?", "@", ":", "cp ", "curl ", "file:", "://", "git push ", "git checkout ",
+    "gh api graphql -f query=", "mutation", "\"\"\"", "patch ", "+++ ", "sqlite3 ", "npm run ", "mise x ", "export ", "tar ",
 ];
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 2000,
-        rng_seed: RngSeed::Fixed(7),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::runs(1000))]
 
     #[test]
     fn no_way_of_combining_a_denied_command_allows_it(
@@ -264,7 +255,7 @@ proptest! {
         let command = combinations.iter().fold(denied.to_owned(), |command, combination| {
             combination.replace('@', &command).replace('%', &format!("'{}'", command.replace('\'', "'\\''")))
         });
-        let rules = Rules { allow: parsed("ls, cat, echo, rm, git, sudo, eval, find, bash, sh, f"), ..policy() };
+        let rules = rules("ls, cat, echo, rm, git, sudo, eval, find, bash, sh, f", "", DENIED_RULES);
         prop_assert_eq!(evaluate(&rules, &command).decision, Ruling::Deny, "{}", command);
     }
 
@@ -285,13 +276,10 @@ proptest! {
             1 => any::<String>(),
         ],
     ) {
-        let mut rules = policy();
         let script = Script::parse(&command);
-        let _ = (command.parse::<Rule>(), script.class(), script.is_literal(), script.publishes());
-        let _ = (script.masking_hides_a_command(), script.hints(Start::default(), &HintSettings::default()));
-        if let Some(narrow) = rules.narrow_rules(&script) {
-            rules.allow.extend(narrow);
-            prop_assert_eq!(evaluate(&rules, &command).decision, Ruling::Allow);
+        let _ = (script.publishes(), script.masking_hides_a_command(), script.hints(Start::default(), &HintSettings::default()));
+        if let (_, Some(offered)) = Config::default().decide_in(SHOP, &run(&command)) {
+            prop_assert_eq!(evaluate(&rules(&offered.allow.join(", "), "", ""), &command).decision, Ruling::Allow);
         }
     }
 }
