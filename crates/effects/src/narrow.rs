@@ -89,9 +89,10 @@ fn leading_words(call: &Call, class: Class) -> Option<Narrowing<'_>> {
         return Some(Narrowing::Leading(words));
     }
     // What `git checkout NAME` does depends on the files of the moment.
-    (!reading.rows.iter().any(|row| {
-        row.special.is_some_and(|it| it.ceiling() == Class::Irreversible) && row.offer != Some(Offer::Exact)
-    }))
+    (!reading
+        .rows
+        .iter()
+        .any(|row| row.special.is_some_and(|it| it.ceiling() == Class::Irreversible) && row.offer.is_none()))
     .then_some(Narrowing::Exact)
 }
 
@@ -108,7 +109,10 @@ fn could_be_graver(table: &[Row], program: &str, words: &[&Word], class: Class) 
     };
     for row in table.iter().filter(|row| row.words.iter().zip(words).all(|(patterns, word)| fits(patterns, &word.text)))
     {
-        let is_past = words.len() > row.words.len() && row.conditions.iter().any(|it| matches!(it, Condition::Ends));
+        // Such a row is settled by the words that the rule has already.
+        let needs_no_more = |it: &Condition| matches!(it, Condition::Ends | Condition::LeadingFlag(_));
+        let is_task = row.offer == Some(Offer::Next) && row.special.is_some();
+        let is_past = words.len() > row.words.len() && (is_task || row.conditions.iter().any(needs_no_more));
         if row.ceiling() > class && !is_past && !row.conditions.iter().any(needs_naming) {
             return true;
         }

@@ -44,6 +44,7 @@ const LAYOUT: &str = "
 /tmp/loop -> loop
 /trees/bank-1/.git = gitdir: /home/dev/bank/.git/worktrees/1
 /tmp/scratch
+/srv/sayso/config.toml
 /locked/file
 ";
 

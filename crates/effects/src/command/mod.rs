@@ -99,13 +99,7 @@ impl<'s> Walk<'s, '_> {
                 if is_socket || (target.expands && call.may_open_socket()) {
                     self.survey.add_spared(Class::Outside, Target::Host { name: None, sends: true }, Sparing::ByTarget);
                 }
-                // zsh opens each word that braces give, and they have not been unfolded here.
-                if !redirect.target.braces.is_empty() && redirect.target.text.contains('{') {
-                    self.survey.path(&Word { glob: true, ..target.clone() }, access);
-                    self.survey.path(&Word { expands: true, ..target.clone() }, access);
-                } else {
-                    self.survey.path(target, access);
-                }
+                self.survey.path(target, access);
             }
         }
     }

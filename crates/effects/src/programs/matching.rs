@@ -147,6 +147,9 @@ fn condition_fit(condition: &Condition, table: &[Row], arguments: &Arguments, re
         Condition::Launches => yes_if(launches),
         Condition::Later(patterns) => rest.iter().map(|word| word_fit(patterns, word)).max().unwrap_or(Fit::No),
         Condition::Flag { names, values } => flag_fit(names, *values, table, arguments),
+        Condition::LeadingFlag(names) => {
+            yes_if(arguments.flags.iter().any(|flag| flag.position == 0 && is_one_of(names, &flag.name)))
+        }
         Condition::NoFlag(names) => match flag_fit(names, None, table, arguments) {
             Fit::Yes => Fit::No,
             Fit::No => Fit::Yes,

@@ -27,6 +27,8 @@ pub enum Condition {
         names: &'static str,
         values: Option<&'static str>,
     },
+    /// One of these flags comes before every operand. Later on, it would be the script's and not the interpreter's.
+    LeadingFlag(&'static str),
     NoFlag(&'static str),
     /// Some later operand fits one of these patterns.
     Later(&'static str),
@@ -100,6 +102,7 @@ impl Row {
                 "$" => row.conditions.push(Condition::Ends),
                 "&" => row.conditions.push(Condition::Launches),
                 word if let Some(patterns) = word.strip_prefix("..") => row.conditions.push(Condition::Later(patterns)),
+                word if let Some(names) = word.strip_prefix('^') => row.conditions.push(Condition::LeadingFlag(names)),
                 word if let Some(names) = word.strip_prefix('!') => row.conditions.push(Condition::NoFlag(names)),
                 word if word.starts_with('-') => {
                     let (names, values) =
@@ -150,6 +153,7 @@ impl Row {
         in_roles.or_else(|| {
             self.conditions.iter().find_map(|condition| match condition {
                 Condition::Flag { names, values } if is_one_of(names, flag) => Some(values.is_some()),
+                Condition::LeadingFlag(names) if is_one_of(names, flag) => Some(false),
                 _ => None,
             })
         })

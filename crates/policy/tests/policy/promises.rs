@@ -86,7 +86,7 @@ fn spelled_name(name: &str, way: usize) -> String {
         0 => name.into(),
         1 => format!("'{start}'\"{end}\""),
         2 => format!("{start}\\{end}"),
-        3 if name != "config.toml" => format!("{start}*"),
+        3 => format!("{start}*"),
         _ => format!("{start}{{{end},{end}}}"),
     }
 }

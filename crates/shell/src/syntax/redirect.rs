@@ -66,6 +66,9 @@ impl Scanner<'_> {
                 self.doubt("bash expands the target of >& twice, which can run code");
             }
         }
+        if direction != Direction::Text && target.braces.len() > 1 {
+            self.doubt("shells differ on braces in a redirection");
+        }
         // `1<file >/dev/stdout` empties the file.
         let reads = operator.starts_with('<') && direction != Direction::Text;
         if (reads && !matches!(descriptor.as_str(), "" | "0")) || (operator == ">&" && target.text.starts_with('0')) {

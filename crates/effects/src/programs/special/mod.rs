@@ -36,7 +36,7 @@ impl Special {
             "gh-host" => (gh::host, Class::Read),
             "comment" => (gh::comment, Class::Outside),
             "request" => (http::request, Class::Irreversible),
-            "task" => (tasks::first, Class::Read),
+            "task" => (tasks::first, Class::Irreversible),
             "tasks" => (tasks::all, Class::Irreversible),
             "downloads" => (packages::downloaded_tool, Class::Read),
             "pip" => (packages::pip, Class::Outside),
