@@ -44,6 +44,9 @@ impl Effects {
             Some(script) => command::walk(&mut survey, script),
             None => survey.tool(call),
         }
+        if survey.is_full() {
+            survey.files.note(format!("it has more than {MAX_EFFECTS} effects"));
+        }
         if let Some(trouble) = survey.files.trouble.take() {
             (survey.part, survey.sparing) = (None, Sparing::ByTarget);
             survey.effects.list.truncate(MAX_EFFECTS - 2);
@@ -85,10 +88,9 @@ impl Survey<'_> {
     }
 
     pub fn add_spared(&mut self, class: Class, target: Target, sparing: Sparing) {
-        if self.is_full() {
-            return self.files.note(format!("it has more than {MAX_EFFECTS} effects"));
+        if !self.is_full() {
+            self.effects.list.push(Effect { class, target, part: self.part, sparing, is_guess: false });
         }
-        self.effects.list.push(Effect { class, target, part: self.part, sparing, is_guess: false });
     }
 
     pub fn is_full(&self) -> bool {

@@ -61,12 +61,15 @@ impl Walk<'_, '_> {
         for path in listed.chain(self.survey.effects.folders.iter().cloned()).collect::<Vec<_>>() {
             self.survey.known_path(path, Access::Search);
         }
+        for (words, folders) in std::mem::take(&mut self.said) {
+            self.survey.folders = folders;
+            for word in words.iter().skip(1).filter(|word| !word.expands) {
+                // A pattern such as that of `find -name '.e*'` may be quoted.
+                self.guess(&Word { glob: word.glob || word.text.contains(['*', '?']), ..word.clone() }, Access::Read);
+            }
+        }
         self.survey.folders = self.survey.effects.folders.iter().cloned().map(Some).collect();
         let script = self.script;
-        for word in script.calls.iter().flat_map(|call| call.words.iter().skip(1)).filter(|word| !word.expands) {
-            // A pattern such as that of `find -name '.e*'` may be quoted.
-            self.guess(&Word { glob: word.text.contains(['*', '?']), ..word.clone() }, Access::Read);
-        }
         self.secrets_named_in(&script.text().replace(['\'', '"', '\\'], ""));
         let names_secret = |effect: &crate::Effect| matches!(&effect.target, Target::UnknownPath { access: Access::List, text } if crate::protection(text.as_ref(), self.survey.files.disk.landmarks()) == crate::Protection::Secret);
         if self.survey.effects.list.iter().any(names_secret) {

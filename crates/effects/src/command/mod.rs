@@ -9,7 +9,12 @@ use sayso_protocol::Class;
 use sayso_shell::{Call, Direction, Role, SETTERS, Script, Word, listed};
 
 pub use self::changes::{Changes, Key};
-use crate::{Access, Sparing, Target, limits::MAX_VALUES, programs, survey::Survey};
+use crate::{
+    Access, Sparing, Target,
+    limits::MAX_VALUES,
+    programs,
+    survey::{Folder, Survey},
+};
 
 /// What the effects of a program are worked out with.
 pub struct Walk<'s, 'a> {
@@ -18,7 +23,9 @@ pub struct Walk<'s, 'a> {
     pub changes: Changes,
     /// The index of the call at hand.
     pub at: usize,
-    first_folder: crate::survey::Folder,
+    first_folder: Folder,
+    /// Each call's words with their values filled in, and the folders that they count from.
+    said: Vec<(Vec<Word>, Vec<Folder>)>,
 }
 
 pub fn walk(survey: &mut Survey, script: &Script) {
@@ -26,7 +33,7 @@ pub fn walk(survey: &mut Survey, script: &Script) {
     if let Some(why) = &script.doubt {
         survey.doubt(why.clone());
     }
-    let mut walk = Walk { survey, script, changes: Changes::default(), at: 0, first_folder };
+    let mut walk = Walk { survey, script, changes: Changes::default(), at: 0, first_folder, said: Vec::new() };
     for (at, call) in script.calls.iter().enumerate() {
         (walk.at, walk.survey.part) = (at, Some(at));
         walk.enter_loops();
@@ -53,11 +60,14 @@ impl<'s> Walk<'s, '_> {
             return;
         }
         for words in self.with_values(&call.words[..call.words.len().saturating_sub(call.launched_words).max(1)]) {
-            if call.is("cd pushd popd") && sayso_shell::programs::kinds::is_installed(&call.words[0].text) {
+            if self.survey.is_full() {
+                break;
+            } else if call.is("cd pushd popd") && sayso_shell::programs::kinds::is_installed(&call.words[0].text) {
                 self.change_folder(call, words.get(1..).unwrap_or_default());
             } else {
                 self.enter_folders();
                 programs::apply(self, &words);
+                self.said.push((words, self.survey.folders.clone()));
             }
         }
     }
