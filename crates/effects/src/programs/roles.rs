@@ -101,7 +101,7 @@ impl Walk<'_, '_> {
         let pattern = word.text.rsplit('/').next().unwrap_or_default();
         let names_one =
             protection(pattern.replace('*', "").as_ref(), self.survey.files.disk.landmarks()) == Protection::Secret;
-        let singles_out = pattern.trim_matches(['*', '.']).len() > 0
+        let singles_out = !pattern.trim_matches(['*', '.']).is_empty()
             && SAMPLE_SECRETS.iter().any(|name| sayso_shell::wildcard_matches(&pattern.replace('?', "*"), name));
         if !word.text.starts_with('!') && (names_one || singles_out) {
             self.survey.add(Class::Secret, Target::UnknownPath { access: Access::Read, text: word.text.clone() });

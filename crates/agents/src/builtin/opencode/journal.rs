@@ -136,10 +136,9 @@ impl Known {
                 (self.has_left, self.conversation) = (conversation.is_none(), conversation)
             }
             (Some("commands"), ..) => self.commands = Some(list(&line["names"]).iter().filter_map(text).collect()),
-            (Some("call"), _, Some(conversation)) => {
-                if self.counted_early.insert(conversation) {
-                    Step::default().add_to(&mut self.usage);
-                }
+            (Some("call"), _, Some(conversation)) if !self.counted_early.contains(&conversation) => {
+                self.counted_early.insert(conversation);
+                Step::default().add_to(&mut self.usage);
             }
             (Some("step"), _, conversation) => self.add_step(line, conversation),
             (Some("threw"), Some(id), _) => self.end_call(id, line),

@@ -80,7 +80,8 @@ fn document(walk: &mut Walk, field: &Word) -> Option<String> {
     let text = field.text.strip_prefix("query=")?;
     // A value inside a query cannot start another operation, unless a field then chooses that one.
     let may_choose = field.expands && walk.current().mentions("operationName");
-    (!text.starts_with('@') && !may_choose && !(field.expands && text.contains("mutation"))).then(|| text.to_owned())
+    let is_unknown = text.starts_with('@') || may_choose || (field.expands && text.contains("mutation"));
+    (!is_unknown).then(|| text.to_owned())
 }
 
 pub fn comment(walk: &mut Walk, reading: &Reading) {
