@@ -8,7 +8,7 @@ use std::{
     io::{self, Write},
     os::unix::fs::{MetadataExt, symlink},
     path::{Path, PathBuf},
-    time::SystemTime,
+    time::{Duration, SystemTime},
 };
 
 use sha2::{Digest, Sha256};
@@ -60,7 +60,9 @@ impl Mirror {
             return Ok(());
         };
         let is_missing = mirrored.symlink_metadata().is_err_and(|error| error.kind() == io::ErrorKind::NotFound);
-        let was_mirrored = || login.created().or(login.modified()).is_ok_and(|at| at <= self.built_at);
+        // A login that was moved here since, as from another account, is as old, but was not last changed by a write.
+        let is_in_place = !self.has_changed(&login) || changed_at(&login) == login.modified()?;
+        let was_mirrored = || is_in_place && login.created().or(login.modified()).is_ok_and(|at| at <= self.built_at);
         if is_missing && login.modified()? <= folder.modified()? && (was_mirrored() || self.was_carried(&real)) {
             fs::remove_file(real)?;
         }
@@ -97,7 +99,8 @@ impl Mirror {
     /// A file of the user's that Gemini CLI may not have seen stays as it is, and the saved one is put beside it.
     fn carry_file(&self, saved: &Path, target: &Path) -> io::Result<()> {
         let (found, saved_digest) = (saved.metadata()?, digest(saved)?);
-        let is_new = target.metadata().is_ok_and(|theirs| theirs.modified().is_ok_and(|at| at > self.built_at));
+        let is_new = target.exists()
+            && [target.metadata()?, target.symlink_metadata()?].iter().any(|theirs| self.has_changed(theirs));
         if is_new && !self.was_carried(target) && digest(target)? != saved_digest {
             place(saved, &spare_name(target))?;
         } else {
@@ -108,6 +111,11 @@ impl Mirror {
         let now = saved.metadata()?;
         let saved_again = (now.ino(), now.len()) != (found.ino(), found.len());
         if saved_again { Ok(()) } else { replace_with_link(saved, target) }
+    }
+
+    /// Says whether a file was written, moved or linked after the mirror was built.
+    fn has_changed(&self, file: &fs::Metadata) -> bool {
+        changed_at(file) > self.built_at || file.modified().is_ok_and(|at| at > self.built_at)
     }
 
     /// Gives the file that lists the digests of the files that were carried.
@@ -122,6 +130,12 @@ impl Mirror {
 
 fn link_to_users_home(folder: &Path) -> PathBuf {
     folder.join("gemini-users-home")
+}
+
+/// Unlike the time of the last write, this one is not kept by `mv` or `cp -p`.
+fn changed_at(file: &fs::Metadata) -> SystemTime {
+    let (seconds, nanos) = (file.ctime().try_into().unwrap_or(0), file.ctime_nsec().try_into().unwrap_or(0));
+    SystemTime::UNIX_EPOCH + Duration::new(seconds, nanos)
 }
 
 fn digest(file: &Path) -> io::Result<String> {
@@ -167,8 +181,6 @@ fn replace_with_link(path: &Path, target: &Path) -> io::Result<()> {
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use super::*;
 
     fn save(path: &Path, text: &str) {
@@ -223,6 +235,23 @@ mod tests {
         }
         assert!(!users.join("extensions").join(extension::NAME).exists());
         assert!(!users.join("settings.json.sayso-1").exists());
+    }
+
+    #[test]
+    fn an_old_file_that_the_user_has_moved_in_since_is_neither_replaced_nor_deleted() {
+        let (root, names) = (tempfile::tempdir().unwrap(), ["GEMINI.md", "oauth_creds.json"]);
+        names.iter().for_each(|name| save(&root.path().join(name), "theirs"));
+        let (mirror, users, own) = mirrored(root.path(), &["settings.json"]);
+        // File times are coarse.
+        let clock = root.path().join("clock");
+        while !clock.metadata().is_ok_and(|it| mirror.has_changed(&it)) {
+            save(&clock, "");
+        }
+        names.iter().for_each(|name| fs::rename(root.path().join(name), users.join(name)).unwrap());
+        save(&own.join("GEMINI.md"), "saved");
+        mirror.carry_back().unwrap();
+        let kept = [names[0], names[1], "GEMINI.md.sayso-1"].map(|name| fs::read_to_string(users.join(name)).unwrap());
+        assert_eq!(kept, ["theirs", "theirs", "saved"]);
     }
 
     #[test]
