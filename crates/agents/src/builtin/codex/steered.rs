@@ -25,7 +25,7 @@ pub struct Accepted {
     pub mark: Mark,
     /// The turn that it joined, or `None` once the server that ran that turn is gone.
     pub turn: Option<String>,
-    /// The turn was already running, so the message may wait for long.
+    /// The turn was already running, so the message may wait for long, and counts as taken meanwhile.
     pub is_late: bool,
 }
 
@@ -82,8 +82,11 @@ impl Steered {
     }
 
     /// Notes that a new server is about to start, which has none of the messages.
+    ///
+    /// One that did not count as taken is the outbox's to send again. With no transcript, one may well have arrived.
     pub fn outlive_their_server(mut self) {
         if !self.all.is_empty() {
+            self.all.retain(|message| message.is_late && message.mark.transcript.is_absolute());
             self.all.iter_mut().for_each(|message| message.turn = None);
             self.save();
         }
@@ -92,7 +95,7 @@ impl Steered {
     /// Adds a message, or takes its new turn.
     pub fn put(&mut self, message: Accepted) {
         match self.all.iter_mut().find(|known| known.id == message.id) {
-            Some(known) => *known = message,
+            Some(known) => *known = Accepted { is_late: known.is_late || message.is_late, ..message },
             None => self.all.push(message),
         }
         self.save();
@@ -145,4 +148,21 @@ fn a_message_goes_again_only_if_an_interrupt_or_the_end_of_its_server_kept_it_ou
         let again = Steered::open(folder.path()).sift();
         assert_eq!((again.len(), Steered::open(folder.path()).all.len()), (goes_again.into(), is_kept.into()));
     }
+}
+
+#[test]
+fn only_a_message_that_counted_as_taken_goes_again_after_a_resume() {
+    let folder = tempfile::tempdir().unwrap();
+    let (mut steered, known) = (Steered::open(folder.path()), folder.path().join("rollout"));
+    for (id, is_late, transcript) in [
+        ("late", true, known.clone()),
+        ("late", false, known.clone()),
+        ("unsent", false, known),
+        ("untraceable", true, PathBuf::new()),
+    ] {
+        let mark = Mark { transcript, ..Mark::default() };
+        steered.put(Accepted { id: id.into(), text: "hi".into(), mark, turn: Some("u".into()), is_late });
+    }
+    steered.outlive_their_server();
+    assert_eq!(Steered::open(folder.path()).sift().iter().map(|it| &it.id).collect::<Vec<_>>(), ["late"]);
 }
