@@ -36,6 +36,8 @@ pub struct ClineConnection {
     /// In a one-shot run, Cline itself refuses each request at once.
     pub(super) one_shot: bool,
     pub(super) hub: Option<Hub>,
+    /// The last message that could go was to be typed, and not given to the hub.
+    pub(super) types_message: bool,
     connect_at: Instant,
     /// The open requests by key. One whose ask is settled is `None`.
     cards: HashMap<String, Option<Request>>,
@@ -56,6 +58,7 @@ impl ClineConnection {
             aborts: Aborts::of(places),
             one_shot,
             hub: None,
+            types_message: false,
             connect_at: Instant::now(),
             cards: HashMap::new(),
             stale: StaleDialogs::default(),

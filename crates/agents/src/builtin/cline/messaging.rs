@@ -78,7 +78,7 @@ impl Messaging for ClineConnection {
         let (events, text) = (&hub.events, message.wrapped.as_str());
         let is_busy = events.running || events.queue.is_waiting();
         let looks_like_a_command = text.trim_start().starts_with('/');
-        Ok(match message.is_command {
+        let way = match message.is_command {
             true if is_busy => Way::NotYet("a command needs Enter, which in mid-turn could answer a dialog"),
             true => check_command(hub, text).await.map(|()| typed(text))?,
             false if !events.queue.discarded.is_empty() => Way::NotYet("earlier messages come first"),
@@ -87,11 +87,14 @@ impl Messaging for ClineConnection {
             // The first page shows nothing of a turn that the hub begins.
             false if screen::is_first_page(screen) || events.is_detached => typed(&format!("{BLANK_MARK}{text}")),
             false => Way::Native,
-        })
+        };
+        self.types_message = matches!(way, Way::Typed(_));
+        Ok(way)
     }
 
+    /// Only a message that is typed has a mark. For any other, what the interface submits is the desk's own.
     async fn mark(&mut self, _message: &Message) -> Value {
-        json!(self.hub.as_ref().map(|hub| hub.events.sequence))
+        json!(self.hub.as_ref().filter(|_| self.types_message).map(|hub| hub.events.sequence))
     }
 
     async fn receipt(&mut self, message: &Message, mark: &Value) -> Receipt {
