@@ -52,11 +52,6 @@ impl JsonLines {
         Self { path, read }
     }
 
-    /// Reads only what comes after so many bytes.
-    pub fn after(path: PathBuf, read: u64) -> Self {
-        Self { path, read }
-    }
-
     /// Gives the whole lines that have come since the last call, without those that are no JSON.
     pub fn read_new(&mut self) -> impl Iterator<Item = Value> + '_ {
         let mut file = open(&self.path)

@@ -112,7 +112,7 @@ impl Mark {
     /// Says whether a prompt with the message has been recorded since. The hook comes first, but it can be turned off.
     pub fn is_followed_by(&self, message: &Message) -> bool {
         self.files.iter().any(|(file, length)| {
-            JsonLines::after(file.clone(), *length).read_new().any(|line| holds(&prompt(&line), &message.wrapped))
+            JsonLines::from_byte(file.clone(), *length).read_new().any(|line| holds(&prompt(&line), &message.wrapped))
         })
     }
 }
