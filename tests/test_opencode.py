@@ -1,7 +1,9 @@
 """What OpenCode does beyond the conformance suite."""
 
 import json
+import os
 import re
+import signal
 import socket
 import urllib.error
 import urllib.request
@@ -33,6 +35,23 @@ function stall() {
 }
 
 export default { id: "stalling", server: async () => ({}) };
+"""
+# Holds the call "mkdir late" back until the file `go` exists, and writes the file `asked` once OpenCode asks about it.
+DELAYING_PLUGIN = """
+import { existsSync, writeFileSync } from "node:fs";
+
+const server = async () => ({
+  "tool.execute.before": async (_, { args }) => {
+    while (args.command === "mkdir late" && !existsSync(new URL("go", import.meta.url))) await Bun.sleep(10);
+  },
+  event: async ({ event }) => {
+    if (event.type === "permission.asked" && event.properties.patterns.includes("mkdir late")) {
+      setTimeout(() => writeFileSync(new URL("asked", import.meta.url), ""));
+    }
+  },
+});
+
+export default { id: "delaying", server };
 """
 
 
@@ -166,6 +185,26 @@ def test_a_message_outlasts_a_stall_of_its_server_and_a_ceiling_holds_its_own_st
     session = start("opencode", "--max-steps", "1")
     assert session.asks_after("RUN: touch a")["details"] == "Held: touch a" and session["steps"] == 1
     assert plugin.with_name("stalled").exists()
+
+
+def test_a_grant_that_a_dying_daemon_had_stored_runs_no_request_that_came_since(sayso, start, tmp_path):
+    (plugin := tmp_path / "delaying.js").write_text(DELAYING_PLUGIN)
+    (points := sayso.home / "chaos").mkdir()
+    sayso.env["OPENCODE_CONFIG_CONTENT"] = json.dumps({"plugin": [plugin.as_uri()]})
+    session = start("opencode", "--ask")
+    ask, pid = session.asks_after("RUN: mkdir early\nRUN: mkdir late"), sayso.json("daemon", "status")["pid"]
+    (points / "claimed").touch()
+    answering = sayso.spawn("answer", ask["id"], "session")
+    until((points / f"reached-{pid}").exists)
+    answering.kill()
+    os.kill(pid, signal.SIGKILL)
+    plugin.with_name("go").touch()
+    until(plugin.with_name("asked").exists)
+    settled = sayso.outcome(ask)
+    assert (settled["outcome"], settled["cancelled_because"]) == ("cancelled", "replaced")
+    again = until(lambda: [it for it in sayso.json("asks") if it["replaces"] == ask["id"]])[0]
+    assert "mkdir late" in next(it["detail"] for it in again["options"] if it["id"] == "session")
+    assert not (sayso.work / "early").exists() and not (sayso.work / "late").exists()
 
 
 def test_a_one_shot_run_can_be_resumed(sayso, model, install):

@@ -104,6 +104,11 @@ impl Supervisor<'_> {
         if is_outdated(open) {
             return Ok(false);
         }
+        // An ask is not replaced while it has a claim, and more requests may have come while no daemon ran.
+        if let Some(why) = self.why_wider(open, |option| option.eq_ignore_ascii_case(&claim.answer.option)) {
+            self.sessions.asks.ledger().mark_outdated(&open.ask.id, why);
+            return Ok(false);
+        }
         for also in open.ask.also_settles.iter().filter(|it| it.option.eq_ignore_ascii_case(&claim.answer.option)) {
             let Some(swept) = self.ask_of(&also.request).filter(|swept| !is_outdated(swept)) else {
                 let message = format!(

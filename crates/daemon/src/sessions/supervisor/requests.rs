@@ -108,10 +108,15 @@ impl Supervisor<'_> {
         // The gate reports changed files once they have come to rest, so that a run of writes makes one new card.
         let has_changed = self.is_redrawn(request) && self.sessions.gate.changed_files(open).is_none();
         let changed = has_changed.then(|| "The request has changed since the agent first asked.".into());
-        let also = self.also_settled_by(request);
-        let widened = sweeps::unnamed(&open.ask.also_settles, &also).filter(|_| !open.unseen);
-        let widened = widened.map(|it| format!("An option would now also run \"{}\".", it.subject));
-        open.outdated.clone().or(changed).or(widened)
+        open.outdated.clone().or(changed).or_else(|| self.why_wider(open, |_| !open.unseen))
+    }
+
+    /// Says which request one of these options would now run, though the ask's card does not name it.
+    pub(super) fn why_wider(&self, open: &OpenAsk, is_meant: impl Fn(&str) -> bool) -> Option<String> {
+        let mut also = self.also_settled_by(self.requests.waiting.iter().find(|request| request.key == open.key)?);
+        also.retain(|it| is_meant(&it.option));
+        let unnamed = sweeps::unnamed(&open.ask.also_settles, &also)?;
+        Some(format!("An option would now also run \"{}\".", unnamed.subject))
     }
 
     fn is_redrawn(&self, Request { key, card, .. }: &Request) -> bool {
