@@ -201,8 +201,9 @@ impl Handover {
         if matches!(self.stage, Stage::Prepared(..)) {
             return not_sent;
         }
-        // With only the holder gone, the agent could still read the message.
-        let has_exited = matches!(terminal.end(), Some(TerminalEnd::Exited(_)));
+        // With only the holder gone, the agent could still read the message. A later run may not have opened its record.
+        let has_exited =
+            matches!(terminal.end(), Some(TerminalEnd::Exited(_))) && self.attempt.holder == terminal.holder();
         let is_out = matches!(self.stage, Stage::Out) && self.submits > 0 && !self.is_unread;
         match agent.receipt(&self.attempt.message, &self.attempt.mark).await {
             Receipt::Taken => Progress::Taken,
@@ -293,7 +294,10 @@ impl Handover {
         }
         Ok(match agent.receipt(message, &self.attempt.mark).await {
             Receipt::Taken => Progress::Taken,
-            Receipt::Missing | Receipt::Lost => Progress::NotSent(Hindrance::Other("the session ended")),
+            // A command can run without leaving a record, and may be what ended the session.
+            Receipt::Missing | Receipt::Lost if !message.is_command => {
+                Progress::NotSent(Hindrance::Other("the session ended"))
+            }
             Receipt::Held | Receipt::Unreadable if self.since.elapsed() < RECEIPT_WITHIN => Progress::Underway,
             _ => Progress::InDoubt("the session ended while it was handed over"),
         })

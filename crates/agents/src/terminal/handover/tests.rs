@@ -168,6 +168,15 @@ async fn a_later_daemon_settles_an_attempt_and_never_sends_it_further() {
 }
 
 #[tokio::test]
+async fn a_command_that_its_session_did_not_outlast_is_not_run_again() {
+    let (mut agent, _, mut handover) = prepared(World::default()).await;
+    handover.attempt.message.is_command = true;
+    let (mut recalled, resumed) = (Handover::recall(handover.attempt), agent.terminal(2).await);
+    let end = finish(&mut recalled, &mut agent, &resumed).await;
+    assert_eq!(end, Progress::InDoubt("the session ended while it was handed over"));
+}
+
+#[tokio::test]
 async fn no_key_goes_to_a_dialog_that_opens_over_the_message_or_to_a_box_that_the_desk_has_added_to() {
     for desk_types in [false, true] {
         let (mut agent, terminal, mut handover) = prepared(World { opens_dialog: true, ..World::default() }).await;
