@@ -81,3 +81,26 @@ def test_a_program_has_taken_a_message_only_once_it_has_read_it(sayso):
     (sayso.work / "go").touch()
     session.send("read")
     assert heard(sayso, "read") == ["unread", "read"] and session["queued"] == []
+
+
+def test_no_message_waits_for_a_plain_command_that_has_ended(sayso):
+    session = sayso.shell("sleep 600")
+    for text in ("unread", "behind"):
+        sayso("send", session.id, "--queue", text)
+    until(lambda: "queue of its own" in (session["queued"][0]["reason"] or ""), session.report)
+    sayso("kill", session.id)
+    sayso("queue", session.id, "--edit", session["queued"][1]["id"], "edited")
+    assert [(it["state"], it["reason"]) for it in session["queued"]] == [
+        ("unconfirmed", "the command ended while it was handed over"),
+        ("refused", "the command ended before it took the message"),
+    ]
+
+
+def test_a_resume_that_fails_keeps_the_prompt_of_an_earlier_run(sayso, scribe):
+    sayso("kill", scribe.id)
+    sayso("resume", "-d", scribe.id, "the prompt")
+    sayso("kill", scribe.id)
+    assert "bad_request" in sayso.refusal("resume", "-d", scribe.id, "--model", "none")
+    sayso("resume", "-d", scribe.id)
+    (sayso.work / "go").touch()
+    assert heard(sayso, "the prompt") == ["the prompt"]

@@ -91,9 +91,11 @@ impl Sessions {
                 {
                     tracing::error!("{refusal}");
                 }
-                self.outbox.drop_first_prompt(&id);
                 match before {
-                    Some(before) => self.roster.update(&id, |session| *session = before),
+                    Some(before) => {
+                        self.roster.update(&id, |session| *session = before.clone());
+                        self.outbox.drop_first_prompt(&id, &before.queued);
+                    }
                     None => self.forget(&id)?,
                 }
                 Err(Refusal::bad_request(format!("{error:#}")))

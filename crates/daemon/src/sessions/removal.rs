@@ -2,7 +2,6 @@
 
 use std::{path::Path, sync::Arc};
 
-use sayso_agents::Catalogue;
 use sayso_protocol::{ErrorCode, Refusal, Removal, Session, SessionId};
 
 use super::Sessions;
@@ -31,7 +30,7 @@ impl Sessions {
 
     /// Lets the agent's adapter give the user what only the session's folder holds.
     fn hand_back(&self, session: &Session) -> anyhow::Result<()> {
-        let catalogue = Catalogue::load(&self.site.paths.manifests());
+        let catalogue = self.site.catalogue_for(session.agent.as_deref());
         let adapter = session.agent.as_deref().and_then(|agent| catalogue.get(agent));
         adapter.map_or(Ok(()), |adapter| adapter.hand_back(&self.site.places(session)))
     }

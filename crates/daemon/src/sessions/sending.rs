@@ -9,7 +9,7 @@ use tokio::{sync::watch::Receiver, time::timeout};
 
 use super::{
     Sessions,
-    outbox::{self, ENDED, HELD, Standing},
+    outbox::{self, HELD, Standing},
 };
 use crate::store::{Letter, LetterKind};
 
@@ -36,9 +36,7 @@ impl Sessions {
             }
         };
         if message.queue {
-            if session.state.has_ended() {
-                self.outbox.explain(&session.id, ENDED);
-            }
+            self.explain_if_ended(&session.id);
             return Ok(());
         }
         let patience = message.timeout_ms.map_or(DEFAULT_SEND_TIMEOUT, Duration::from_millis).min(MAX_SEND_TIMEOUT);
@@ -50,12 +48,19 @@ impl Sessions {
         check_text(&text, is_command)?;
         self.supervisors.check_message(&session.id, &text, is_command).await?;
         self.outbox.await_attempt(&session.id, id).await;
-        self.outbox.edit(&session.id, id, text)
+        self.outbox.edit(&session.id, id, text).inspect(|()| self.explain_if_ended(&session.id))
     }
 
     pub async fn withdraw_message(&self, session: &Session, id: &str) -> Result<(), Refusal> {
         self.outbox.await_attempt(&session.id, id).await;
         self.outbox.withdraw(&session.id, id)
+    }
+
+    /// With no supervisor, nothing else says what a message waits for.
+    fn explain_if_ended(&self, id: &SessionId) {
+        if self.roster.find(&id.0).is_ok_and(|session| session.state.has_ended()) {
+            self.outbox.explain_end(id);
+        }
     }
 
     /// Refuses a new message that is known not to get through.
@@ -90,7 +95,7 @@ impl Sessions {
             () = self.supervisors.ended(id) => true,
         };
         let unconfirmed = |why: &str| {
-            let message = format!("the message may still arrive, because {why}; do not send it again");
+            let message = format!("the message may still arrive, because {why}; look before you send it again");
             Refusal::new(ErrorCode::Unconfirmed, message)
         };
         Err(match self.outbox.give_up(id, standing) {

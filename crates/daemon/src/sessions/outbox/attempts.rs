@@ -124,7 +124,27 @@ impl Outbox {
                 }
             }
         });
-        self.explain(session, ENDED);
+        self.explain_end(session);
+    }
+
+    /// Says what becomes of an ended session's messages. A plain command is never resumed, so its messages fail.
+    pub fn explain_end(&self, session: &SessionId) {
+        if self.roster.find(&session.0).is_ok_and(|it| it.agent.is_some()) {
+            return self.explain(session, ENDED);
+        }
+        self.change(session, |open| {
+            let failed = |entry: &Entry| {
+                let stage = match entry.letter.stage {
+                    Stage::Waiting => Stage::Refused("the command ended before it took the message".into()),
+                    Stage::Stranded(_) => Stage::Unconfirmed("the command ended while it was handed over".into()),
+                    _ => return None,
+                };
+                Some((entry.letter.id.clone(), stage))
+            };
+            for (id, stage) in open.line.0.iter().filter_map(failed).collect::<Vec<_>>() {
+                open.move_on(&id, stage, Standing::Untried);
+            }
+        });
     }
 }
 

@@ -14,8 +14,8 @@ use std::{
 
 use anyhow::Result;
 pub use attempts::Ending;
-pub use line::{ENDED, HELD, Moment, Standing};
-use line::{Entry, Line};
+use line::{ENDED, Entry, Line};
+pub use line::{HELD, Moment, Standing};
 use sayso_protocol::{Refusal, SessionId};
 pub use senders::letter;
 
@@ -49,7 +49,7 @@ impl Outbox {
         for session in outbox.roster.all() {
             outbox.change(&session.id, |_| ());
             if session.state.has_ended() {
-                outbox.explain(&session.id, ENDED);
+                outbox.explain_end(&session.id);
             }
         }
         Ok(outbox)

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use sayso_protocol::{ErrorCode, Refusal, SessionId};
+use sayso_protocol::{ErrorCode, QueuedMessage, Refusal, SessionId};
 use sha2::{Digest, Sha256};
 use tokio::sync::watch;
 
@@ -100,10 +100,11 @@ impl Outbox {
         })
     }
 
-    /// Drops the prompt of a start that failed. Other messages wait for the next start.
-    pub fn drop_first_prompt(&self, session: &SessionId) {
+    /// Drops the prompt of a start that failed. The `earlier` messages, which may hold a prompt too, go on waiting.
+    pub fn drop_first_prompt(&self, session: &SessionId, earlier: &[QueuedMessage]) {
         self.change(session, |open| {
-            let prompt = open.line.waiting().filter(|it| it.letter.kind == LetterKind::FirstPrompt).last();
+            let is_new = |entry: &Entry| earlier.iter().all(|message| message.id != entry.letter.id);
+            let prompt = open.line.waiting().find(|it| it.letter.kind == LetterKind::FirstPrompt && is_new(it));
             if let Some(id) = prompt.map(|entry| entry.letter.id.clone()) {
                 open.end(&id, KeyFate::Freed, Ok(()));
             }
