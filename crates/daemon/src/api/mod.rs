@@ -18,6 +18,7 @@ mod port;
 mod push;
 mod recordings;
 mod revocations;
+mod rules;
 mod sessions;
 mod sight;
 mod status;
@@ -85,8 +86,11 @@ fn routes() -> OpenApiRouter<Arc<Daemon>> {
         .routes(routes!(asks::list_asks, asks::raise_ask))
         .routes(routes!(asks::show_ask))
         .routes(routes!(asks::answer_ask))
-        .routes(routes!(policy::list_rules, policy::add_rules))
-        .routes(routes!(policy::remove_rules))
+        .routes(routes!(rules::list_rules, rules::add_rules))
+        .routes(routes!(rules::remove_rules))
+        .routes(routes!(rules::show_preset, rules::save_preset))
+        .routes(routes!(rules::import_rules))
+        .routes(routes!(rules::suggest_rules))
         .routes(routes!(policy::check_call))
         .routes(routes!(policy::read_timeline))
         .routes(routes!(policy::read_feed))

@@ -1,34 +1,14 @@
-//! Rules, checks, timelines, feeds and CI watches.
+//! Checks, timelines, feeds and CI watches.
 
 use axum::{Extension, Json, extract::Query};
-use sayso_protocol::{Checked, FeedEntry, NewCheck, Refusal, RuleEntry, Session, TimelineEntry, ci::NewCiWatch};
+use sayso_protocol::{Checked, FeedEntry, NewCheck, Refusal, Session, TimelineEntry, ci::NewCiWatch};
 
 use super::{
     State,
     access::Caller,
     wire::{Body, Id, Reply, Valid},
 };
-use crate::{config::edit::Change, gate};
-
-/// The rules in force.
-#[utoipa::path(get, path = "/rules", responses((status = 200, body = Vec<RuleEntry>)))]
-pub async fn list_rules(daemon: State) -> Json<Vec<RuleEntry>> {
-    Json(daemon.settings.settled().await.rules.entries())
-}
-
-/// Saves rules in the config, and returns all.
-#[utoipa::path(post, path = "/rules", request_body = Vec<RuleEntry>, responses((status = 200, body = Vec<RuleEntry>)))]
-pub async fn add_rules(daemon: State, Body(rules): Body<Vec<RuleEntry>>) -> Reply<Vec<RuleEntry>> {
-    daemon.settings.edit_rules(Change::Add, &rules).await?;
-    Ok(list_rules(daemon).await)
-}
-
-/// Removes rules from the config, and returns those that remain.
-#[utoipa::path(post, path = "/rules/remove", request_body = Vec<RuleEntry>, responses((status = 200, body = Vec<RuleEntry>)))]
-pub async fn remove_rules(daemon: State, Body(rules): Body<Vec<RuleEntry>>) -> Reply<Vec<RuleEntry>> {
-    daemon.settings.edit_rules(Change::Remove, &rules).await?;
-    Ok(list_rules(daemon).await)
-}
+use crate::gate;
 
 /// What the gate would do with a call. Nothing is run or recorded.
 #[utoipa::path(post, path = "/check", request_body = NewCheck, responses((status = 200, body = Checked)))]

@@ -1,20 +1,24 @@
-//! Adding and removing rules in the user's config, which keeps its comments, its order and its line ends.
+//! Adding and removing rules in the user's config.
 
 use std::{
     io::Write,
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use sayso_policy::{Folder, Rule};
 use sayso_protocol::RuleEntry;
-use sayso_system::{settings, values::WholePath};
-use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, TableLike};
+use sayso_system::values::WholePath;
+use toml_edit::{Array, ArrayOfTables, InlineTable, Item, Table, TableLike, Value};
 
-use super::Config;
+use super::{
+    document::{Document, entries_named, field, text_of},
+    rule_lists::{push_in_style, remove_keeping_comments},
+};
 
-/// The most rules that one edit may change, since each costs a pass over its list.
+/// The most rules that one request may name, since each costs a pass over its list.
 const MAX_RULES_AT_ONCE: usize = 256;
+const CANNOT_EDIT: &str = "[rules] is written in a form that sayso cannot edit; edit it yourself";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Change {
@@ -22,30 +26,60 @@ pub enum Change {
     Remove,
 }
 
-/// Gives the file's text with the change made. A file that is broken before or after is an error.
-pub fn edited(file: &Path, change: Change, entries: &[RuleEntry]) -> Result<String> {
-    ensure!(entries.len() <= MAX_RULES_AT_ONCE, "one request may change {MAX_RULES_AT_ONCE} rules; send them in parts");
-    let before = Config::text(file)?;
-    settings::parse::<Config>(&before, file)?;
-    let mut document: DocumentMut = before.parse()?;
-    for entry in entries {
-        // A rule with a mistake can still be removed.
-        let rule = if change == Change::Add { Rule::checked(&entry.rule) } else { entry.rule.parse() };
-        let rule = rule.map_err(anyhow::Error::msg)?;
-        let list = list_in(&mut document, entry)
-            .context("[rules] is written in a form that sayso cannot edit; edit it yourself")?;
-        let at = list.iter().position(|it| it.as_str().and_then(|text| text.parse().ok()).as_ref() == Some(&rule));
-        match (change, at) {
-            (Change::Add, None) => push_in_style(list, &rule.to_string()),
-            (Change::Add, Some(_)) => {}
-            (Change::Remove, Some(at)) => remove_keeping_comments(list, at),
-            (Change::Remove, None) => anyhow::bail!("there is no {} rule \"{rule}\"; see \"sayso rules\"", entry.list),
+impl Change {
+    /// Makes the change, and gives the rules that it added or removed.
+    pub(super) fn make(self, document: &mut Document, entries: &[RuleEntry]) -> Result<Vec<RuleEntry>> {
+        ensure!(entries.len() <= MAX_RULES_AT_ONCE, "one request may change {MAX_RULES_AT_ONCE} rules; send them in parts");
+        match self {
+            Self::Add => add(document, entries),
+            Self::Remove => remove(document, entries),
         }
     }
-    let after = document.to_string().replace("\r\n", "\n");
-    let after = if before.contains("\r\n") { after.replace('\n', "\r\n") } else { after };
-    settings::parse::<Config>(&after, file)?;
-    Ok(after)
+}
+
+/// Adds the rules that the config does not have in any spelling, and gives them.
+pub(super) fn add(document: &mut Document, entries: &[RuleEntry]) -> Result<Vec<RuleEntry>> {
+    let key = |entry: &RuleEntry, rule: Rule| (entry.list, entry.project.as_deref().map(resolved), rule);
+    let saved = document.config.rules.entries();
+    let mut known: Vec<_> = saved.iter().filter_map(|entry| Some(key(entry, entry.rule.parse().ok()?))).collect();
+    let mut added = Vec::new();
+    for entry in entries {
+        let wanted = key(entry, Rule::checked(&entry.rule).map_err(anyhow::Error::msg)?);
+        if !known.contains(&wanted) {
+            let rule = wanted.2.to_string();
+            push_in_style(list_to_extend(document, entry).context(CANNOT_EDIT)?, &rule);
+            added.push(RuleEntry { rule, ..entry.clone() });
+            known.push(wanted);
+        }
+    }
+    Ok(added)
+}
+
+/// Removes every copy of each rule, wherever it stands. A rule with a mistake can still be removed.
+fn remove(document: &mut Document, entries: &[RuleEntry]) -> Result<Vec<RuleEntry>> {
+    let mut removed = Vec::new();
+    for (index, entry) in entries.iter().enumerate() {
+        let (rule, before) = (entry.rule.parse::<Rule>().map_err(anyhow::Error::msg)?, removed.len());
+        let is_it = |value: &Value| value.as_str().and_then(|text| text.parse().ok()).as_ref() == Some(&rule);
+        for list in lists(document, entry) {
+            loop {
+                let Some((at, found)) = list.iter().enumerate().find(|(_, value)| is_it(value)) else { break };
+                removed.push(RuleEntry { rule: found.as_str().unwrap_or_default().into(), ..entry.clone() });
+                remove_keeping_comments(list, at);
+            }
+        }
+        if removed.len() == before && !entries[..index].contains(entry) {
+            return Err(missing(document, entry, &rule));
+        }
+    }
+    Ok(removed)
+}
+
+fn missing(document: &Document, wanted: &RuleEntry, rule: &Rule) -> anyhow::Error {
+    let place = |entry: &RuleEntry| entry.project.as_ref().map_or("for every folder".into(), |it| format!("in {it}"));
+    let elsewhere = document.config.rules.entries().into_iter().find(|it| it.rule.parse().as_ref() == Ok(rule));
+    let advice = elsewhere.map(|it| format!(", but there is one under {} {}", it.list, place(&it))).unwrap_or_default();
+    anyhow!("there is no {} rule \"{rule}\" {}{advice}; see \"sayso rules\"", wanted.list, place(wanted))
 }
 
 /// Replaces a file's text in one step. It writes through a link, such as one to a folder of dotfiles.
@@ -64,66 +98,42 @@ pub fn replace(file: &Path, text: &str) -> Result<()> {
     write().with_context(|| format!("cannot write {}", file.display()))
 }
 
-fn field<'a>(table: &'a mut dyn TableLike, name: &str, empty: Item) -> &'a mut Item {
-    let spelling =
-        table.iter().map(|(key, _)| key).find(|key| key.eq_ignore_ascii_case(name)).unwrap_or(name).to_string();
-    table.entry(&spelling).or_insert(empty)
+fn resolved(folder: &str) -> Option<Folder> {
+    WholePath::try_from(PathBuf::from(folder)).ok().map(Folder::from)
 }
 
-fn list_in<'a>(document: &'a mut DocumentMut, entry: &RuleEntry) -> Option<&'a mut Array> {
-    let mut table = field(document.as_table_mut(), "rules", toml_edit::table()).as_table_like_mut()?;
-    if let Some(folder) = &entry.project {
-        let projects = field(table, "project", Item::ArrayOfTables(ArrayOfTables::new())).as_array_of_tables_mut()?;
-        let resolve = |text: &str| WholePath::try_from(PathBuf::from(text)).ok().map(Folder::from);
-        let names = |table: &Table| {
-            table
-                .iter()
-                .any(|(key, it)| key.eq_ignore_ascii_case("folder") && it.as_str().and_then(resolve) == resolve(folder))
-        };
-        let found = projects.iter().position(names);
-        if found.is_none() {
-            projects.push(Table::from_iter([("folder", folder)]));
-        }
-        table = projects.get_mut(found.unwrap_or(projects.len() - 1))?;
-    }
-    field(table, &entry.list.to_string(), toml_edit::value(Array::new())).as_array_mut()
-}
-
-fn prefix(value: &toml_edit::Value) -> String {
-    value.decor().prefix().and_then(|prefix| prefix.as_str()).unwrap_or_default().into()
-}
-
-/// In a list of one rule a line, the comment after the last one is part of what trails the list.
-fn push_in_style(list: &mut Array, rule: &str) {
-    let before_last = list.iter().last().map(prefix).unwrap_or_default();
-    let Some((_, indent)) = before_last.rsplit_once('\n') else { return list.push(rule) };
-    let after_last = list.iter_mut().last().map(|last| {
-        let suffix = last.decor().suffix().and_then(|it| it.as_str()).unwrap_or_default().to_string();
-        last.decor_mut().set_suffix("");
-        suffix
-    });
-    let comment = after_last.unwrap_or_default() + list.trailing().as_str().unwrap_or_default();
-    list.push_formatted(toml_edit::Value::from(rule).decorated(format!("{}\n{indent}", comment.trim_end()), ""));
-    list.set_trailing("\n");
-    list.set_trailing_comma(true);
-}
-
-/// What stands before a rule includes the comment of the line above.
-fn remove_keeping_comments(list: &mut Array, at: usize) {
-    let before = prefix(&list.remove(at));
-    let kept = |after: &str| {
-        if before.contains('#') {
-            format!("{}\n{}", before.trim_end(), after.trim_start_matches('\n'))
-        } else {
-            after.into()
+/// Gives the tables that hold the rules for a project, or for every folder.
+fn tables<'a>(document: &'a mut Document, project: Option<&str>) -> Vec<&'a mut dyn TableLike> {
+    let tables = document.tables("rules");
+    let Some(folder) = project.map(resolved) else { return tables };
+    let members = |projects: &'a mut Item| -> Vec<&'a mut dyn TableLike> {
+        match projects {
+            Item::ArrayOfTables(tables) => tables.iter_mut().map(|table| table as _).collect(),
+            Item::Value(Value::Array(values)) => values.iter_mut().filter_map(|it| Some(it.as_inline_table_mut()? as _)).collect(),
+            _ => Vec::new(),
         }
     };
-    match list.get_mut(at) {
-        Some(next) if before.contains('#') || prefix(next).contains('#') => {
-            let joined = kept(&prefix(next));
-            next.decor_mut().set_prefix(joined);
+    let projects = tables.into_iter().flat_map(|table| entries_named(table, "project")).flat_map(members);
+    projects.filter(|table| text_of(&**table, "folder").and_then(resolved) == folder).collect()
+}
+
+fn lists<'a>(document: &'a mut Document, entry: &RuleEntry) -> Vec<&'a mut Array> {
+    let (name, tables) = (entry.list.to_string(), tables(document, entry.project.as_deref()));
+    tables.into_iter().flat_map(|table| entries_named(table, &name)).filter_map(Item::as_array_mut).collect()
+}
+
+/// Gives the list that a new rule goes in. It makes the list and its tables where they are missing.
+fn list_to_extend<'a>(document: &'a mut Document, entry: &RuleEntry) -> Option<&'a mut Array> {
+    let (name, project) = (entry.list.to_string(), entry.project.as_deref());
+    if let Some(folder) = project.filter(|_| tables(document, project).is_empty()) {
+        match document.setting("rules", "project", Item::ArrayOfTables(ArrayOfTables::new()))? {
+            Item::ArrayOfTables(projects) => projects.push(Table::from_iter([("folder", folder)])),
+            projects => projects.as_array_mut()?.push(InlineTable::from_iter([("folder", folder)])),
         }
-        Some(next) => next.decor_mut().set_prefix(before),
-        None => list.set_trailing(kept(list.trailing().as_str().unwrap_or_default())),
+    }
+    let empty = toml_edit::value(Array::new());
+    match project {
+        None => document.setting("rules", &name, empty)?.as_array_mut(),
+        Some(_) => field(tables(document, project), &name, empty)?.as_array_mut(),
     }
 }

@@ -1,8 +1,14 @@
 //! `config.toml`. An unknown key is an error, because a typo must not silently turn a setting off.
 
+mod document;
 pub mod edit;
+#[cfg(test)]
+mod edit_tests;
+mod import;
 mod live;
 mod models;
+mod preset;
+mod rule_lists;
 mod settings;
 mod web;
 
@@ -17,7 +23,7 @@ use sayso_system::{
     values::Span,
 };
 use serde::Deserialize;
-pub use settings::Settings;
+pub use settings::{Saving, Settings};
 pub use web::Web;
 
 const DEFAULT_RECORDING_MB: std::num::NonZeroU32 = std::num::NonZeroU32::new(64).expect("it is not 0");

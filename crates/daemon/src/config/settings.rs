@@ -2,14 +2,23 @@
 
 use std::sync::{Arc, Mutex, MutexGuard};
 
+use anyhow::Result;
 use sayso_protocol::{Refusal, RuleEntry};
 
 use super::{
     Config, LiveConfig,
+    document::Document,
     edit::{self, Change},
     live::SAVE_CHECK,
 };
 use crate::{board::Board, lock};
+
+/// Whether a change is saved, or only worked out.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Saving {
+    No,
+    Yes,
+}
 
 pub struct Settings {
     live: Mutex<LiveConfig>,
@@ -38,13 +47,22 @@ impl Settings {
 
     /// Refuses a change to the rules that could not be saved.
     pub fn check_edit(&self, change: Change, rules: &[RuleEntry]) -> Result<(), Refusal> {
-        edit::edited(&lock(&self.live).file, change, rules).map(drop).map_err(unusable)
+        drafted(&lock(&self.live), |document| change.make(document, rules)).map(drop)
     }
 
-    pub async fn edit_rules(&self, change: Change, rules: &[RuleEntry]) -> Result<(), Refusal> {
+    /// Gives the rules that were added or removed. If one of them is refused, nothing is saved.
+    pub async fn edit_rules(&self, change: Change, rules: &[RuleEntry]) -> Result<Vec<RuleEntry>, Refusal> {
+        self.edit(Saving::Yes, |document| change.make(document, rules)).await
+    }
+
+    /// Makes a change to the file's text, and gives what the change says of itself.
+    pub(super) async fn edit<T>(&self, saving: Saving, change: impl FnOnce(&mut Document) -> Result<T>) -> Result<T, Refusal> {
         self.between_saves(|live| {
-            let text = edit::edited(&live.file, change, rules).map_err(unusable)?;
-            edit::replace(&live.file, &text).map_err(Refusal::internal)
+            let (text, said) = drafted(live, change)?;
+            if let (Saving::Yes, Some(text)) = (saving, text) {
+                edit::replace(&live.file, &text).map_err(Refusal::internal)?;
+            }
+            Ok(said)
         })
         .await
     }
@@ -67,6 +85,12 @@ impl Settings {
     }
 }
 
-fn unusable(error: anyhow::Error) -> Refusal {
-    Refusal::bad_request(format!("{error:#}"))
+/// Gives the file's text after a change, if that differs, and what the change says of itself.
+fn drafted<T>(live: &LiveConfig, change: impl FnOnce(&mut Document) -> Result<T>) -> Result<(Option<String>, T), Refusal> {
+    let draft = || -> Result<_> {
+        let mut document = Document::parse(Config::text(&live.file)?, &live.file)?;
+        let said = change(&mut document)?;
+        Ok((document.changed_text(&live.file)?, said))
+    };
+    draft().map_err(|error| Refusal::bad_request(format!("{error:#}")))
 }

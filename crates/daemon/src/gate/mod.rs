@@ -23,6 +23,7 @@ mod promises;
 mod release;
 mod requests;
 mod start;
+mod suggest;
 #[cfg(test)]
 mod tests;
 mod usage;

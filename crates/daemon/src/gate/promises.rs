@@ -55,7 +55,7 @@ impl Promises {
 
     async fn save(&self, ask: &Ask) -> Result<(), Refusal> {
         match ask.answer.as_ref().map(|answer| rules_of(ask, answer)) {
-            Some(rules) if !rules.is_empty() => self.settings.edit_rules(Change::Add, &rules).await,
+            Some(rules) if !rules.is_empty() => self.settings.edit_rules(Change::Add, &rules).await.map(drop),
             _ => Ok(()),
         }
     }

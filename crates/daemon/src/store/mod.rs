@@ -1,5 +1,6 @@
 //! SQLite. Sessions and asks are stored as the JSON that the API gives, beside the columns that find them.
 
+mod answered;
 mod asks;
 mod calls;
 mod credentials;

@@ -4,6 +4,7 @@ pub mod changes;
 mod git;
 #[cfg(test)]
 mod scratch;
+pub mod tracking;
 pub mod worktree;
 
 use std::{

@@ -38,11 +38,13 @@ pub fn all(paths: &Paths, catalogue: &Catalogue) -> Vec<Check> {
     let port = config.as_ref().ok().map(|config| Check::new("port", port(config, daemon.as_ref().ok())));
     let storage = daemon.is_ok().then(|| Check::new("storage", storage(paths)));
     let gates = daemon.is_ok().then(|| Check::new("gate", gates()));
+    let mistakes: Vec<_> = config.iter().flat_map(|config| config.rules.mistakes()).collect();
     let defaults = if file.exists() { "" } else { " does not exist, so the defaults apply" };
     let mut checks = vec![
         Check::new("config", config.map(|_| format!("{}{defaults}", file.display()))),
         Check::new("daemon", daemon.map(|status| describe_daemon(&status))),
     ];
+    checks.extend(mistakes.into_iter().map(|mistake| Check::new("rule", Err(anyhow!(mistake)))));
     checks.extend(port.into_iter().chain(storage).chain(gates));
     checks.push(Check::new("permissions", permissions(paths)));
     checks.extend(catalogue.broken.iter().map(|(_, why)| Check::new("manifest", Err(anyhow!("{why}")))));

@@ -1,0 +1,86 @@
+//! The calls that people allowed and refused.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    path::PathBuf,
+};
+
+use anyhow::Result;
+use sayso_agents::{Grounds, Subject};
+use sayso_protocol::{Action, Ask, Form, Outcome, Reach, SessionId, TimelineEntry, ToolCall, mcp_names};
+use serde_json::{Value, json};
+
+use crate::{
+    gate::{moves::is_person, note::Note},
+    store::Store,
+};
+
+/// Only this many of the newest allowed asks are replayed. A refusal counts however old it is.
+const MAX_REPLAYED_ASKS: u32 = 2_000;
+
+pub struct Log {
+    pub allowed: Vec<Allowed>,
+    pub refused: Vec<ToolCall>,
+}
+
+pub struct Allowed {
+    pub call: ToolCall,
+    pub session_folder: Option<PathBuf>,
+    /// How often a person was asked about it.
+    pub asks: u32,
+}
+
+impl Log {
+    /// `folders` gives the folder of each session that is still known.
+    pub fn read(store: &Store, folders: &HashMap<SessionId, PathBuf>) -> Result<Self> {
+        let mut allowed = BTreeMap::new();
+        for (call, session) in store.allowed_asks(MAX_REPLAYED_ASKS, allowed_call)? {
+            let session_folder = session.and_then(|id| folders.get(&id).cloned());
+            let key = format!("{} {session_folder:?}", json!(call));
+            allowed.entry(key).or_insert(Allowed { call, session_folder, asks: 0 }).asks += 1;
+        }
+        let at_desk = store.calls_refused_at_desk()?.into_iter().filter_map(recorded_call);
+        let refused = store.refused_asks(refused_call)?.into_iter().chain(at_desk).map(plainly);
+        let refused: BTreeMap<String, ToolCall> = refused.map(|call| (json!(call).to_string(), call)).collect();
+        // A rule for a folder that is gone would spare nothing.
+        let is_there = |it: &Allowed| it.call.folder.as_ref().is_none_or(|folder| folder.is_dir());
+        Ok(Self { allowed: allowed.into_values().filter(is_there).collect(), refused: refused.into_values().collect() })
+    }
+}
+
+fn subject(ask: &Ask, note: Value) -> Option<(ToolCall, Grounds)> {
+    // An ask that format 1 stored has no note, so its card must do.
+    let shown = || Subject::shown_on(&ask.card).map(|subject| (subject.call, subject.grounds));
+    let (call, grounds) = serde_json::from_value::<Note>(note).map_or_else(|_| shown(), |note| note.subject)?;
+    Some((ToolCall { id: None, ..call }, grounds))
+}
+
+/// Leaves out a request that its agent would have made despite any rule.
+fn allowed_call(ask: Ask, note: Value) -> Option<(ToolCall, Option<SessionId>)> {
+    let is_yes = ask.outcome?.allows() || ask.accepted == Some(true);
+    let is_own_answer = is_person(ask.decided_by.as_deref()?) && ask.settled_with.is_none();
+    let (call, grounds) = subject(&ask, note)?;
+    (is_yes && is_own_answer && grounds == Grounds::Routine).then_some((call, ask.session))
+}
+
+fn refused_call(ask: Ask, note: Value) -> Option<ToolCall> {
+    let is_no = ask.outcome == Some(Outcome::Rejected) || ask.accepted == Some(false);
+    let is_persons = ask.decided_by.as_deref().is_none_or(is_person) || ask.settled_with.is_some();
+    subject(&ask, note).map(|(call, _)| call).filter(|_| is_no && is_persons)
+}
+
+fn recorded_call(entry: TimelineEntry) -> Option<ToolCall> {
+    let action = match (entry.command, mcp_names(&entry.tool)) {
+        (Some(text), _) => Action::shell(text, Form::Script),
+        (None, Some((server, tool))) => Action::Mcp { server: server.into(), tool: tool.into(), arguments: String::new() },
+        (None, None) if entry.urls.is_empty() => return None,
+        (None, None) => Action::Fetch { urls: entry.urls },
+    };
+    Some(ToolCall { folder: entry.folder.map(Into::into), ..ToolCall::new(entry.tool, action) })
+}
+
+/// Gives a refused call as it could come again: exact, inside the sandbox, and anywhere if its folder is gone.
+fn plainly(call: ToolCall) -> ToolCall {
+    let action = call.command().map_or_else(|| call.action.clone(), |text| Action::shell(text, Form::Script));
+    ToolCall { action, reach: Reach::Inside, folder: call.folder.filter(|folder| folder.is_dir()), ..call }
+}

@@ -1,0 +1,76 @@
+//! Picking the few rules that spare the most asks.
+
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
+
+use sayso_protocol::{ProposedRules, RuleList, Suggestion};
+
+use super::log::Allowed;
+
+/// More would not be read before they are accepted.
+const MAX_SUGGESTIONS: usize = 10;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Candidate {
+    pub rule: String,
+    pub project: Option<String>,
+    unsandboxed: bool,
+}
+
+/// An allowed call, and the rules that together would spare it.
+pub struct Want<'a> {
+    pub allowed: &'a Allowed,
+    pub rules: BTreeSet<Candidate>,
+}
+
+impl<'a> Want<'a> {
+    pub fn of(allowed: &'a Allowed, ProposedRules { allow, project, unsandboxed }: ProposedRules) -> Self {
+        let project = Some(project).filter(|project| !project.is_empty());
+        let rules = allow.into_iter().map(|rule| Candidate { rule, project: project.clone(), unsandboxed });
+        Self { allowed, rules: rules.collect() }
+    }
+}
+
+/// Takes, again and again, the missing rules of a call that spare the most asks for each rule.
+pub fn best(wants: &[Want]) -> Vec<Suggestion> {
+    let mut chosen: BTreeMap<&Candidate, Suggestion> = BTreeMap::new();
+    let mut open: Vec<&Want> = wants.iter().collect();
+    loop {
+        let mut gains: BTreeMap<Vec<&Candidate>, u32> = BTreeMap::new();
+        for want in &open {
+            let missing = want.rules.iter().filter(|rule| !chosen.contains_key(rule)).collect();
+            *gains.entry(missing).or_default() += want.allowed.asks;
+        }
+        let fitting = gains.into_iter().filter(|(rules, _)| chosen.len() + rules.len() <= MAX_SUGGESTIONS);
+        let Some((next, _)) = fitting.min_by_key(|(rules, asks)| (Reverse(*asks as usize / rules.len().max(1)), rules.len())) else { break };
+        chosen.extend(next.iter().map(|&candidate| (candidate, suggestion(candidate))));
+        let spared: Vec<_> = open.extract_if(.., |want| want.rules.iter().all(|rule| chosen.contains_key(rule))).collect();
+        for want in spared {
+            credit(&mut chosen, want, &next);
+        }
+    }
+    let mut suggestions: Vec<_> = chosen.into_values().collect();
+    suggestions.sort_by_key(|suggestion| Reverse(suggestion.spared));
+    suggestions
+}
+
+fn suggestion(Candidate { rule, project, unsandboxed }: &Candidate) -> Suggestion {
+    let list = if *unsandboxed { RuleList::Unsandboxed } else { RuleList::Allow };
+    Suggestion { rule: rule.clone(), project: project.clone(), spared: 0, list, needs: Vec::new() }
+}
+
+/// Shares a call's asks among the rules that it still lacked, so that each ask counts once.
+fn credit(chosen: &mut BTreeMap<&Candidate, Suggestion>, want: &Want, newest: &[&Candidate]) {
+    let mut asks = want.allowed.asks;
+    let lacked: Vec<&Candidate> = want.rules.iter().filter(|rule| newest.contains(rule)).collect();
+    for (left, candidate) in (1..=lacked.len() as u32).rev().zip(lacked) {
+        let Some(suggestion) = chosen.get_mut(candidate) else { continue };
+        let share = asks.div_ceil(left);
+        (suggestion.spared, asks) = (suggestion.spared + share, asks - share);
+        suggestion.needs.extend(want.rules.iter().filter(|other| *other != candidate).map(|other| other.rule.clone()));
+        suggestion.needs.sort();
+        suggestion.needs.dedup();
+    }
+}
