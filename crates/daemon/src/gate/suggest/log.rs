@@ -25,6 +25,7 @@ pub struct Log {
 
 pub struct Allowed {
     pub call: ToolCall,
+    pub grounds: Grounds,
     pub session_folder: Option<PathBuf>,
     /// How often a person was asked about it.
     pub asks: u32,
@@ -34,10 +35,10 @@ impl Log {
     /// `folders` gives the folder of each session that is still known.
     pub fn read(store: &Store, folders: &HashMap<SessionId, PathBuf>) -> Result<Self> {
         let mut allowed = BTreeMap::new();
-        for (call, session) in store.allowed_asks(MAX_REPLAYED_ASKS, allowed_call)? {
+        for (call, grounds, session) in store.allowed_asks(MAX_REPLAYED_ASKS, allowed_call)? {
             let session_folder = session.and_then(|id| folders.get(&id).cloned());
-            let key = format!("{} {session_folder:?}", json!(call));
-            allowed.entry(key).or_insert(Allowed { call, session_folder, asks: 0 }).asks += 1;
+            let key = format!("{} {grounds:?} {session_folder:?}", json!(call));
+            allowed.entry(key).or_insert(Allowed { call, grounds, session_folder, asks: 0 }).asks += 1;
         }
         let at_desk = store.calls_refused_at_desk()?.into_iter().filter_map(recorded_call);
         let refused = store.refused_asks(refused_call)?.into_iter().chain(at_desk).map(plainly);
@@ -55,12 +56,11 @@ fn subject(ask: &Ask, note: Value) -> Option<(ToolCall, Grounds)> {
     Some((ToolCall { id: None, ..call }, grounds))
 }
 
-/// Leaves out a request that its agent would have made despite any rule.
-fn allowed_call(ask: Ask, note: Value) -> Option<(ToolCall, Option<SessionId>)> {
+fn allowed_call(ask: Ask, note: Value) -> Option<(ToolCall, Grounds, Option<SessionId>)> {
     let is_yes = ask.outcome?.allows() || ask.accepted == Some(true);
     let is_own_answer = is_person(ask.decided_by.as_deref()?) && ask.settled_with.is_none();
     let (call, grounds) = subject(&ask, note)?;
-    (is_yes && is_own_answer && grounds == Grounds::Routine).then_some((call, ask.session))
+    (is_yes && is_own_answer).then_some((call, grounds, ask.session))
 }
 
 fn refused_call(ask: Ask, note: Value) -> Option<ToolCall> {

@@ -12,11 +12,11 @@ use std::{collections::BTreeSet, path::Path};
 use anyhow::Result;
 use log::{Allowed, Log};
 use ranking::{Candidate, Want};
-use sayso_policy::{Disk, Policy, Rules, Stance, Surroundings};
+use sayso_policy::{Decision, Disk, Policy, Rules, Stance, Surroundings};
 use sayso_protocol::{RuleEntry, Suggestion};
 use serde_json::{Value, json};
 
-use super::Gate;
+use super::{Gate, moves::{self, Earlier, First}};
 use crate::{config::Config, store::Store};
 
 impl Gate {
@@ -30,9 +30,7 @@ impl Gate {
 }
 
 fn suggestions(policy: Policy, log: &Log, disk: &dyn Disk) -> Result<Vec<Suggestion>> {
-    let around = |allowed| surroundings(allowed, disk);
-    let offer = |allowed| Some(Want::of(allowed, policy.decide_and_offer(&allowed.call, around(allowed)).1?));
-    let mut wants: Vec<Want> = log.allowed.iter().filter_map(offer).collect();
+    let mut wants: Vec<Want> = log.allowed.iter().filter_map(|allowed| want(policy, allowed, disk)).collect();
     let candidates: BTreeSet<Candidate> = wants.iter().flat_map(|want| want.rules.clone()).collect();
     let struck = denials::fitting(&candidates, &log.refused, disk)?;
     wants.retain(|want| want.rules.is_disjoint(&struck));
@@ -40,8 +38,15 @@ fn suggestions(policy: Policy, log: &Log, disk: &dyn Disk) -> Result<Vec<Suggest
     let chosen = ranking::best(&wants);
     let rules = rules_of(policy.rules.entries().into_iter().chain(chosen.iter().map(Suggestion::entry)))?;
     let policy = Policy { rules: &rules, ..policy };
-    wants.retain(|want| policy.decide(&want.allowed.call, around(want.allowed)).stance == Stance::Allow);
+    wants.retain(|want| policy.decide(&want.allowed.call, surroundings(want.allowed, disk)).stance == Stance::Allow);
     Ok(ranking::best(&wants))
+}
+
+/// Gives the rules that a call's card would offer today, unless its agent would ask despite them.
+fn want<'a>(policy: Policy, allowed: &'a Allowed, disk: &dyn Disk) -> Option<Want<'a>> {
+    let (decision, offered) = policy.decide_and_offer(&allowed.call, surroundings(allowed, disk));
+    let first = moves::at_request(&Decision { stance: Stance::Allow, ..decision }, &allowed.grounds, Earlier::default());
+    offered.filter(|_| matches!(first, First::Allow(_))).map(|rules| Want::of(allowed, rules))
 }
 
 fn surroundings<'a>(allowed: &'a Allowed, disk: &'a dyn Disk) -> Surroundings<'a> {
