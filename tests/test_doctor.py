@@ -47,6 +47,9 @@ def test_each_real_problem_is_named_though_the_daemon_cannot_start(sayso):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         sayso.configure(f'[web]\nlisten = "127.0.0.1:{taken.getsockname()[1]}"\n')
         assert set(problems(sayso)) == {"daemon", "port"}
+        with (sayso.home / "config.toml").open("a") as config:
+            config.write('[rules]\ndeny = ["sudo", "~/.ssh"]\n')
+        assert '"Read(~/.ssh)"' in problems(sayso)["rule"]
     sayso.configure("[web]\nlisen = 1\n")
     (sayso.home / "agents").mkdir()
     (sayso.home / "agents/bad.toml").write_text('id = "bad"\nlabel = 3\n')
