@@ -55,6 +55,9 @@ impl Document {
             }
             self.toml.insert(table, Item::Table(new));
         }
+        // A table in braces can hold only values.
+        let first = self.toml.iter().find(|(key, _)| key.eq_ignore_ascii_case(table))?.1;
+        let empty = if first.is_inline_table() { Item::Value(empty.into_value().ok()?) } else { empty };
         field(self.tables(table), name, empty)
     }
 }
