@@ -81,7 +81,9 @@ fn spelling(tool: &str, inner: Option<&str>, allows: bool, place: Place) -> Resu
     let is_wider = allows || inner.is_none();
     match (tool, inner) {
         ("Bash", Some(inner)) if is_about_parameter(inner) => Err("sayso has no rule for a tool's parameter".into()),
-        ("Bash", Some(inner)) if allows && inner.contains(r"\*") => Err("sayso would take its \\* for a wildcard".into()),
+        ("Bash", Some(inner)) if allows && inner.contains(r"\*") => {
+            Err("sayso would take its \\* for a wildcard".into())
+        }
         ("WebFetch", Some(inner)) if allows && inner != "*" && !inner.starts_with("domain:") => {
             Err("it has no \"domain:\", so Claude Code allows nothing by it".into())
         }
@@ -92,7 +94,9 @@ fn spelling(tool: &str, inner: Option<&str>, allows: bool, place: Place) -> Resu
             with(inner.map(|path| anchored(path, allows, place)).as_deref())
         }
         _ => match tool.strip_prefix("mcp__").map(|rest| rest.split("__").next().unwrap_or(rest)) {
-            Some(_) if inner.is_some_and(|inner| inner != "*") => Err("sayso has no rule for a tool's parameter".into()),
+            Some(_) if inner.is_some_and(|inner| inner != "*") => {
+                Err("sayso has no rule for a tool's parameter".into())
+            }
             Some(server) if allows && server.contains('*') => {
                 Err("it names no one server, so Claude Code allows nothing by it".into())
             }

@@ -29,7 +29,9 @@ impl Reading {
     /// Says whether both rules could speak of the same call.
     pub fn overlaps(&self, other: &Self) -> bool {
         let overlap = |one: &Subject, other: &Subject| match (one, other) {
-            (Subject::Commands(one), Subject::Commands(other)) => one.iter().zip(other).all(|(one, other)| one == other),
+            (Subject::Commands(one), Subject::Commands(other)) => {
+                one.iter().zip(other).all(|(one, other)| one == other)
+            }
             _ => one == other,
         };
         self.about.iter().any(|one| other.about.iter().any(|other| overlap(one, other)))

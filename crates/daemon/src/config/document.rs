@@ -72,7 +72,8 @@ pub fn text_of<'a>(table: &'a dyn TableLike, name: &str) -> Option<&'a str> {
 
 /// Gives a setting from whichever of the tables has it. Otherwise it is made from `empty` in the first.
 pub fn field<'a>(tables: Vec<&'a mut dyn TableLike>, name: &str, empty: Item) -> Option<&'a mut Item> {
-    let spelling = |table: &dyn TableLike| table.iter().map(|(key, _)| key.to_owned()).find(|key| key.eq_ignore_ascii_case(name));
+    let spelling =
+        |table: &dyn TableLike| table.iter().map(|(key, _)| key.to_owned()).find(|key| key.eq_ignore_ascii_case(name));
     let found = tables.iter().enumerate().find_map(|(at, table)| Some((at, spelling(&**table)?)));
     let (at, key) = found.unwrap_or((0, name.into()));
     Some(tables.into_iter().nth(at)?.entry(&key).or_insert(empty))

@@ -29,7 +29,10 @@ pub enum Change {
 impl Change {
     /// Makes the change, and gives the rules that it added or removed.
     pub(super) fn make(self, document: &mut Document, entries: &[RuleEntry]) -> Result<Vec<RuleEntry>> {
-        ensure!(entries.len() <= MAX_RULES_AT_ONCE, "one request may change {MAX_RULES_AT_ONCE} rules; send them in parts");
+        ensure!(
+            entries.len() <= MAX_RULES_AT_ONCE,
+            "one request may change {MAX_RULES_AT_ONCE} rules; send them in parts"
+        );
         match self {
             Self::Add => add(document, entries),
             Self::Remove => remove(document, entries),
@@ -109,7 +112,9 @@ fn tables<'a>(document: &'a mut Document, project: Option<&str>) -> Vec<&'a mut 
     let members = |projects: &'a mut Item| -> Vec<&'a mut dyn TableLike> {
         match projects {
             Item::ArrayOfTables(tables) => tables.iter_mut().map(|table| table as _).collect(),
-            Item::Value(Value::Array(values)) => values.iter_mut().filter_map(|it| Some(it.as_inline_table_mut()? as _)).collect(),
+            Item::Value(Value::Array(values)) => {
+                values.iter_mut().filter_map(|it| Some(it.as_inline_table_mut()? as _)).collect()
+            }
             _ => Vec::new(),
         }
     };

@@ -29,17 +29,29 @@ fn a_rule_is_found_in_each_part_of_its_table() {
 
 #[test]
 fn a_rule_is_added_once_to_a_table_of_any_shape() {
-    let shapes = ["", "# mine", "rules.ask = ['mv']", "rules = { ask = ['mv'] }", "[rules]\nproject = [{ folder = '/a' }]", "[[rules.project]]\nfolder = '/a'"];
+    let shapes = [
+        "",
+        "# mine",
+        "rules.ask = ['mv']",
+        "rules = { ask = ['mv'] }",
+        "[rules]\nproject = [{ folder = '/a' }]",
+        "[[rules.project]]\nfolder = '/a'",
+    ];
     for (shape, project) in shapes.into_iter().flat_map(|shape| [None, Some("/a"), Some("/b")].map(|it| (shape, it))) {
         let once = with_denial(shape, Change::Add, project);
-        assert_eq!((once.matches("\"dd\"").count(), with_denial(&once, Change::Add, project)), (1, once.clone()), "{shape}");
+        assert_eq!(
+            (once.matches("\"dd\"").count(), with_denial(&once, Change::Add, project)),
+            (1, once.clone()),
+            "{shape}"
+        );
         assert!(!with_denial(&once, Change::Remove, project).contains("dd"));
     }
 }
 
 #[test]
 fn the_preset_keeps_all_else_and_says_what_it_loosens() {
-    let text = "\u{feff}# mine\r\n[gate]\r\ndeadline = '1h'\r\n[Gate]\r\nWrite = 'ask' # careful\r\nsecret = 'deny'\r\n";
+    let text =
+        "\u{feff}# mine\r\n[gate]\r\ndeadline = '1h'\r\n[Gate]\r\nWrite = 'ask' # careful\r\nsecret = 'deny'\r\n";
     let (saved, preset) = after(text, preset::apply);
     let added = "read = \"allow\"\r\nrun = \"ask\"\r\noutside = \"ask\"\r\nirreversible = \"ask\"\r\n[Gate]";
     assert_eq!(saved, text.replace("'ask'", "\"allow\"").replace("[Gate]", added));

@@ -15,7 +15,8 @@ impl Settings {
         if let Some(path) = given.into_iter().flatten().find(|path| Path::new(path).is_relative()) {
             return Err(Refusal::bad_request(format!("{path:?} is relative; give the whole path, from /")));
         }
-        let home = disk.landmarks().home.as_ref().ok_or(Refusal::bad_request("the home folder is unknown; set HOME"))?;
+        let home =
+            disk.landmarks().home.as_ref().ok_or(Refusal::bad_request("the home folder is unknown; set HOME"))?;
         let folders = new.cwd.as_deref().map(|cwd| folders_with_settings(cwd.as_ref(), disk)).unwrap_or_default();
         let mut sources = find_sources(new, home, &folders);
         if let Some(project) = folders.first() {

@@ -56,7 +56,11 @@ impl Settings {
     }
 
     /// Makes a change to the file's text, and gives what the change says of itself.
-    pub(super) async fn edit<T>(&self, saving: Saving, change: impl FnOnce(&mut Document) -> Result<T>) -> Result<T, Refusal> {
+    pub(super) async fn edit<T>(
+        &self,
+        saving: Saving,
+        change: impl FnOnce(&mut Document) -> Result<T>,
+    ) -> Result<T, Refusal> {
         self.between_saves(|live| {
             let (text, said) = drafted(live, change)?;
             if let (Saving::Yes, Some(text)) = (saving, text) {
@@ -86,7 +90,10 @@ impl Settings {
 }
 
 /// Gives the file's text after a change, if that differs, and what the change says of itself.
-fn drafted<T>(live: &LiveConfig, change: impl FnOnce(&mut Document) -> Result<T>) -> Result<(Option<String>, T), Refusal> {
+fn drafted<T>(
+    live: &LiveConfig,
+    change: impl FnOnce(&mut Document) -> Result<T>,
+) -> Result<(Option<String>, T), Refusal> {
     let draft = || -> Result<_> {
         let mut document = Document::parse(Config::text(&live.file)?, &live.file)?;
         let said = change(&mut document)?;

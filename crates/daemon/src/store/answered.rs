@@ -10,8 +10,7 @@ use serde_json::Value;
 use super::Store;
 
 /// Leaves out most of what no person decided.
-const NOT_BY_A_SETTING: &str =
-    r#"body NOT GLOB '*"decided_by":"rule: *' AND body NOT GLOB '*"decided_by":"policy: *'"#;
+const NOT_BY_A_SETTING: &str = r#"body NOT GLOB '*"decided_by":"rule: *' AND body NOT GLOB '*"decided_by":"policy: *'"#;
 
 impl Store {
     /// Gives the newest `limit` asks that were allowed by no rule or class, newest first.
@@ -28,14 +27,26 @@ impl Store {
 
     /// Gives the calls that were refused at an agent's own dialog, of which there may be no ask.
     pub fn calls_refused_at_desk(&self) -> Result<Vec<TimelineEntry>> {
-        self.bodies(r#"SELECT body -> 'entry' FROM calls WHERE body GLOB '*"state":"refused","decided_by":"desk"*'"#, [])
+        self.bodies(
+            r#"SELECT body -> 'entry' FROM calls WHERE body GLOB '*"state":"refused","decided_by":"desk"*'"#,
+            [],
+        )
     }
 
     /// `keep` gets each ask with its note, and takes from it what is to stay in memory.
-    fn noted_asks<T>(&self, which: &str, params: impl Params, mut keep: impl FnMut(Ask, Value) -> Option<T>) -> Result<Vec<T>> {
+    fn noted_asks<T>(
+        &self,
+        which: &str,
+        params: impl Params,
+        mut keep: impl FnMut(Ask, Value) -> Option<T>,
+    ) -> Result<Vec<T>> {
         let read = |row: &Row| {
             Ok(keep(serde_json::from_str(row.get_ref(0)?.as_str()?)?, serde_json::from_str(row.get_ref(1)?.as_str()?)?))
         };
-        Ok(self.rows(&format!("SELECT body, note FROM asks WHERE {which}"), params, read)?.into_iter().flatten().collect())
+        Ok(self
+            .rows(&format!("SELECT body, note FROM asks WHERE {which}"), params, read)?
+            .into_iter()
+            .flatten()
+            .collect())
     }
 }

@@ -59,7 +59,8 @@ fn commands(pattern: Option<&Value>) -> Result<Vec<Vec<String>>, String> {
     let misshapen = || "its pattern is not a list of words and of lists of words".to_owned();
     let mut commands = vec![Vec::new()];
     for place in pattern.and_then(Value::list).filter(|places| !places.is_empty()).ok_or_else(misshapen)? {
-        let choices: Option<Vec<&str>> = place.list().unwrap_or(std::slice::from_ref(place)).iter().map(Value::text).collect();
+        let choices: Option<Vec<&str>> =
+            place.list().unwrap_or(std::slice::from_ref(place)).iter().map(Value::text).collect();
         let choices = choices.filter(|choices| !choices.is_empty()).ok_or_else(misshapen)?;
         if commands.len() * choices.len() > MAX_ALTERNATIVES {
             return Err(format!("its pattern spells more than {MAX_ALTERNATIVES} commands"));
@@ -78,7 +79,11 @@ fn spelling(words: &[String], written: &str, list: RuleList) -> Result<String, S
         }
         // By itself, such a word would be taken for a tool, a path or a host.
         [word] if word.starts_with(char::is_uppercase) || is_tool_name(word) || checked(written).is_err() => {
-            if word.contains('*') { Err("sayso would take its * for a wildcard".into()) } else { checked(&format!("Bash({written} *)")) }
+            if word.contains('*') {
+                Err("sayso would take its * for a wildcard".into())
+            } else {
+                checked(&format!("Bash({written} *)"))
+            }
         }
         _ => checked(written),
     }
@@ -90,7 +95,8 @@ fn is_tool_name(word: &str) -> bool {
 }
 
 fn quoted(word: &str) -> String {
-    let is_plain = !word.is_empty() && word.chars().all(|next| next.is_ascii_alphanumeric() || "-_./:=@%+,".contains(next));
+    let is_plain =
+        !word.is_empty() && word.chars().all(|next| next.is_ascii_alphanumeric() || "-_./:=@%+,".contains(next));
     if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }
 
@@ -99,7 +105,9 @@ fn network_rule(call: &Call) -> Result<Vec<Reading>, String> {
     let (host, list) = (host.and_then(Value::text).ok_or("it names no host")?, list_of(decision)?);
     let rule = match list {
         RuleList::Ask | RuleList::Deny => checked(&format!("WebFetch(domain:{host})")),
-        RuleList::Allow | RuleList::Unsandboxed => Err("it opens Codex's sandbox for a host, and allows no call".into()),
+        RuleList::Allow | RuleList::Unsandboxed => {
+            Err("it opens Codex's sandbox for a host, and allows no call".into())
+        }
     };
     Ok(vec![Reading { written: format!("network_rule for {host}"), list, about: Vec::new(), rule }])
 }

@@ -72,7 +72,9 @@ fn refused_call(ask: Ask, note: Value) -> Option<ToolCall> {
 fn recorded_call(entry: TimelineEntry) -> Option<ToolCall> {
     let action = match (entry.command, mcp_names(&entry.tool)) {
         (Some(text), _) => Action::shell(text, Form::Script),
-        (None, Some((server, tool))) => Action::Mcp { server: server.into(), tool: tool.into(), arguments: String::new() },
+        (None, Some((server, tool))) => {
+            Action::Mcp { server: server.into(), tool: tool.into(), arguments: String::new() }
+        }
         (None, None) if entry.urls.is_empty() => return None,
         (None, None) => Action::Fetch { urls: entry.urls },
     };

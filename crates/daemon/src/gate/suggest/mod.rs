@@ -16,7 +16,10 @@ use sayso_policy::{Decision, Disk, Policy, Rules, Stance, Surroundings};
 use sayso_protocol::{RuleEntry, Suggestion};
 use serde_json::{Value, json};
 
-use super::{Gate, moves::{self, Earlier, First}};
+use super::{
+    Gate,
+    moves::{self, Earlier, First},
+};
 use crate::{config::Config, store::Store};
 
 impl Gate {
@@ -45,7 +48,8 @@ fn suggestions(policy: Policy, log: &Log, disk: &dyn Disk) -> Result<Vec<Suggest
 /// Gives the rules that a call's card would offer today, unless its agent would ask despite them.
 fn want<'a>(policy: Policy, allowed: &'a Allowed, disk: &dyn Disk) -> Option<Want<'a>> {
     let (decision, offered) = policy.decide_and_offer(&allowed.call, surroundings(allowed, disk));
-    let first = moves::at_request(&Decision { stance: Stance::Allow, ..decision }, &allowed.grounds, Earlier::default());
+    let first =
+        moves::at_request(&Decision { stance: Stance::Allow, ..decision }, &allowed.grounds, Earlier::default());
     offered.filter(|_| matches!(first, First::Allow(_))).map(|rules| Want::of(allowed, rules))
 }
 

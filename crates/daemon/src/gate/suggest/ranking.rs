@@ -44,9 +44,14 @@ pub fn best(wants: &[Want]) -> Vec<Suggestion> {
             *gains.entry(missing).or_default() += want.allowed.asks;
         }
         let fitting = gains.into_iter().filter(|(rules, _)| chosen.len() + rules.len() <= MAX_SUGGESTIONS);
-        let Some((next, _)) = fitting.min_by_key(|(rules, asks)| (Reverse(*asks as usize / rules.len().max(1)), rules.len())) else { break };
+        let Some((next, _)) =
+            fitting.min_by_key(|(rules, asks)| (Reverse(*asks as usize / rules.len().max(1)), rules.len()))
+        else {
+            break;
+        };
         chosen.extend(next.iter().map(|&candidate| (candidate, suggestion(candidate))));
-        let spared: Vec<_> = open.extract_if(.., |want| want.rules.iter().all(|rule| chosen.contains_key(rule))).collect();
+        let spared: Vec<_> =
+            open.extract_if(.., |want| want.rules.iter().all(|rule| chosen.contains_key(rule))).collect();
         for want in spared {
             credit(&mut chosen, want, &next);
         }

@@ -51,12 +51,15 @@ impl Given {
         let is_unclear = |word: &&String| OWN_FLAGS.contains(&word.as_str()) || (is_quoted && word.starts_with('-'));
         if let Some(flag) = self.rule.iter().find(is_unclear) {
             let advice = "put each whole rule in quotes, as in \"git push --force\", and --project or --json last";
-            return Err(Refusal::bad_request(format!("it is not clear whether {flag} is part of a rule; {advice}")).into());
+            return Err(
+                Refusal::bad_request(format!("it is not clear whether {flag} is part of a rule; {advice}")).into()
+            );
         }
         let rules = separate_rules(&[self.rule, self.escaped].concat());
         ensure!(!rules.is_empty(), Refusal::bad_request("no rule is named; give one, such as \"cargo test\""));
         let project = self.project.then(project).transpose()?;
-        let entries: Vec<_> = rules.into_iter().map(|rule| RuleEntry { list: self.list, rule, project: project.clone() }).collect();
+        let entries: Vec<_> =
+            rules.into_iter().map(|rule| RuleEntry { list: self.list, rule, project: project.clone() }).collect();
         send(change, &entries, out)
     }
 }

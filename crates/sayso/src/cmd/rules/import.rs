@@ -40,7 +40,9 @@ fn describe(import: &Import) -> String {
     parts.push(match (import.rules.is_empty(), import.saved) {
         (true, _) => "There is no new rule to save.".into(),
         (false, true) => format!("Saved {rules}, for every agent."),
-        (false, false) => format!("Nothing is saved yet; \"sayso rules import --accept\" saves {rules}, for every agent."),
+        (false, false) => {
+            format!("Nothing is saved yet; \"sayso rules import --accept\" saves {rules}, for every agent.")
+        }
     });
     parts.retain(|part| !part.is_empty());
     parts.join("\n\n")
@@ -49,5 +51,10 @@ fn describe(import: &Import) -> String {
 fn left_out(of_one_file: &[SkippedRule]) -> String {
     let heading = of_one_file.first().map(|first| format!("Left out of {}:", first.file));
     let line = |it: &SkippedRule| format!("  {}: {}", it.rule.as_deref().unwrap_or("the whole file"), it.why);
-    heading.into_iter().chain(of_one_file.iter().map(line)).map(|line| visible_line(&line)).collect::<Vec<_>>().join("\n")
+    heading
+        .into_iter()
+        .chain(of_one_file.iter().map(line))
+        .map(|line| visible_line(&line))
+        .collect::<Vec<_>>()
+        .join("\n")
 }

@@ -16,7 +16,8 @@ use crate::{
     output::{Output, note, table},
 };
 
-const RECOMMENDED: &str = "Start with \"sayso rules preset project\": agents then work in their project unasked, and all else asks.";
+const RECOMMENDED: &str =
+    "Start with \"sayso rules preset project\": agents then work in their project unasked, and all else asks.";
 const MORE: &str = "\"sayso rules import\" brings over your rules from Claude Code and Codex.\n\
     \"sayso rules suggest\" learns rules from what you have allowed.";
 

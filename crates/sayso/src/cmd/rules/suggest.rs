@@ -12,7 +12,8 @@ use crate::{
 };
 
 const NONE: &str = "There is no rule to suggest. Suggestions come from the asks that you allow.";
-const SAVING: &str = "Save one with \"sayso rules add LIST RULE --project\" in its folder, or with a tap in the page's log.";
+const SAVING: &str =
+    "Save one with \"sayso rules add LIST RULE --project\" in its folder, or with a tap in the page's log.";
 
 pub fn run(out: Output) -> Result<ExitCode> {
     let suggestions: Vec<Suggestion> = Api::connect()?.get(&["rules", "suggestions"])?;
