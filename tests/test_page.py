@@ -87,9 +87,10 @@ def test_a_new_card_moves_no_other(sayso, open_page):
 
 
 def test_what_cannot_be_undone_takes_two_presses_and_a_double_click_is_one(sayso, open_page):
-    asker = sayso.spawn("ask", "--title", "Clean", "--command", "rm -r build", "--timeout", "10m")
+    asker = sayso.spawn("ask", "--title", "Clean", "--command", "rm -r build > /srv/log", "--timeout", "10m")
     asked = card(open_page(390), sayso.next_ask())
-    expect(asked).to_contain_text("Cannot be undone")
+    expect(asked.locator(".effects")).to_contain_text(re.compile("Cannot be undone.*outside the project: /srv/log"))
+    assert asked.locator(".effects").bounding_box()["y"] < asked.locator(".command").bounding_box()["y"]
     expect(asked.get_by_role("timer")).to_contain_text(re.compile(r"[89] min \d+ s left"))
     allow = asked.get_by_role("button", name="Allow once", exact=True)
     expect(allow).to_be_enabled()
@@ -123,18 +124,24 @@ def test_a_brief_shows_its_three_states_and_moves_no_button(sayso, open_page, en
         expect(asked).to_contain_text("Denied")
 
 
-def test_always_allow_spells_out_its_rule_and_the_log_names_it(sayso, open_page):
+def test_always_allow_spells_out_its_rule_and_the_log_names_it_and_suggests_more(sayso, open_page):
+    sayso.spawn("ask", "--title", "Run", "--command", "make gen && make docs")
+    sayso("answer", sayso.next_ask()["id"], "once")
     sayso.spawn("ask", "--title", "Run", "--command", "cargo test -p core")
     ask, page = sayso.next_ask(), open_page()
     expect(card(page, ask).locator("[data-option=rule-project]")).to_contain_text('the rule "cargo test"')
     assert card(page, ask).locator("[data-brief]").count() == 0
     click(card(page, ask), "Always allow in this project")
-    sayso.outcome(ask)
+    until(lambda: sayso.json("rules"))
     page.get_by_role("link", name="Log").click()
     sayso("ask", "--title", "Run", "--command", "cargo test --all")
     expect(page.locator("li[data-settled]")).to_contain_text(
         [re.compile("Allowed once by rule: cargo test.*--all.*external channel · waited"), "Always allowed"]
     )
+    suggestions = page.get_by_role("region", name="These 2 rules would have spared 1 ask")
+    click(suggestions.get_by_role("listitem").filter(has_text='Also saves "make docs"'), "Save")
+    expect(suggestions.get_by_role("button", name="Saved")).to_have_count(2)
+    assert sayso.json("check", "make gen && make docs")["decision"] == "allow"
 
 
 def test_a_banner_shows_while_the_config_is_broken(sayso, open_page):

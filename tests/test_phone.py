@@ -232,6 +232,8 @@ def test_every_view_is_accessible_when_busy(sayso, start, phone):
     commit_all(sayso)
     session = start("claude", "--max-steps", "40")
     sayso.shell("sleep 600", "--name", "server")
+    sayso.spawn("ask", "--title", "Push", "--command", "git push origin topic")
+    sayso("answer", sayso.next_ask()["id"], "once")
     pair(sayso, phone)
     go(phone, f"sessions/{session.id}")
 
@@ -259,7 +261,7 @@ def test_every_view_is_accessible_when_busy(sayso, start, phone):
     own = f"sessions/{session.id}"
     for name, route, text in [
         ("sessions", "sessions", "server"),
-        ("log-busy", "log", "Allowed once"),
+        ("log-busy", "log", "This rule would have spared 1 ask"),
         ("terminal", f"{own}/terminal", "Finished."),
         ("changes", f"{own}/changes", "+    return sum(items, 0)"),
         ("run", f"{own}/run", "Decision"),

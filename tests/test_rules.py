@@ -153,14 +153,14 @@ def test_import_brings_the_users_rules_and_lets_no_repository_allow(sayso):
 
 
 def test_suggestions_count_what_they_would_spare_and_cover_no_denied_call(sayso):
-    answered(sayso, "make deploy && rm -r build", "deny")
+    answered(sayso, "npm run seed && rm -r build", "deny")
     answered(sayso, "git push origin main", "deny")
-    allowed = ["make gen", "make gen -j2", "make gen", "git push origin topic", "make deploy", "make gen && cat .env"]
-    for command in [*allowed, "make docs"]:
+    allowed = ["npm run gen", "npm run gen -- --all", "npm run gen", "git push origin topic", "npm run seed", "npm run gen && cat .env"]
+    for command in [*allowed, "npm run docs"]:
         answered(sayso, command, "once")
-    sayso("rules", "add", "allow", "make docs")
+    sayso("rules", "add", "allow", "npm run docs")
     suggested = [(it["rule"], it["project"], it["spared"]) for it in sayso.json("rules", "suggest")]
-    assert suggested == [("make gen", str(sayso.work), 3), ("Push(*)", str(sayso.work), 1)]
+    assert suggested == [("npm run gen", str(sayso.work), 3), ("Push(*)", str(sayso.work), 1)]
     assert sayso("rules", "suggest").startswith("These 2 rules would have spared 4 asks")
     answered(sayso, "git push origin other", "deny")
     assert sayso("rules", "suggest").startswith("This rule would have spared 3 asks")
@@ -280,6 +280,10 @@ def test_each_class_has_its_own_stance(sayso):
     sayso.configure(WEB + '[gate]\nread = "allow"\nwrite = "deny"\nirreversible = "ask"\n')
     assert settled(sayso, "ls -l") == ("allowed-once", "policy: read")
     assert settled(sayso, "touch a") == ("rejected", "policy: write")
+    assert settled(sayso, "git reset --hard") == ("rejected", "policy: write")
+    assert settled(sayso, "./deploy.sh") == ("rejected", "policy: run")
+    sayso.configure(WEB + '[gate]\nwrite = "allow"\nsecret = "deny"\nirreversible = "ask"\n')
+    assert settled(sayso, "cat .env") == ("rejected", "policy: secret")
     assert card(sayso, "git reset --hard")["policy"] == "policy: write: irreversible"
 
 

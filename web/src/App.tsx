@@ -104,7 +104,7 @@ function View({ page, route, wide }: { page: Page; route: Route; wide: boolean }
     case "new":
       return <StartForm page={page} />;
     case "log":
-      return <DecisionLog board={page.board} />;
+      return <DecisionLog board={page.board} access={page.access} />;
     case "settings":
       return <Settings page={page} />;
   }

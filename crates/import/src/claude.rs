@@ -44,7 +44,7 @@ fn reading(written: &str, list: RuleList, place: Place) -> Reading {
     let (tool, inner) = parts.map_or((written, None), |(tool, inner)| (tool, Some(unescaped(inner.trim()))));
     let inner = inner.as_deref();
     let rule = spelling(tool, inner, list == RuleList::Allow, place).and_then(|text| checked(&text));
-    Reading { written: written.into(), list, about: subject(tool, inner).into_iter().collect(), rule }
+    Reading { written: written.into(), list, about: subjects(tool, inner.unwrap_or_default(), list), rule }
 }
 
 /// Claude Code saves a backslash before each parenthesis and backslash.
@@ -56,19 +56,21 @@ fn is_about_parameter(inner: &str) -> bool {
     inner.split_once(':').is_some_and(|(name, value)| SHELL_PARAMETERS.contains(&name) && value != "*")
 }
 
-fn subject(tool: &str, inner: Option<&str>) -> Option<Subject> {
-    let inner = inner.unwrap_or_default();
+fn subjects(tool: &str, inner: &str, list: RuleList) -> Vec<Subject> {
+    let is_plain = |word: &str| word.chars().all(|next| next.is_alphanumeric() || "-_./:".contains(next));
+    let words = inner.trim_end_matches(":*").split_whitespace();
+    let leading: Vec<String> =
+        words.clone().take_while(|it| !it.starts_with('-') && is_plain(it)).map(Into::into).collect();
     match tool {
-        "Bash" if is_about_parameter(inner) => None,
-        "Bash" => {
-            let is_plain = |word: &str| word.chars().all(|next| next.is_alphanumeric() || "-_./:".contains(next));
-            let words = inner.trim_end_matches(":*").split_whitespace();
-            let leading = words.take_while(|word| !word.starts_with('-') && is_plain(word));
-            Some(Subject::Commands(leading.map(Into::into).collect()))
+        "Bash" if is_about_parameter(inner) => Vec::new(),
+        // A rule such as `* | sh` is about the programs that it names, and not about every command.
+        "Bash" if leading.is_empty() && list != RuleList::Allow => {
+            words.map(|word| Subject::Commands(vec![word.into()])).collect()
         }
+        "Bash" => vec![Subject::Commands(leading)],
         // Such a rule makes an exception to another, and so restricts nothing.
-        _ if inner.starts_with('!') => None,
-        _ => Some(Subject::Tool(tool.into())),
+        _ if inner.starts_with('!') => Vec::new(),
+        _ => vec![Subject::Tool(tool.into())],
     }
 }
 

@@ -40,6 +40,10 @@ impl Reading {
 
 /// Gives the text back if it can be saved as a rule.
 pub fn checked(text: &str) -> Result<String, String> {
-    let reason = |error: String| error.split_once(" is not a rule: ").map_or(error.as_str(), |(_, why)| why).to_owned();
+    let reason = |error: String| {
+        let why = error.split_once(" is not a rule: ").map_or(error.as_str(), |(_, why)| why);
+        // The general advice on writing a rule would be repeated in every line of the list.
+        why.split_once("; write a command's").map_or(why, |(why, _)| why).to_owned()
+    };
     Rule::checked(text).map(|rule| rule.to_string()).map_err(reason)
 }

@@ -70,8 +70,9 @@ fn a_projects_paths_count_from_its_settings() {
 
 #[test]
 fn no_allow_rule_comes_over_without_the_rule_that_limits_it() {
-    let allow = ["Bash(git:*)", "Bash(git push origin:*)", "Bash(git status)", "Bash", "Read(docs/**)"];
-    let settings = json!({"permissions": {"allow": allow, "deny": ["Bash(git push $REMOTE)", "Read(!a)"]}});
+    let allow = ["Bash(git:*)", "Bash(git push origin:*)", "Bash(git status)", "Bash", "Bash(sh:*)", "Read(docs/**)"];
+    let settings =
+        json!({"permissions": {"allow": allow, "deny": ["Bash(git push $REMOTE)", "Read(!a)", "Bash(* | sh)"]}});
     let import = translate(&[source(Format::Claude, &settings.to_string())]);
     assert_eq!(lines(&import), ["allow Bash(git status)", "allow Read(docs/**)"]);
     let looped = "for it in ['push']:\n  prefix_rule(['git', it], 'forbidden')\nprefix_rule([['git', 'make']])";

@@ -12,8 +12,10 @@ import type {
   NewMessage,
   NewSession,
   Refusal,
+  RuleEntry,
   ScreenText,
   Session,
+  Suggestion,
 } from "./types";
 
 export const API = "/api/v1";
@@ -61,6 +63,9 @@ export const fetchIdentity = () => request<Identity>("/me");
 export const fetchAsk = (id: string) => request<Ask>(askRoute(id));
 export const fetchLatestAsks = (limit: number) => request<Ask[]>(`/asks?all=true&limit=${limit}`);
 export const postAnswer = (id: string, answer: Answer) => post<Ask>(`${askRoute(id)}/answer`, answer);
+
+export const fetchSuggestions = () => request<Suggestion[]>("/rules/suggestions", {}, SLOW_TIMEOUT_MS);
+export const addRules = (rules: RuleEntry[]) => post<RuleEntry[]>("/rules?changed=true", rules);
 
 export const fetchAgents = () => request<Agent[]>("/agents");
 export const startSession = (session: NewSession) => post<Session>("/sessions", session);

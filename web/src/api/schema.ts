@@ -383,8 +383,43 @@ export interface paths {
         /** The rules in force. */
         get: operations["list_rules"];
         put?: never;
-        /** Saves rules in the config, and returns all. */
+        /** Saves rules in the config, and returns all. If one is refused, none is saved. */
         post: operations["add_rules"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/rules/import": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Lists, or saves, the rules in the user's settings of Claude Code and Codex. Those files are only read. */
+        post: operations["import_rules"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/rules/presets/project": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** What the preset `project` would change under `[gate]`. */
+        get: operations["show_preset"];
+        put?: never;
+        /** Saves the preset `project` in the config. A class that is denied stays so. */
+        post: operations["save_preset"];
         delete?: never;
         options?: never;
         head?: never;
@@ -402,6 +437,23 @@ export interface paths {
         put?: never;
         /** Removes rules from the config, and returns those that remain. */
         post: operations["remove_rules"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/rules/suggestions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The rules that would have spared the most of the asks which a person allowed, best first. */
+        get: operations["suggest_rules"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -886,6 +938,8 @@ export interface components {
         Assessment: {
             brief?: components["schemas"]["Brief"] | null;
             class?: components["schemas"]["Class"] | null;
+            /** @description What the call does beyond reading, in plain words, the gravest first. Untrusted. */
+            effects?: string[];
             hints: components["schemas"]["Hint"][];
             /** @description The rule or policy behind this ask, such as `policy: write: irreversible`. Null if only the agent wanted to ask. */
             policy?: string | null;
@@ -1020,6 +1074,8 @@ export interface components {
         Checked: {
             class: components["schemas"]["Class"];
             decision: components["schemas"]["CheckedDecision"];
+            /** @description What the call does beyond reading, in plain words, the gravest first. */
+            effects: string[];
             hints: components["schemas"]["Hint"][];
             /** @description The simple command that decided, as it was written. */
             part?: string | null;
@@ -1047,8 +1103,11 @@ export interface components {
         };
         /** @enum {string} */
         CiVerdict: "green" | "red" | "blocked" | "no-checks" | "superseded" | "pending" | "unreadable";
-        /** @enum {string} */
-        Class: "read" | "write" | "irreversible";
+        /**
+         * @description How grave a call is. The variants run from the lightest to the gravest.
+         * @enum {string}
+         */
+        Class: "read" | "write" | "run" | "outside" | "secret" | "irreversible";
         /** @description The default colours of the user's terminal, as its own OSC 10 and 11 replies spell them. */
         Colours: {
             background: string;
@@ -1146,6 +1205,13 @@ export interface components {
         FeedKind: "tool" | "decision" | "hint" | "budget" | "ci";
         /** @enum {string} */
         FileStatus: "modified" | "added" | "deleted" | "renamed" | "untracked";
+        GateChange: {
+            class: components["schemas"]["Class"];
+            from: string;
+            /** @description The class was held for a person or the judge, and will be no longer. */
+            loosens: boolean;
+            to: string;
+        };
         /** @enum {string} */
         GateState: "on" | "asks-only" | "off" | "broken";
         GateStatus: {
@@ -1214,6 +1280,14 @@ export interface components {
             can_answer: boolean;
             /** @description What `decided_by` says of this caller's answers. */
             name: string;
+        };
+        Import: {
+            /** @description The files that were found. */
+            files: string[];
+            /** @description The rules that the config did not have. */
+            rules: components["schemas"]["RuleEntry"][];
+            saved: boolean;
+            skipped: components["schemas"]["SkippedRule"][];
         };
         /** @description A new text for a queued message. One that had failed is tried again. */
         MessageEdit: {
@@ -1332,6 +1406,29 @@ export interface components {
             code: string;
             name?: string | null;
         };
+        /** @description Where to look for the agents' own rules. Every path is absolute. */
+        NewImport: {
+            /**
+             * @description Saves the rules. Otherwise they are only listed.
+             * @default false
+             */
+            accept?: boolean;
+            /**
+             * @description The default is `~/.claude`.
+             * @default null
+             */
+            claude_config_dir?: string | null;
+            /**
+             * @description The default is `~/.codex`.
+             * @default null
+             */
+            codex_home?: string | null;
+            /**
+             * @description A folder of the project whose settings are read too.
+             * @default null
+             */
+            cwd?: string | null;
+        };
         NewMessage: {
             /** @description The text is a slash command, and is meant as one. */
             command?: boolean;
@@ -1391,6 +1488,17 @@ export interface components {
             expires_at: number;
             /** @description The code is its fragment, which no proxy sees. */
             url: string;
+        };
+        /** @description What a preset does to the config's `[gate]`. */
+        Preset: {
+            changes: components["schemas"]["GateChange"][];
+            /** @description The setting of each class once the preset is saved. */
+            gate: {
+                [key: string]: string;
+            };
+            /** @description The classes that the config denies. They stay denied. */
+            kept: components["schemas"]["Class"][];
+            saved: boolean;
         };
         ProposedRules: {
             allow: string[];
@@ -1586,9 +1694,30 @@ export interface components {
             /** Format: int32 */
             rows: number;
         };
+        /** @description A rule of an agent's that is not brought over. */
+        SkippedRule: {
+            file: string;
+            /** @description The rule as it is written there. Null if the whole file cannot be read. */
+            rule?: string | null;
+            why: string;
+        };
         SubscriptionKeys: {
             auth: string;
             p256dh: string;
+        };
+        /** @description A rule that would have spared asks which a person allowed. */
+        Suggestion: {
+            list: components["schemas"]["RuleList"];
+            /** @description The other suggested rules of this list and project that some of those asks need as well. */
+            needs: string[];
+            /** @description The folder in which it would hold. Null for everywhere. */
+            project?: string | null;
+            rule: string;
+            /**
+             * Format: int32
+             * @description How many asks it would have spared. An ask that needs several rules counts for only one of them.
+             */
+            spared: number;
         };
         Text: {
             text: string;
@@ -2525,7 +2654,10 @@ export interface operations {
     };
     add_rules: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Return only the rules that this request changed. */
+                changed?: boolean;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -2555,9 +2687,100 @@ export interface operations {
             };
         };
     };
-    remove_rules: {
+    import_rules: {
         parameters: {
             query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewImport"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Import"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    show_preset: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Preset"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    save_preset: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Preset"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    remove_rules: {
+        parameters: {
+            query?: {
+                /** @description Return only the rules that this request changed. */
+                changed?: boolean;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -2574,6 +2797,34 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["RuleEntry"][];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    suggest_rules: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Suggestion"][];
                 };
             };
             /** @description A refusal */

@@ -7,6 +7,7 @@ import { BriefPanel } from "./BriefPanel";
 import { CommandBlock } from "./CommandBlock";
 import { Countdown } from "./Countdown";
 import { DiffBlock } from "./DiffBlock";
+import { Effects } from "./Effects";
 
 interface Props {
   ask: Ask;
@@ -63,6 +64,7 @@ export function AskContent({ ask, open, session, titleId }: Props) {
           </strong>
         </p>
       )}
+      <Effects ask={ask} />
       {ask.command && <CommandBlock text={ask.command} />}
       {ask.diff && <DiffBlock text={ask.diff} />}
       {ask.details && (
@@ -77,14 +79,9 @@ export function AskContent({ ask, open, session, titleId }: Props) {
         </p>
       ))}
       {ask.brief && <BriefPanel brief={ask.brief} open={open} />}
-      {(ask.class === "irreversible" || why) && (
+      {why && (
         <p class="grounds">
-          {ask.class === "irreversible" && (
-            <strong class="tag" data-tone="denied">
-              Cannot be undone
-            </strong>
-          )}{" "}
-          {why && <Untrusted text={`Why: ${why}`} />}
+          <Untrusted text={`Why: ${why}`} />
         </p>
       )}
       {ask.expires_at != null && <Countdown until={ask.expires_at} />}

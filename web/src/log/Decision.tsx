@@ -1,5 +1,6 @@
 import type { Ask, Session } from "../api/types";
 import { askerName } from "../asks/asker";
+import { ClassTag } from "../asks/ClassTag";
 import { summarise } from "../asks/outcome";
 import { settledAt } from "../board/board";
 import { formatDuration } from "../text/duration";
@@ -9,6 +10,7 @@ import "./decision.css";
 
 export function Decision({ ask, session }: { ask: Ask; session: Session | undefined }) {
   const { headline, tone, decider } = summarise(ask);
+  const gravest = ask.effects?.[0];
   return (
     <li class="decision" data-settled={ask.id} data-tone={tone}>
       <p>
@@ -19,6 +21,11 @@ export function Decision({ ask, session }: { ask: Ask; session: Session | undefi
       <p class="decision-subject" data-command={Boolean(ask.command)}>
         <Untrusted text={ask.command ?? ask.title} shape="block" />
       </p>
+      {gravest && (
+        <p>
+          <ClassTag of={ask.class} /> <Untrusted text={gravest} />
+        </p>
+      )}
       {ask.answer?.message && (
         <q>
           <Untrusted text={ask.answer.message} shape="block" />

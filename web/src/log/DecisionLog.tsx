@@ -1,14 +1,16 @@
 import { useState } from "preact/hooks";
 import { fetchLatestAsks } from "../api/client";
 import { useFresh } from "../api/useFresh";
+import type { Access } from "../asks/AnswerControls";
 import { isCarried } from "../asks/outcome";
 import { type Board, settledAt } from "../board/board";
 import { Problem } from "../frame/Problem";
 import { Decision } from "./Decision";
+import { Suggestions } from "./Suggestions";
 
 const PAGE_SIZE = 100;
 
-export function DecisionLog({ board }: { board: Board }) {
+export function DecisionLog({ board, access }: { board: Board; access: Access }) {
   const [limit, setLimit] = useState(PAGE_SIZE);
   const { value, failure } = useFresh(() => fetchLatestAsks(limit), [limit, board.snapshots, board.recent]);
   const settled = value?.filter((ask) => ask.outcome && !isCarried(ask)).sort((a, b) => settledAt(b) - settledAt(a));
@@ -17,6 +19,7 @@ export function DecisionLog({ board }: { board: Board }) {
       <h2 id="log" class="spoken-only">
         Decisions
       </h2>
+      <Suggestions access={access} />
       <Problem failure={failure} />
       {settled?.length === 0 && (
         <div class="empty">
