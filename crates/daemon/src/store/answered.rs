@@ -1,6 +1,4 @@
 //! The asks that were allowed and refused, from which rules are suggested.
-//!
-//! Each query first looks for plain text in the stored JSON, which is far quicker than parsing every row.
 
 use anyhow::Result;
 use rusqlite::{Params, Row};
@@ -10,27 +8,26 @@ use serde_json::Value;
 use super::Store;
 
 /// Leaves out most of what no person decided.
-const NOT_BY_A_SETTING: &str = r#"body NOT GLOB '*"decided_by":"rule: *' AND body NOT GLOB '*"decided_by":"policy: *'"#;
+const NOT_BY_A_SETTING: &str =
+    "body ->> 'decided_by' NOT GLOB 'rule: *' AND body ->> 'decided_by' NOT GLOB 'policy: *'";
 
 impl Store {
     /// Gives the newest `limit` asks that were allowed by no rule or class, newest first.
     pub fn allowed_asks<T>(&self, limit: u32, keep: impl FnMut(Ask, Value) -> Option<T>) -> Result<Vec<T>> {
-        let is_allowed = r#"(body GLOB '*"outcome":"allowed-*' OR body GLOB '*"accepted":true*')"#;
+        let is_allowed = "(body ->> 'outcome' GLOB 'allowed-*' OR body ->> 'accepted' = 1)";
         self.noted_asks(&format!("{NOT_BY_A_SETTING} AND {is_allowed} ORDER BY number DESC LIMIT ?"), [limit], keep)
     }
 
     /// Gives every ask that was refused by no rule or class.
     pub fn refused_asks<T>(&self, keep: impl FnMut(Ask, Value) -> Option<T>) -> Result<Vec<T>> {
-        let is_refused = r#"(body GLOB '*"outcome":"rejected"*' OR body GLOB '*"accepted":false*')"#;
+        let is_refused = "(body ->> 'outcome' = 'rejected' OR body ->> 'accepted' = 0)";
         self.noted_asks(&format!("{is_refused} AND {NOT_BY_A_SETTING}"), [], keep)
     }
 
     /// Gives the calls that were refused at an agent's own dialog, of which there may be no ask.
     pub fn calls_refused_at_desk(&self) -> Result<Vec<TimelineEntry>> {
-        self.bodies(
-            r#"SELECT body -> 'entry' FROM calls WHERE body GLOB '*"state":"refused","decided_by":"desk"*'"#,
-            [],
-        )
+        let which = "body ->> '$.entry.state' = 'refused' AND body ->> '$.entry.decided_by' = 'desk'";
+        self.bodies(&format!("SELECT body -> 'entry' FROM calls WHERE {which}"), [])
     }
 
     /// `keep` gets each ask with its note, and takes from it what is to stay in memory.

@@ -10,25 +10,20 @@ use sayso_protocol::{RuleEntry, RuleList, ToolCall};
 
 use super::{ranking::Candidate, rules_of};
 
-/// So many rules are tried at once. After a match, only their batch must be read again.
-const RULES_IN_BATCH: usize = 128;
 /// With a rule for a push, these allow all else that a call may do.
 const ALL_BUT_PUSHES: [&str; 3] = ["Bash", "Edit", "WebFetch"];
 
 pub fn fitting(candidates: &BTreeSet<Candidate>, refused: &[ToolCall], disk: &dyn Disk) -> Result<BTreeSet<Candidate>> {
     let texts: BTreeSet<&str> = candidates.iter().map(|candidate| candidate.rule.as_str()).collect();
-    let mut struck = BTreeSet::new();
-    for batch in Vec::from_iter(texts).chunks(RULES_IN_BATCH) {
-        let mut open = batch.to_vec();
-        let mut rules = listed(RuleList::Deny, &open)?;
-        for call in refused {
-            for rule in fitting_rules(&open, &rules, call, disk)? {
-                let own = || candidates.iter().filter(|candidate| candidate.rule == rule);
-                struck.extend(own().filter(|candidate| could_hold(candidate, call, disk)).cloned());
-                if own().all(|candidate| struck.contains(candidate)) {
-                    open.retain(|text| *text != rule);
-                    rules = listed(RuleList::Deny, &open)?;
-                }
+    let (mut open, mut struck) = (Vec::from_iter(texts), BTreeSet::new());
+    let mut rules = listed(RuleList::Deny, &open)?;
+    for call in refused {
+        for rule in fitting_rules(&open, &rules, call, disk)? {
+            let own = || candidates.iter().filter(|candidate| candidate.rule == rule);
+            struck.extend(own().filter(|candidate| could_hold(candidate, call, disk)).cloned());
+            if own().all(|candidate| struck.contains(candidate)) {
+                open.retain(|text| *text != rule);
+                rules = listed(RuleList::Deny, &open)?;
             }
         }
     }

@@ -7,11 +7,11 @@ mod denials;
 mod log;
 mod ranking;
 
-use std::{collections::BTreeSet, path::Path};
+use std::path::Path;
 
 use anyhow::Result;
 use log::{Allowed, Log};
-use ranking::{Candidate, Want};
+use ranking::Want;
 use sayso_policy::{Decision, Disk, Policy, Rules, Stance, Surroundings};
 use sayso_protocol::{RuleEntry, Suggestion};
 use serde_json::{Value, json};
@@ -34,9 +34,9 @@ impl Gate {
 
 fn suggestions(policy: Policy, log: &Log, disk: &dyn Disk) -> Result<Vec<Suggestion>> {
     let mut wants: Vec<Want> = log.allowed.iter().filter_map(|allowed| want(policy, allowed, disk)).collect();
-    let candidates: BTreeSet<Candidate> = wants.iter().flat_map(|want| want.rules.clone()).collect();
+    let candidates = ranking::most_wanted(&wants);
     let struck = denials::fitting(&candidates, &log.refused, disk)?;
-    wants.retain(|want| want.rules.is_disjoint(&struck));
+    wants.retain(|want| want.rules.is_subset(&candidates) && want.rules.is_disjoint(&struck));
     // An ask counts only if the config with the chosen rules does allow its call.
     let chosen = ranking::best(&wants);
     let rules = rules_of(policy.rules.entries().into_iter().chain(chosen.iter().map(Suggestion::entry)))?;

@@ -11,6 +11,8 @@ use super::log::Allowed;
 
 /// More would not be read before they are accepted.
 const MAX_SUGGESTIONS: usize = 10;
+/// Only so many rules are weighed, since each is tried on every refused call.
+const MAX_CANDIDATES: usize = 64;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Candidate {
@@ -31,6 +33,17 @@ impl<'a> Want<'a> {
         let rules = allow.into_iter().map(|rule| Candidate { rule, project: project.clone(), unsandboxed });
         Self { allowed, rules: rules.collect() }
     }
+}
+
+/// Gives the rules that the most asks need.
+pub fn most_wanted(wants: &[Want]) -> BTreeSet<Candidate> {
+    let mut asks: BTreeMap<&Candidate, u32> = BTreeMap::new();
+    for want in wants {
+        want.rules.iter().for_each(|rule| *asks.entry(rule).or_default() += want.allowed.asks);
+    }
+    let mut asks = Vec::from_iter(asks);
+    asks.sort_by_key(|(_, asks)| Reverse(*asks));
+    asks.into_iter().take(MAX_CANDIDATES).map(|(rule, _)| rule.clone()).collect()
 }
 
 /// Takes, again and again, the missing rules of a call that spare the most asks for each rule.
