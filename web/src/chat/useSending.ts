@@ -1,8 +1,9 @@
 import { useEffect } from "preact/hooks";
-import { type Failure, queueMessage } from "../api/client";
+import { queueMessage } from "../api/client";
 import { useAction } from "../api/useAction";
 import { editDraft, useDraft } from "../frame/useDraft";
 import type { TabProps } from "../sessions/SessionView";
+import { isNotSent } from "./doubt";
 
 /** A message older than this is no longer sent by itself when the page comes back. */
 const FRESH_MS = 120_000;
@@ -31,10 +32,10 @@ export function useSending({ page, session }: TabProps) {
     store(() => "");
   }
 
-  async function post(message: Outgoing) {
+  async function post(message: Outgoing, attempt: "first" | "repeat" = "repeat") {
     const reply = await run(() => queueMessage(session.id, message));
     if (reply?.kind === "ok") store(() => "");
-    else if (reply && !isInDoubt(reply)) takeBack(message);
+    else if (reply && isNotSent(reply, attempt)) takeBack(message);
   }
 
   function send(text: string, command: boolean) {
@@ -43,7 +44,7 @@ export function useSending({ page, session }: TabProps) {
     const message = { text, command, key, at: Date.now() };
     store(() => JSON.stringify(message));
     editDraft(session.id, () => "");
-    void post(message);
+    void post(message, "first");
   }
 
   useEffect(() => {
@@ -51,8 +52,4 @@ export function useSending({ page, session }: TabProps) {
   }, [usable, page.board.snapshots]);
 
   return { outgoing, busy, refusal: outgoing ? undefined : failure, send, post, takeBack };
-}
-
-function isInDoubt(failure: Failure): boolean {
-  return failure.kind === "lost" || failure.refusal.code === "timeout";
 }
