@@ -3,6 +3,7 @@
 mod agreement;
 mod flows;
 mod money;
+mod suggestions;
 mod truth;
 
 use std::{
