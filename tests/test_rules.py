@@ -155,7 +155,14 @@ def test_import_brings_the_users_rules_and_lets_no_repository_allow(sayso):
 def test_suggestions_count_what_they_would_spare_and_cover_no_denied_call(sayso):
     answered(sayso, "npm run seed && rm -r build", "deny")
     answered(sayso, "git push origin main", "deny")
-    allowed = ["npm run gen", "npm run gen -- --all", "npm run gen", "git push origin topic", "npm run seed", "npm run gen && cat .env"]
+    allowed = [
+        "npm run gen",
+        "npm run gen -- --all",
+        "npm run gen",
+        "git push origin topic",
+        "npm run seed",
+        "npm run gen && cat .env",
+    ]
     for command in [*allowed, "npm run docs"]:
         answered(sayso, command, "once")
     sayso("rules", "add", "allow", "npm run docs")
