@@ -125,8 +125,9 @@ def test_a_brief_shows_its_three_states_and_moves_no_button(sayso, open_page, en
 
 
 def test_always_allow_spells_out_its_rule_and_the_log_names_it_and_suggests_more(sayso, open_page):
-    sayso.spawn("ask", "--title", "Run", "--command", "make gen && make docs")
-    sayso("answer", sayso.next_ask()["id"], "once")
+    for _ in range(2):
+        sayso.spawn("ask", "--title", "Run", "--command", "npm run gen && npm run docs")
+        sayso("answer", sayso.next_ask()["id"], "once")
     sayso.spawn("ask", "--title", "Run", "--command", "cargo test -p core")
     ask, page = sayso.next_ask(), open_page()
     expect(card(page, ask).locator("[data-option=rule-project]")).to_contain_text('the rule "cargo test"')
@@ -138,10 +139,10 @@ def test_always_allow_spells_out_its_rule_and_the_log_names_it_and_suggests_more
     expect(page.locator("li[data-settled]")).to_contain_text(
         [re.compile("Allowed once by rule: cargo test.*--all.*external channel · waited"), "Always allowed"]
     )
-    suggestions = page.get_by_role("region", name="These 2 rules would have spared 1 ask")
-    click(suggestions.get_by_role("listitem").filter(has_text='Also saves "make docs"'), "Save")
+    suggestions = page.get_by_role("region", name="These 2 rules would have spared 2 asks")
+    click(suggestions.get_by_role("listitem").filter(has_text='Also saves "npm run docs"'), "Save")
     expect(suggestions.get_by_role("button", name="Saved")).to_have_count(2)
-    assert sayso.json("check", "make gen && make docs")["decision"] == "allow"
+    assert sayso.json("check", "npm run gen && npm run docs")["decision"] == "allow"
 
 
 def test_a_banner_shows_while_the_config_is_broken(sayso, open_page):

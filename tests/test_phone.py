@@ -232,7 +232,7 @@ def test_every_view_is_accessible_when_busy(sayso, start, phone):
     commit_all(sayso)
     session = start("claude", "--max-steps", "40")
     sayso.shell("sleep 600", "--name", "server")
-    sayso.spawn("ask", "--title", "Push", "--command", "git push origin topic")
+    sayso.spawn("ask", "--title", "Generate", "--command", "npm run gen")
     sayso("answer", sayso.next_ask()["id"], "once")
     pair(sayso, phone)
     go(phone, f"sessions/{session.id}")

@@ -153,6 +153,7 @@ def test_import_brings_the_users_rules_and_lets_no_repository_allow(sayso):
 
 
 def test_suggestions_count_what_they_would_spare_and_cover_no_denied_call(sayso):
+    git(sayso, "init", "-b", "main")
     answered(sayso, "npm run seed && rm -r build", "deny")
     answered(sayso, "git push origin main", "deny")
     allowed = [

@@ -56,7 +56,9 @@ pub fn best(wants: &[Want]) -> Vec<Suggestion> {
             let missing = want.rules.iter().filter(|rule| !chosen.contains_key(rule)).collect();
             *gains.entry(missing).or_default() += want.allowed.asks;
         }
-        let fitting = gains.into_iter().filter(|(rules, _)| chosen.len() + rules.len() <= MAX_SUGGESTIONS);
+        // Each rule must spare at least one ask.
+        let room = MAX_SUGGESTIONS - chosen.len();
+        let fitting = gains.into_iter().filter(|(rules, asks)| rules.len() <= room.min(*asks as usize));
         let Some((next, _)) =
             fitting.min_by_key(|(rules, asks)| (Reverse(*asks as usize / rules.len().max(1)), rules.len()))
         else {
@@ -81,14 +83,14 @@ fn suggestion(Candidate { rule, project, unsandboxed }: &Candidate) -> Suggestio
 
 /// Shares a call's asks among the rules that it still lacked, so that each ask counts once.
 fn credit(chosen: &mut BTreeMap<&Candidate, Suggestion>, want: &Want, newest: &[&Candidate]) {
-    let mut asks = want.allowed.asks;
-    let lacked: Vec<&Candidate> = want.rules.iter().filter(|rule| newest.contains(rule)).collect();
-    for (left, candidate) in (1..=lacked.len() as u32).rev().zip(lacked) {
-        let Some(suggestion) = chosen.get_mut(candidate) else { continue };
-        let share = asks.div_ceil(left);
-        (suggestion.spared, asks) = (suggestion.spared + share, asks - share);
-        suggestion.needs.extend(want.rules.iter().filter(|other| *other != candidate).map(|other| other.rule.clone()));
-        suggestion.needs.sort();
-        suggestion.needs.dedup();
+    let is_lacked = |rule: &Candidate| want.rules.contains(rule) && newest.contains(&rule);
+    let mut lacked: Vec<_> = chosen.iter_mut().filter(|(rule, _)| is_lacked(rule)).map(|(_, it)| it).collect();
+    for _ in 0..want.allowed.asks {
+        lacked.iter_mut().min_by_key(|it| it.spared).into_iter().for_each(|it| it.spared += 1);
+    }
+    for Suggestion { rule, needs, .. } in lacked {
+        needs.extend(want.rules.iter().map(|other| other.rule.clone()).filter(|other| other != rule));
+        needs.sort();
+        needs.dedup();
     }
 }
