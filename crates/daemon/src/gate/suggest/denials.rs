@@ -5,13 +5,11 @@
 use std::{collections::BTreeSet, path::Path};
 
 use anyhow::Result;
-use sayso_policy::{Cause, Disk, GateSettings, Policy, Rules, Stance, Surroundings};
+use sayso_policy::{Cause, Decision, Disk, Files, GateSettings, Policy, Rules, Stance, Surroundings};
 use sayso_protocol::{RuleEntry, RuleList, ToolCall};
+use serde_json::json;
 
 use super::{ranking::Candidate, rules_of};
-
-/// With a rule for a push, these allow all else that a call may do.
-const ALL_BUT_PUSHES: [&str; 3] = ["Bash", "Edit", "WebFetch"];
 
 pub fn fitting(candidates: &BTreeSet<Candidate>, refused: &[ToolCall], disk: &dyn Disk) -> Result<BTreeSet<Candidate>> {
     let texts: BTreeSet<&str> = candidates.iter().map(|candidate| candidate.rule.as_str()).collect();
@@ -32,20 +30,25 @@ pub fn fitting(candidates: &BTreeSet<Candidate>, refused: &[ToolCall], disk: &dy
 
 /// `rules` denies all the `texts`. A decision names only the first rule that fits, so the rest are tried again.
 fn fitting_rules(texts: &[&str], rules: &Rules, call: &ToolCall, disk: &dyn Disk) -> Result<Vec<String>> {
-    let (_, Cause::Rule(rule)) = decide(rules, call, disk) else { return Ok(Vec::new()) };
+    let Cause::Rule(rule) = decide(rules, &GateSettings::default(), call, disk).cause else { return Ok(Vec::new()) };
     let later: Vec<&str> = texts.iter().copied().skip_while(|text| *text != rule).skip(1).collect();
     let mut fitting = fitting_rules(&later, &listed(RuleList::Deny, &later)?, call, disk)?;
-    // As a deny rule, a wildcard fits the default branch too. As an allow rule, it never does.
-    let allowing = || listed(RuleList::Allow, &[ALL_BUT_PUSHES.as_slice(), &[rule.as_str()]].concat());
-    if !rule.starts_with("Push(") || decide(&allowing()?, call, disk).0 == Stance::Allow {
+    if !rule.starts_with("Push(") || allows_its_push(&rule, call, disk)? {
         fitting.push(rule);
     }
     Ok(fitting)
 }
 
+/// As a deny rule, a wildcard fits the default branch too, but as an allow rule it never does. So a rule for a push is
+/// also tried as an allow rule, with the call's everyday parts allowed.
+fn allows_its_push(rule: &str, call: &ToolCall, disk: &dyn Disk) -> Result<bool> {
+    let gate = serde_json::from_value(json!({"read": "allow", "write": "allow", "run": "allow"}))?;
+    Ok(decide(&listed(RuleList::Allow, &[rule, "WebFetch"])?, &gate, call, disk).stance == Stance::Allow)
+}
+
 fn could_hold(candidate: &Candidate, call: &ToolCall, disk: &dyn Disk) -> bool {
     let (Some(project), Some(folder)) = (&candidate.project, &call.folder) else { return true };
-    let real = sayso_policy::Files::new(disk).real(folder);
+    let real = Files::new(disk).real(folder);
     std::iter::once(real.clone()).chain(disk.in_checkout(&real)).any(|place| place.starts_with(Path::new(project)))
 }
 
@@ -53,8 +56,6 @@ fn listed(list: RuleList, texts: &[&str]) -> Result<Rules> {
     rules_of(texts.iter().map(|&rule| RuleEntry { list, rule: rule.into(), project: None }))
 }
 
-fn decide(rules: &Rules, call: &ToolCall, disk: &dyn Disk) -> (Stance, Cause) {
-    let policy = Policy { rules, gate: &GateSettings::default(), has_judge: false };
-    let decision = policy.decide(call, Surroundings { session_folder: None, disk });
-    (decision.stance, decision.cause)
+fn decide(rules: &Rules, gate: &GateSettings, call: &ToolCall, disk: &dyn Disk) -> Decision {
+    Policy { rules, gate, has_judge: false }.decide(call, Surroundings { session_folder: None, disk })
 }
