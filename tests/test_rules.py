@@ -230,6 +230,8 @@ def test_rules_are_saved_as_their_writer_meant_or_not_at_all(sayso):
     assert len(sayso("rules", "add", "allow", "make test", "make lint").splitlines()) == 2
     assert sayso("rules", "add", "allow", "make  test", "make gen") == "added  allow  make gen\n"
     assert '"Read(~/.ssh)"' in sayso.refusal("rules", "add", "deny", "make clean", "~/.ssh")
+    (sayso.work / "migrations").mkdir()
+    assert '"Edit(migrations)"' in sayso.refusal("rules", "add", "ask", "migrations")
     assert "in quotes" in sayso.refusal("rules", "add", "allow", "make all", "--projct")
     assert "there is one under allow" in sayso.refusal("rules", "rm", "ask", ".env", "make gen")
     sayso("rules", "rm", "ask", ".env")

@@ -36,6 +36,7 @@ async fn only_a_yes_that_a_rule_would_have_spared_counts() {
 #[tokio::test]
 async fn a_no_at_the_desk_strikes_a_rule_in_its_own_project_even_with_no_ask() {
     let rig = Rig::new("");
+    std::fs::create_dir(rig.folder("shop/.git").unwrap()).unwrap();
     for task in ["gen", "docs", "seed"] {
         rig.answer_at_desk(task, &rig.command(&format!("npm run {task}")), Some(true)).await;
     }

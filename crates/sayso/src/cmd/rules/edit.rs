@@ -1,11 +1,11 @@
 //! `rules add` and `rules rm`.
 
-use std::process::ExitCode;
+use std::{os::unix::fs::MetadataExt, path::Path, process::ExitCode};
 
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use sayso_daemon::LocalDisk;
-use sayso_policy::separate_rules;
+use sayso_policy::{Rule, separate_rules};
 use sayso_protocol::{Refusal, RuleEntry, RuleList};
 
 use super::scope;
@@ -15,6 +15,7 @@ use crate::{
     output::{Output, table},
 };
 
+const EXECUTABLE: u32 = 0o111;
 const OWN_FLAGS: [&str; 4] = ["--project", "--json", "--help", "-h"];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -57,11 +58,24 @@ impl Given {
         }
         let rules = separate_rules(&[self.rule, self.escaped].concat());
         ensure!(!rules.is_empty(), Refusal::bad_request("no rule is named; give one, such as \"cargo test\""));
+        if let Some(path) = rules.iter().find(|rule| change == Change::Add && names_only_a_path(rule)) {
+            let spellings = format!("\"Read({path})\" or \"Edit({path})\", and for a program \"Bash({path}:*)\"");
+            let message = format!("{path:?} would be taken for a command; for the path here, write {spellings}");
+            return Err(Refusal::bad_request(message).into());
+        }
         let project = self.project.then(project).transpose()?;
         let entries: Vec<_> =
             rules.into_iter().map(|rule| RuleEntry { list: self.list, rule, project: project.clone() }).collect();
         send(change, &entries, out)
     }
+}
+
+/// Says whether a rule that is sound by its spelling names a folder or a plain file here, and no program.
+fn names_only_a_path(rule: &str) -> bool {
+    let is_program = |path: &Path| path.metadata().is_ok_and(|it| it.is_file() && it.mode() & EXECUTABLE != 0);
+    let search = std::env::var_os("PATH").unwrap_or_default();
+    let is_installed = || std::env::split_paths(&search).any(|folder| is_program(&folder.join(rule)));
+    Path::new(rule).exists() && !is_program(rule.as_ref()) && !is_installed() && Rule::checked(rule).is_ok()
 }
 
 fn project() -> Result<String> {
