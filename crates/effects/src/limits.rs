@@ -14,3 +14,5 @@ pub const MAX_FILE_BYTES: u64 = 4 << 20;
 pub const MAX_VALUES: usize = 64;
 /// How many effects one call may have.
 pub const MAX_EFFECTS: usize = 20_000;
+/// The longest path that is followed. macOS has the same limit.
+pub const MAX_PATH_BYTES: usize = 1024;

@@ -14,6 +14,8 @@ use crate::programs::{Condition, Offer, Program, Reading, Row, fits, is_project_
 
 /// A longer command is too unlikely to come again for a rule that names all of it.
 const MAX_EXACT_WORDS: usize = 8;
+/// With one of these a program does less than it would without, so its rule must have that word too.
+const TRYING: &str = "--dry-run --dryrun --check --status --list --plan --preview --help --version -h -n";
 /// How many words after an unknown program are taken for its subcommands.
 const MAX_SUBCOMMANDS: usize = 2;
 
@@ -58,13 +60,21 @@ fn leading_words(call: &Call, class: Class) -> Option<Narrowing<'_>> {
     let reading = Reading::of(&call.program, table, arguments, false);
     let subcommands =
         |from: usize| arguments.iter().skip(from).take(MAX_SUBCOMMANDS).take_while(|word| is_subcommand(word));
+    let only_tries = arguments.iter().any(|word| sayso_shell::listed(TRYING, &word.text));
     let is_local = !is_installed(&name.text) && !is_project_tool(&name.text) && class >= Class::Run;
     let Some(row) = reading.rows.last().filter(|row| !row.goes_on && !is_local) else {
         let is_unknown = (is_local || table.is_empty()) && !is_interpreter(&call.program) && !call.launches;
         // A script in a temporary folder is seldom run twice, and could be replaced by anybody.
         let words: Vec<&Word> = [name].into_iter().chain(subcommands(0)).collect();
-        return (class == Class::Run && is_unknown && !is_throwaway(name) && !name.text.ends_with('/'))
-            .then_some(Narrowing::Leading(words));
+        // With a flag before its subcommand, the program's name alone would stand for every subcommand.
+        let hides_subcommand = words.len() == 1 && arguments.iter().any(is_subcommand) && !is_local;
+        let is_exact = hides_subcommand || only_tries;
+        let is_offered = is_unknown && !is_throwaway(name) && !name.text.ends_with('/');
+        return (class == Class::Run && is_offered).then_some(if is_exact {
+            Narrowing::Exact
+        } else {
+            Narrowing::Leading(words)
+        });
     };
     let count = row.words.len() + usize::from(row.offer == Some(Offer::Next));
     let is_offered = row.offer.is_some() || class <= Class::Write;
@@ -78,14 +88,18 @@ fn leading_words(call: &Call, class: Class) -> Option<Narrowing<'_>> {
     {
         let script = arguments.first().filter(|word| !word.text.starts_with('-') && !is_throwaway(word))?;
         let words: Vec<&Word> = [name, script].into_iter().chain(subcommands(1)).collect();
-        return Some(if could_be_graver(table, &call.program, &words[1..], class) {
+        return Some(if only_tries || could_be_graver(table, &call.program, &words[1..], class) {
             Narrowing::Exact
         } else {
             Narrowing::Leading(words)
         });
     }
     let words: Vec<&Word> = [name].into_iter().chain(operands).collect();
-    if row.offer != Some(Offer::Exact) && !is_hazardous && !could_be_graver(table, &call.program, &words[1..], class) {
+    if row.offer != Some(Offer::Exact)
+        && !(only_tries && class > Class::Write)
+        && !is_hazardous
+        && !could_be_graver(table, &call.program, &words[1..], class)
+    {
         return Some(Narrowing::Leading(words));
     }
     // What `git checkout NAME` does depends on the files of the moment.

@@ -39,7 +39,7 @@ pub fn class_of(touch: &Touch, project: Option<&Path>, landmarks: &Landmarks) ->
         _ if DISKS.iter().any(|disk| real.to_string_lossy().starts_with(disk)) => Class::Irreversible,
         (_, Protection::Secret | Protection::Control) => Class::Secret,
         // An archive or a copy could bring a git hook or an agent's settings with it.
-        (Access::Fill, _) if project == Some(real) => Class::Run,
+        (Access::Fill | Access::Delete, _) if project == Some(real) => Class::Run,
         (_, Protection::Scratch) => Class::Write,
         _ if is_in_project || is_temporary(real, landmarks) => Class::Write,
         _ => Class::Outside,

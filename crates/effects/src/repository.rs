@@ -7,8 +7,7 @@ use sayso_shell::{listed, wildcard_matches};
 use crate::Files;
 
 /// The branches that count as default ones in every repository.
-const LONG_LIVED: &str =
-    "main master trunk develop development staging production prod stable gh-pages release release/* releases/*";
+const LONG_LIVED: &str = "main master trunk dev develop development staging production prod stable gh-pages release release-* release/* releases/*";
 
 pub struct Repository {
     pub root: PathBuf,

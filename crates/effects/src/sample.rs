@@ -44,6 +44,8 @@ const LAYOUT: &str = "
 /tmp/loop -> loop
 /trees/bank-1/.git = gitdir: /home/dev/bank/.git/worktrees/1
 /tmp/scratch
+/etc/hosts
+/usr/local/bin/tool
 /srv/sayso/config.toml
 /locked/file
 ";

@@ -12,7 +12,8 @@ use sayso_system::normalized;
 
 use crate::{
     Access, Effect, Effects, Files, Protection, Sparing, Surroundings, Target, Touch, command, host_of, is_loopback,
-    limits::MAX_EFFECTS, places, protection, wildcards,
+    limits::{MAX_EFFECTS, MAX_PATH_BYTES},
+    places, protection, wildcards,
 };
 
 /// A folder that a command may be in. It is `None` where that cannot be told.
@@ -122,6 +123,10 @@ impl Survey<'_> {
     pub fn resolve(&mut self, word: &Word) -> Vec<Option<PathBuf>> {
         let (starts, rest) = match word.text.strip_prefix('~') {
             _ if word.expands => return vec![None],
+            _ if word.text.len() > MAX_PATH_BYTES => {
+                self.files.note(format!("a path is longer than {MAX_PATH_BYTES} bytes"));
+                return Vec::new();
+            }
             Some(rest) if rest.is_empty() || rest.starts_with('/') => (vec![self.effects.home.clone()], rest),
             Some(_) => return vec![None],
             None if word.text.starts_with('/') => (vec![Some("/".into())], word.text.as_str()),

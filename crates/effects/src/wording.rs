@@ -47,10 +47,7 @@ impl Effects {
                     (access, _) if access.changes() => "Writes where sayso cannot tell",
                     _ => "Reads where sayso cannot tell",
                 };
-                (
-                    opening,
-                    Some(text.replace(sayso_shell::SUBSTITUTED, "$(…)")).filter(|text| !text.is_empty() && text != "."),
-                )
+                (opening, Some(text.clone()).filter(|text| !text.is_empty() && text != "."))
             }
             Target::Host { name: None, .. } => ("Reaches a host that sayso cannot tell", None),
             Target::Host { name, sends: true } => ("Sends data to a host", name.clone()),
@@ -67,7 +64,9 @@ impl Effects {
             },
             Target::Doubt(why) => ("Is not fully understood", Some(why.to_string())),
         };
-        (opening.to_owned(), name.map(|name| shortened(&name, MAX_NAME_CHARS)))
+        let readable =
+            |name: String| name.replace(sayso_shell::SUBSTITUTED, "$(…)").replace("./$_", "{}").replace("$_", "{}");
+        (opening.to_owned(), name.map(|name| shortened(&readable(name), MAX_NAME_CHARS)))
     }
 
     /// Writes a path from the project or from the home folder, where it is in one.
@@ -94,7 +93,7 @@ fn is_worth_saying(effect: &Effect) -> bool {
 
 fn of_path(access: Access, class: Class) -> &'static str {
     match (access, class) {
-        (Access::Search, Class::Secret) => "Reads secrets, or a folder that holds some",
+        (Access::Search, Class::Secret) => "May read secrets",
         (Access::List | Access::Read, Class::Secret) => "Reads a secret",
         (Access::Delete, Class::Secret) => "Removes a secret or a protected setting",
         (Access::WorkIn, Class::Secret) => "Works on a secret or a protected setting",
@@ -104,6 +103,7 @@ fn of_path(access: Access, class: Class) -> &'static str {
         (Access::Delete, Class::Outside) => "Removes outside the project",
         (Access::WorkIn, _) => "Works outside the project",
         (_, Class::Outside) => "Writes outside the project",
+        (Access::Delete, Class::Run) => "May move or delete the whole project",
         (Access::Delete, _) => "Removes",
         (_, Class::Run) => "May overwrite any file in the project",
         _ => "Writes",

@@ -1,6 +1,6 @@
 //! The deny or ask rule that stops a call. Such rules are read generously.
 
-use sayso_effects::{Effect, Files, Target};
+use sayso_effects::{Access, Effect, Files, Target, Touch};
 use sayso_shell::{Fit, wildcard_matches};
 
 use crate::{
@@ -70,7 +70,14 @@ fn effect_fit(case: &Case, one: &Restricting, effect: &Effect, files: &mut Files
     match (&one.rule.kind, &effect.target) {
         (Kind::Path(rule), Target::Path(touch)) if !one.is_from_afar => {
             let others = case.scope.session_folder().into_iter().chain(one.folder).collect();
-            rule.fit(touch, &Roots { project: case.effects.project.as_deref(), others }, files)
+            // A formatter that is given a folder may rewrite anything in it.
+            let whole = (effect.is_guess && touch.access == Access::Write)
+                .then(|| Touch { access: Access::Fill, ..touch.clone() });
+            rule.fit(
+                whole.as_ref().unwrap_or(touch),
+                &Roots { project: case.effects.project.as_deref(), others },
+                files,
+            )
         }
         (Kind::Path(rule), Target::Path(touch))
             if one.folder.is_some_and(|folder| touch.real().starts_with(folder)) =>

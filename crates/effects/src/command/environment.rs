@@ -1,10 +1,10 @@
 //! What a call does by setting or using variables.
 
 use sayso_protocol::Class;
-use sayso_shell::{Call, Role, SETTERS, Word, listed, wildcard_matches};
+use sayso_shell::{Call, Role, SETTERS, Word, listed, programs::kinds::is_installed, wildcard_matches};
 
 use super::{Key, Walk, assigned_names, shell_end};
-use crate::{Access, Sparing};
+use crate::{Access, Sparing, programs::TOOL_FOLDERS};
 
 /// The variables that change only how a program reports or builds, whatever their value.
 const HARMLESS: &str = "CI NO_COLOR FORCE_COLOR CLICOLOR CLICOLOR_FORCE COLORTERM TERM COLUMNS LINES LANG LANGUAGE LC_* TZ \
@@ -12,7 +12,7 @@ const HARMLESS: &str = "CI NO_COLOR FORCE_COLOR CLICOLOR CLICOLOR_FORCE COLORTER
     RUST_BACKTRACE RUST_LOG RUST_TEST_THREADS RUST_MIN_STACK CARGO_TERM_* CARGO_INCREMENTAL CARGO_BUILD_JOBS \
     CARGO_NET_OFFLINE CARGO_PROFILE_* INSTA_UPDATE UPDATE_EXPECT PROPTEST_CASES SQLX_OFFLINE \
     CGO_ENABLED GOOS GOARCH GOMAXPROCS GOWORK GO111MODULE GODEBUG GOEXPERIMENT GOTOOLCHAIN GOPRIVATE \
-    PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE PYTHONHASHSEED PYTHONIOENCODING PYTHONUTF8 PYTHONFAULTHANDLER \
+    PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE PYTHONHASHSEED PYTHONIOENCODING PYTHONUTF8 PYTHONWARNINGS PYTHONFAULTHANDLER \
     UV_NO_SYNC UV_OFFLINE UV_FROZEN UV_LINK_MODE QT_QPA_PLATFORM MPLBACKEND OMP_NUM_THREADS \
     GIT_TERMINAL_PROMPT GIT_OPTIONAL_LOCKS GIT_MERGE_AUTOEDIT GIT_AUTHOR_* GIT_COMMITTER_* GH_PROMPT_DISABLED \
     GH_FORCE_TTY GH_NO_UPDATE_NOTIFIER DEBIAN_FRONTEND HOMEBREW_NO_* COPYFILE_DISABLE SOURCE_DATE_EPOCH IFS";
@@ -31,7 +31,14 @@ const ALWAYS_SEEN: &str = "PATH *PATH path cdpath fpath manpath module_path comm
     PWD OLDPWD TMPDIR BASH* ZDOTDIR LD_* DYLD_* GIT_* GH_* XDG_* SSH_* AWS_* DOCKER_* KUBECONFIG SAYSO_* CARGO_* RUST* \
     NODE_* PYTHON* PIP_* UV_* GO* PG* DATABASE_URL CC CXX LESS* RIPGREP_* POSIXLY_CORRECT NULLCMD READNULLCMD";
 const CREDENTIALS: &str = "*TOKEN *TOKEN_* *SECRET *SECRET_* *PASSWORD* *PASSWD* *_PASS *_PAT *_KEY *APIKEY* *CREDENTIALS \
-    DATABASE_URL";
+    *_DSN DATABASE_UR? DB_UR? POSTGRES*_UR? MYSQL_UR? REDIS_UR? MONGO*_UR? AMQP_UR? *WEBHOOK*";
+const NODE_OPTIONS: &str =
+    "--max-old-space-size=* --experimental-vm-modules --no-warnings --no-deprecation --enable-source-maps";
+const RUST_FLAGS: &str = "-D -A -W -C -Dwarnings -Awarnings warnings target-cpu=* -Ctarget-cpu=* opt-level=* debuginfo=* instrument-coverage";
+
+pub fn is_credential(name: &str) -> bool {
+    is_among(CREDENTIALS, name)
+}
 
 fn is_among(patterns: &str, name: &str) -> bool {
     patterns.split_ascii_whitespace().any(|pattern| wildcard_matches(&pattern.replace('?', "*"), name))
@@ -78,8 +85,8 @@ impl Walk<'_, '_> {
 
     fn set_by_builtin(&mut self, call: &Call) {
         let names = call.words.iter().skip(1).zip(assigned_names(call)).filter(|(word, _)| !word.text.starts_with('-'));
+        let is_plain = call.is("export") && !call.words.iter().any(|word| word.text.starts_with('-'));
         for (word, name) in names {
-            let is_plain = call.is("export") && !call.words.iter().any(|word| word.text.starts_with('-'));
             let values = if is_plain && word.assignment().is_some() {
                 self.assigned_values(word, call)
             } else {
@@ -105,14 +112,21 @@ impl Walk<'_, '_> {
                 && text.split(' ').all(|flag| is_among("-mod=* -count=* -buildvcs=* -tags=* -race -v", flag)))
             || (listed(NAME_A_STAGE, name) && listed("test dev development", text))
             || (name == "NODE_OPTIONS"
-                && text.strip_prefix("--max-old-space-size=").is_some_and(|size| size.parse::<u32>().is_ok()))
-            || (listed("RUSTFLAGS RUSTDOCFLAGS", name) && listed("-Dwarnings -Awarnings", &text.replace(' ', "")));
+                && value.is_literal()
+                && text.split(' ').all(|flag| is_among(NODE_OPTIONS, flag)))
+            || (listed("RUSTFLAGS RUSTDOCFLAGS", name)
+                && value.is_literal()
+                && text.split(' ').all(|word| is_among(RUST_FLAGS, word)))
+            || (name == "DJANGO_SETTINGS_MODULE" && is_among("*test *tests *testing *dev *local", text))
+            || (name == "PATH" && text.contains("PATH") && text.split(':').all(|folder| self.is_usual_on_path(folder)));
         if is_harmless {
             return;
         }
         if listed(NAME_A_FOLDER, name) {
             self.survey.sparing = Sparing::Needless;
-            text.split(':').for_each(|folder| self.survey.path(&value.with_text(folder), Access::Write));
+            for folder in text.split(':').filter(|folder| folder.trim_matches(['$', '{', '}']) != name) {
+                self.survey.path(&Word { expands: folder.contains('$'), ..value.with_text(folder) }, Access::WorkIn);
+            }
             return self.survey.sparing = Sparing::ByTarget;
         }
         match name {
@@ -121,6 +135,7 @@ impl Walk<'_, '_> {
                 self.survey.path(value, Access::WorkIn);
             }
             "CDPATH" | "cdpath" => self.changes.add(Key::Folder, vec![None], self.at + 1..usize::MAX, usize::MAX),
+            _ if name.ends_with("PATH") => {}
             _ => self.guess(value, Access::Search),
         }
         self.survey.effects.has_unknown_folder |= name.eq_ignore_ascii_case("cdpath");
@@ -130,6 +145,15 @@ impl Walk<'_, '_> {
             && !is_among("*PROD* *LIVE* *FORCE* HUSKY SKIP*", name);
         let class = if is_switch { Class::Write } else { Class::Run };
         self.survey.deed(class, format!("Sets a variable that can change what programs do: {name}"));
+    }
+
+    /// Says whether a folder is where installed tools lie anyway, or stands for what `PATH` held before.
+    fn is_usual_on_path(&self, folder: &str) -> bool {
+        let home = self.survey.effects.home.as_ref().and_then(|home| home.to_str());
+        let folder = home.and_then(|home| folder.strip_prefix(home)).map_or(folder.into(), |rest| format!("~{rest}"));
+        listed("$PATH ${PATH}", &folder)
+            || listed(TOOL_FOLDERS, &folder)
+            || (folder.starts_with('/') && is_installed(&format!("{folder}/a")))
     }
 
     /// Adds the effect of handing a credential from the environment to a program.
@@ -152,7 +176,7 @@ impl Walk<'_, '_> {
                     .values(&Key::Variable(name.into()), self.at, 0, || vec![None])
                     .iter()
                     .all(Option::is_some);
-                if is_among(CREDENTIALS, name) && !is_own {
+                if is_credential(name) && !is_own {
                     self.survey.deed(Class::Secret, format!("Uses a secret from the environment: {name}"));
                 }
             }

@@ -4,7 +4,7 @@ use sayso_protocol::Class;
 use sayso_shell::Word;
 
 use super::Walk;
-use crate::{Access, Sparing, Target};
+use crate::{Access, Sparing, Target, limits::MAX_PATH_BYTES};
 
 /// No file system takes a longer name.
 const MAX_NAME_BYTES: usize = 255;
@@ -15,7 +15,15 @@ impl Walk<'_, '_> {
         let text = word.text.as_str();
         if text.starts_with("file:/") {
             return self.survey.address(word, access.changes());
-        } else if text.contains("://") || text.contains('\n') || text.split('/').any(|name| name.len() > MAX_NAME_BYTES)
+        } else if let Some((scheme, _)) = text.split_once("://") {
+            // A build or a test that is given an address fetches from there.
+            let is_fetched = access == Access::WorkIn && sayso_shell::listed("http https git ssh git+https", scheme);
+            return if is_fetched {
+                self.survey.address(word, false)
+            };
+        } else if text.contains('\n')
+            || text.len() > MAX_PATH_BYTES
+            || text.split('/').any(|name| name.len() > MAX_NAME_BYTES)
         {
             return;
         }
@@ -26,6 +34,12 @@ impl Walk<'_, '_> {
                 || part.starts_with(['.', '~'])
                 || word.glob
                 || (word.expands && part.starts_with('$'));
+            // `/api/users` is a route or a pattern, unless there is such a folder at the root.
+            let top = part.strip_prefix('/').filter(|_| word.is_literal()).and_then(|rest| rest.split('/').next());
+            if top.is_some_and(|top| top != ".." && top != "." && !self.survey.files.exists(format!("/{top}").as_ref()))
+            {
+                continue;
+            }
             if has_shape || self.survey.resolve(&word).iter().flatten().any(|path| self.survey.files.exists(path)) {
                 let before = self.survey.effects.list.len();
                 self.survey.path(&word, access);

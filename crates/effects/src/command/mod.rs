@@ -8,7 +8,10 @@ mod values;
 use sayso_protocol::Class;
 use sayso_shell::{Call, Direction, Role, SETTERS, Script, Word, listed};
 
-pub use self::changes::{Changes, Key};
+pub use self::{
+    changes::{Changes, Key},
+    environment::is_credential,
+};
 use crate::{
     Access, Sparing, Target,
     limits::MAX_VALUES,

@@ -9,6 +9,9 @@ use sayso_shell::{
 
 use super::row::{Condition, Row, is_one_of};
 
+/// A flag that is given more often than this only may fit, since each time costs a pass over the others.
+const MAX_REPEATS: usize = 32;
+
 pub struct Reading {
     pub arguments: Arguments,
     /// The rows that hold or may hold, in order. The last is the one that decides.
@@ -182,7 +185,8 @@ fn flag_fit(names: &str, values: Option<&str>, table: &[Row], arguments: &Argume
         };
         by_value.min(if is_one_of(names, &flag.name) && !is_undone(flag) { Fit::Yes } else { Fit::Maybe })
     };
-    let given = arguments.flags.iter().chain(&arguments.globals).filter(|flag| may_be(flag)).map(of_flag);
-    let possible = arguments.possible_flags.iter().any(may_be).then_some(Fit::Maybe);
-    given.chain(possible).chain(arguments.hides_flags.then_some(Fit::Hidden)).max().unwrap_or(Fit::No)
+    let mut given = arguments.flags.iter().chain(&arguments.globals).filter(|flag| may_be(flag));
+    let first = given.by_ref().take(MAX_REPEATS).map(of_flag).max();
+    let possible = (given.next().is_some() || arguments.possible_flags.iter().any(may_be)).then_some(Fit::Maybe);
+    first.into_iter().chain(possible).chain(arguments.hides_flags.then_some(Fit::Hidden)).max().unwrap_or(Fit::No)
 }

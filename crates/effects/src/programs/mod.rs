@@ -26,7 +26,8 @@ pub use self::{
 use crate::{Access, Sparing, Target, command::Walk};
 
 /// Where people install tools for themselves.
-const TOOL_FOLDERS: &str = "~/.cargo/bin ~/.local/bin ~/go/bin ~/.bun/bin ~/.deno/bin ~/.docker/bin /usr/local/go/bin";
+pub const TOOL_FOLDERS: &str =
+    "~/.cargo/bin ~/.local/bin ~/go/bin ~/.bun/bin ~/.deno/bin ~/.docker/bin /usr/local/go/bin";
 /// Where a project keeps the tools that it depends on.
 const PROJECT_TOOL_FOLDERS: [&str; 4] = ["node_modules/.bin", "venv/bin", "env/bin", "vendor/bin"];
 /// The launchers that a project is given by its framework.
@@ -104,6 +105,8 @@ impl Walk<'_, '_> {
     fn unknown_program(&mut self, name: &Word, reading: &Reading) {
         let kind = if name.text.contains('/') {
             "Runs a script or a local program"
+        } else if Program::named(&name.text).is_some() {
+            "Runs what sayso cannot see into"
         } else {
             "Runs a program that sayso does not know"
         };
@@ -121,14 +124,14 @@ impl Walk<'_, '_> {
         let values =
             reading.arguments.flags.iter().filter(|flag| !is_described(flag)).filter_map(|flag| flag.value.as_ref());
         let operands = reading.rest().iter().filter(|word| !word.text.contains([' ', '{']));
-        values.chain(operands).filter(|word| word.is_literal()).for_each(|word| self.guess(word, Access::Write));
+        values.chain(operands).filter(|word| word.is_literal()).for_each(|word| self.guess(word, Access::WorkIn));
     }
 
     /// Adds a class that a row gives the call.
     fn is(&mut self, class: Class, row: &Row, named: &str) {
         let usual = match class {
             Class::Read => return,
-            Class::Write => "Works in the project",
+            Class::Write => "Runs a known tool",
             Class::Run => "Runs what sayso cannot see into",
             Class::Outside => "Reaches beyond the project",
             Class::Secret => "Shows or changes credentials",

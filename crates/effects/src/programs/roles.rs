@@ -26,7 +26,8 @@ impl Walk<'_, '_> {
 
     pub(super) fn apply_roles(&mut self, reading: &Reading) {
         let deciding = || reading.rows.iter().filter(|row| !row.goes_on);
-        let builds = deciding().any(|row| row.classes.contains(&Class::Write));
+        let builds =
+            deciding().any(|row| row.classes.contains(&Class::Write) || row.special.is_some_and(|it| it.runs_tasks));
         let usual = Role::Guess(if builds { Access::WorkIn } else { Access::Search });
         let of_values = reading.rows.iter().find_map(|row| role_in(row, Slot::Values)).unwrap_or(usual);
         for flag in flags(reading) {
@@ -68,6 +69,7 @@ impl Walk<'_, '_> {
             Role::Path(access) => self.survey.path(word, access),
             Role::Guess(access) => self.guess(word, access),
             Role::Folder => self.run_in(word),
+            Role::Destination if others.is_empty() => self.survey.path(word, Access::Fill),
             Role::Destination => others.iter().for_each(|source| self.copy(source, word)),
             Role::Filter => self.filter(word),
             Role::Data => self.data(word),
@@ -88,6 +90,10 @@ impl Walk<'_, '_> {
                 self.survey.known_path(target.clone(), Access::Fill);
             }
             // The folder may also be one that the script has only just made.
+            let may_be_made = self.script.calls[..self.at].iter().any(|call| call.is("mkdir mv cp ln"));
+            if !is_folder && !may_be_made && !destination.text.ends_with('/') {
+                continue;
+            }
             for path in &sources {
                 let takes_content =
                     source.text.ends_with(['/', '.']) || self.current().arguments.has("-T --no-target-directory");
@@ -99,9 +105,11 @@ impl Walk<'_, '_> {
 
     fn filter(&mut self, word: &Word) {
         let pattern = word.text.rsplit('/').next().unwrap_or_default();
-        let names_one =
-            protection(pattern.replace('*', "").as_ref(), self.survey.files.disk.landmarks()) == Protection::Secret;
-        let singles_out = !pattern.trim_matches(['*', '.']).is_empty()
+        let is_secret =
+            |name: String| protection(name.as_ref(), self.survey.files.disk.landmarks()) == Protection::Secret;
+        let names_one = ["", "a"].iter().any(|stand_in| is_secret(pattern.replace('*', stand_in)));
+        let singles_out = pattern.trim_start_matches('*').starts_with(['.', 'i'])
+            && !pattern.starts_with("*.")
             && SAMPLE_SECRETS.iter().any(|name| sayso_shell::wildcard_matches(&pattern.replace('?', "*"), name));
         if !word.text.starts_with('!') && (names_one || singles_out) {
             self.survey.add(Class::Secret, Target::UnknownPath { access: Access::Read, text: word.text.clone() });

@@ -26,11 +26,21 @@ pub fn of(text: &str) -> Option<Mistake> {
     let ending = word.rsplit_once('.').map_or("", |(_, ending)| ending);
     if listed(OTHER_TOOLS, word) {
         Some(Mistake { why: NO_SUCH_TOOL.into(), meant: None })
+    } else if word.contains('(') && !word.contains(')') {
+        Some(Mistake { why: format!("its parenthesis is never closed; write \"{word})\""), meant: None })
+            .filter(|_| word.starts_with(char::is_uppercase))
+    } else if text.contains(' ') && text.contains('*') && !text.contains(['"', '\'']) {
+        Some(Mistake {
+            why: format!(
+                "it has a wildcard; write \"Bash({text})\", or leave that out, since a rule matches whatever follows"
+            ),
+            meant: None,
+        })
     } else if word.contains(char::is_whitespace) || word.is_empty() {
         None
     } else if word.contains("://")
         || word.starts_with("domain:")
-        || (listed(TOP_DOMAINS, ending) && !word.contains('/') && !is_protected(word))
+        || ((listed(TOP_DOMAINS, ending) || word == "docs.rs") && !word.contains('/') && !is_protected(word))
     {
         let meant = format!("WebFetch(domain:{})", host_of(word.trim_start_matches("domain:"))?);
         Some(Mistake {

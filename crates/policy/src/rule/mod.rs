@@ -90,6 +90,12 @@ impl FromStr for Rule {
                 PathRule::editing(inner).map(|rule| Self::of(text, Kind::Path(rule))).map_err(refusal)
             }
             ("webfetch", _) => host_pattern(inner).map(|host| Self::of(text, Kind::Host(host))).map_err(refusal),
+            ("push", Some(branch))
+                if let Some(plain) =
+                    ["origin/", "upstream/", "refs/heads/"].iter().find_map(|start| branch.strip_prefix(start)) =>
+            {
+                Err(refusal(format!("it takes the branch's name alone; write \"Push({plain})\"")))
+            }
             ("push", Some(branch)) if !branch.is_empty() && !branch.contains(char::is_whitespace) => {
                 Ok(Self::of(text, Kind::Push(branch.into())))
             }
@@ -131,9 +137,10 @@ fn host_pattern(inner: Option<&str>) -> Result<String, String> {
 fn mcp_pattern(name: &str) -> Result<String, String> {
     match &name["mcp__".len()..] {
         "" => Err("it names no server; write \"mcp__SERVER\" or \"mcp__SERVER__TOOL\"".into()),
-        rest => {
-            Ok(rest.split_once("__").map_or(format!("{}\n*", folded(rest)), |(server, tool)| mcp_key(server, tool)))
-        }
+        rest => Ok(rest
+            .trim_end_matches("__")
+            .split_once("__")
+            .map_or(format!("{}\n*", folded(rest.trim_end_matches("__"))), |(server, tool)| mcp_key(server, tool))),
     }
 }
 

@@ -68,6 +68,11 @@ impl PathRule {
                 "its path must be plain, with only *, ** and ? as wildcards; write one rule for each path".into()
             );
         }
+        if let Some(folder) = text.strip_suffix(":*") {
+            return Err(format!("only a command's rule ends in :*; for all in a folder, write \"{folder}/**\""));
+        } else if text.contains(", ") {
+            return Err("it lists several paths; write one rule for each".into());
+        }
         let (start, rest) = match text.split_once('/') {
             _ if text == "*" => (Start::Everywhere, ""),
             None if text == "~" => (Start::Home, ""),

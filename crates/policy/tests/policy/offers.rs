@@ -35,6 +35,8 @@ fn with_the_preset_a_card_offers_only_what_is_missing() {
     for (command, expected) in [
         ("cargo fmt && bash scripts/check.sh | tail", "bash scripts/check.sh"),
         ("./deploy.sh staging", "./deploy.sh staging"),
+        ("./deploy.sh --dry-run", "Bash(./deploy.sh --dry-run)"),
+        ("jj --no-pager log", "Bash(jj --no-pager log)"),
         ("mise run render", "mise run render"),
         ("pnpm --filter web dev", "pnpm dev"),
         ("php artisan queue:work", "php artisan queue:work"),

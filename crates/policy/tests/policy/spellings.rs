@@ -53,7 +53,7 @@ fn a_deny_rule_holds_for_every_way_to_its_subject() {
         ("Write(*.lock)", "edit:web/yarn.lock, touch A.LOCK", "touch lock"),
         (
             "WebFetch(domain:example.com)",
-            "fetch:https://EXAMPLE.com./a, curl a.example.com, git clone git@example.com:a",
+            "fetch:https://EXAMPLE.com./a, curl a.example.com, git clone git@example.com:a, scp a example.com:b",
             "curl notexample.com",
         ),
         ("WebFetch", "fetch:https://a.org, wget a.org, tool:WebFetch", "ls"),
@@ -63,6 +63,8 @@ fn a_deny_rule_holds_for_every_way_to_its_subject() {
         ("Bash(terraform apply:*)", "terraform apply, terraform -chdir=a apply -auto-approve", "terraform plan"),
         ("Bash(git * main)", "git merge main, /usr/bin/git push origin main", "git merge main2"),
         ("Bash(npm publish)", "npm publish", "npm publish --dry-run"),
+        ("pip install", "pip3 install a, python -m pip install a", "pip list"),
+        ("Bash(git push --force*)", "git push origin a -f, git push --force-with-lease", "git push"),
         (".env", "cat .env, read:.env", "cat a"),
         ("~/taxes", "cat ~/taxes/2024.pdf", "cat a"),
     ] {
@@ -79,7 +81,7 @@ fn what_could_reach_a_denied_subject_is_asked() {
         "cp -r ../bank /tmp/a, touch \"$f\", cat ~/bank/vault/$f",
         Ask,
     );
-    assert_all("rules.deny = ['Edit(docs/guide.md)']", "rm -r docs", Ask);
+    assert_all("rules.deny = ['Edit(docs/guide.md)']", "rm -r docs, prettier -w .", Ask);
     assert_all("rules.deny = ['WebFetch(domain:example.com)', 'Push(live)']", "curl \"$url\", git push --all", Ask);
 }
 
@@ -159,6 +161,9 @@ fn a_mistaken_rule_is_refused_with_its_spelling_but_still_loads() {
     for (text, spelling) in [
         ("docs/**", "Edit(docs/**)"),
         ("WebFetch(https://docs.rs/a)", "WebFetch(domain:docs.rs)"),
+        ("Push(origin/main)", "Push(main)"),
+        ("Edit(docs:*)", "docs/**"),
+        ("npm run test:*", "Bash(npm run test:*)"),
         ("Skill(a)", "no rule for that tool"),
     ] {
         assert!(text.parse::<Rule>().unwrap_err().contains(spelling), "{text}");

@@ -32,6 +32,7 @@ const DIALECTS: &[(&str, &str, &str)] = &[
     ("git", "restore", "-s= --source= -S>--staged -W>--worktree -p>--patch"),
     ("git", "add", "-f>--force -A>--all -p>--patch -i>--interactive -e>--edit"),
     ("git", "rm", "-f>--force"),
+    ("git", "submodule", "-f>--force"),
     ("git", "fetch", "-f>--force -p>--prune"),
     ("git", "worktree", "-b= -B= -f>--force"),
     ("git", "rebase", "-x>--exec= --onto= -s= -X= -i>--interactive"),

@@ -30,8 +30,9 @@ const HAZARDS: &[(&str, &str, &str)] = &[
     ("cargo", "", "--config -Z --target-dir --artifact-dir"),
     ("npm pnpm yarn bun", "", "--script-shell --node-options --userconfig --globalconfig -g --global --location --registry"),
     ("go", "", "-exec -toolexec -vettool"),
+    ("pytest py.test", "", "--basetemp"),
     ("make", "", "--eval -E"),
-    ("gh", "", "--web"),
+    ("gh", "", "--web --delete-last"),
 ];
 
 const GIT_GLOBALS: &str = "-c --config-env --exec-path";

@@ -85,7 +85,6 @@ const WRAPPERS: &[Wrapper] = &[
     runner("pyenv", "exec", ""),
     runner("fnm", "exec", "--using"),
     runner("volta", "run", "--node --npm --yarn"),
-    runner("corepack", "", ""),
     runner("cross-env", "", ""),
     runner("xcrun", "", "--sdk --toolchain"),
     runner("dotenv", "", "-e -f -v"),
@@ -99,6 +98,7 @@ const WRAPPERS: &[Wrapper] = &[
     runner("conda", "run", "-n --name -p"),
     runner("micromamba", "run", "-n --name -p"),
     runner("bundle", "exec", ""),
+    runner("go", "tool", ""),
 ];
 
 /// The tools that pnpm, yarn and bun run when given one's name as their subcommand.
@@ -124,6 +124,7 @@ pub(crate) fn launch(program: &str, words: &[Word]) -> Option<Launch> {
     match program {
         "pnpm" | "yarn" | "bun" if listed(NODE_TOOLS, &subcommand.text) => wrapper.launch(from_subcommand),
         _ if !listed(wrapper.subcommand, &subcommand.text) => None,
+        "go" if rest.first().is_some_and(|tool| listed("cover pprof vet trace nm objdump covdata", &tool.text)) => None,
         // These take any number of tools before the command.
         "mise" => wrapper.launch(after("--").unwrap_or(rest)),
         "nix" => wrapper.launch(after("-c --command")?),

@@ -24,7 +24,11 @@ impl CommandRule {
     pub fn in_parentheses(text: &str, inner: &str) -> Result<Self, RuleError> {
         let start = inner.strip_suffix(":*").or_else(|| inner.strip_suffix(" *"));
         let (leading, pattern) = match start {
-            None => (None, Some(inner.to_owned())),
+            // `git push --force*` is surely meant for `git push origin --force` as well.
+            None => (
+                inner.strip_suffix('*').filter(|start| start.contains(" -") && start.parse::<Rule>().is_ok()),
+                Some(inner.to_owned()),
+            ),
             Some(start) if start.contains('*') => (None, Some(format!("{start} *"))),
             // Whoever writes `npm run test:*` also means `npm run test:unit`.
             Some(start) => (Some(start), inner.ends_with(":*").then(|| inner.to_owned())),

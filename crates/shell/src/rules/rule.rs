@@ -7,7 +7,7 @@ use sayso_protocol::text::{is_hidden, shortened};
 use serde::{Deserialize, Deserializer};
 
 use crate::limits::MAX_RULE_BYTES;
-use crate::programs::kinds::{has_subcommands, is_installed, is_interpreter, program_name};
+use crate::programs::kinds::{has_subcommands, is_installed, is_interpreter, program_name, without_version};
 use crate::programs::{Arguments, Flag, is_harmless_global};
 use crate::script::Call;
 use crate::syntax::{self, PieceKind, Word};
@@ -131,7 +131,7 @@ impl PartialEq for Rule {
 impl Rule {
     /// The generous reading: any path to the program, any global options, any spelling of the flags.
     pub(crate) fn fit(&self, call: &Call) -> Fit {
-        if self.program != call.program {
+        if self.program != call.program && self.program != without_version(&call.program) {
             return Fit::No;
         }
         let given = &call.arguments;

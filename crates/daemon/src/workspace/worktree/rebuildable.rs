@@ -7,12 +7,12 @@ const INSTALLED_FOLDERS: &str = "node_modules bower_components jspm_packages .pn
     __pypackages__ site-packages .eggs .tox .nox .mypy_cache .pytest_cache .ruff_cache .hypothesis .pytype .pyre \
     .gradle .kotlin .next .nuxt .output .svelte-kit .astro .angular .docusaurus .expo .turbo .nx .vite .swc \
     .parcel-cache .sass-cache .nyc_output .terraform .dart_tool .stack-work dist-newstyle elm-stuff .elixir_ls \
-    .zig-cache zig-cache .ccache .cache .clangd .direnv .pixi .bloop .metals .build Pods DerivedData CMakeFiles \
+    .zig-cache zig-cache .ccache .clangd .direnv .pixi .bloop .metals .build Pods DerivedData CMakeFiles \
     .ipynb_checkpoints";
 /// A folder that holds one of these is a cache, a Python environment or a build tree, whatever it is called.
 const INSTALLED_MARKS: &str = "CACHEDIR.TAG pyvenv.cfg conda-meta CMakeCache.txt meson-private .rustc_info.json";
 const OUTPUT_FOLDERS: &str = "build _build dist target coverage htmlcov _site zig-out storybook-static \
-    playwright-report test-results cache __generated__ .venv venv";
+    playwright-report test-results cache .cache __generated__ .venv venv";
 /// These names also serve for data, so each counts only beside a file whose name has one of these endings.
 const INSTALLED_FOLDERS_BESIDE: [(&str, &str); 2] =
     [("vendor", "go.mod composer.json Gemfile Cargo.toml"), ("deps", "mix.exs")];
@@ -37,8 +37,11 @@ const COMPILED_FROM: [(&str, &str); 6] = [
     (".css.map", ".scss .sass .less"),
     (".d", ".c .cc .cpp .o"),
 ];
-/// Databases, keys and the state of infrastructure, which no build makes.
-const DATA_EXTENSIONS: &str = "db db-wal sqlite sqlite3 sqlite-wal duckdb rdb tfstate key env";
+/// Databases, keys, trained models and the state of infrastructure, which no build makes.
+const DATA_EXTENSIONS: &str =
+    "db db-wal sqlite sqlite3 sqlite-wal duckdb rdb dump bak tfstate key env ckpt pt pth safetensors";
+/// How SQLite's files begin.
+const DATABASE_MAGIC: [u8; 4] = *b"SQLi";
 /// How ELF and Mach-O programs begin.
 const PROGRAM_MAGIC: [[u8; 4]; 2] = [*b"\x7fELF", [0xcf, 0xfa, 0xed, 0xfe]];
 
@@ -79,7 +82,11 @@ pub fn file(name: &str, within: Contents, beside: &[String], start: impl FnOnce(
     match within {
         Contents::Installed => true,
         _ if listed(MADE_FILES, name) || listed(MADE_EXTENSIONS, extension) => true,
-        Contents::Output => !listed(DATA_EXTENSIONS, extension) && !name.starts_with(".env"),
+        Contents::Output => {
+            let is_dump = name.contains(".sql") && (name.contains("dump") || name.contains("backup"));
+            let is_data = listed(DATA_EXTENSIONS, extension) || name.starts_with(".env") || is_dump;
+            !is_data && (!extension.is_empty() || start() != Some(DATABASE_MAGIC))
+        }
         Contents::Unknown => {
             COMPILED_FROM.iter().any(has_source) || start().is_some_and(|it| PROGRAM_MAGIC.contains(&it))
         }
@@ -122,6 +129,9 @@ mod tests {
         for (name, within, beside, is_made) in [
             ("dev.db", Unknown, "", false),
             ("dev.db", Output, "", false),
+            ("prod-dump.sql", Output, "", false),
+            ("model.ckpt", Output, "", false),
+            ("001_users.sql", Output, "", true),
             ("cache.db", Installed, "", true),
             (".env.local", Output, "", false),
             ("app.js", Output, "", true),
@@ -132,6 +142,7 @@ mod tests {
         ] {
             assert_eq!(file(name, within, &names(beside), || Some(*b"text")), is_made, "{name} in {within:?}");
         }
+        assert!(!file("x", Output, &[], || Some(*b"SQLi")));
         assert!(file("server", Unknown, &[], || Some(*b"\x7fELF")));
     }
 }

@@ -25,3 +25,9 @@ pub fn request(walk: &mut Walk, reading: &Reading) {
         walk.survey.deed(Class::Irreversible, "Asks a server to delete something");
     }
 }
+
+/// Notes the host of each operand such as `host:path`.
+pub fn remote_paths(walk: &mut Walk, reading: &Reading) {
+    let is_remote = |word: &&sayso_shell::Word| word.text.split_once(':').is_some_and(|(host, _)| !host.contains('/'));
+    reading.rest().iter().filter(is_remote).for_each(|word| walk.survey.address(word, true));
+}

@@ -1,5 +1,6 @@
 //! The programs whose effects no row can describe, because they depend on what an argument says.
 
+mod filters;
 mod gh;
 mod git;
 mod graphql;
@@ -22,6 +23,8 @@ use crate::command::Walk;
 pub struct Special {
     apply: fn(&mut Walk, &Reading),
     ceiling: Class,
+    /// It runs tasks, which may write what their arguments name.
+    pub runs_tasks: bool,
 }
 
 impl Special {
@@ -38,6 +41,10 @@ impl Special {
             "request" => (http::request, Class::Irreversible),
             "task" => (tasks::first, Class::Irreversible),
             "tasks" => (tasks::all, Class::Irreversible),
+            "task-flags" => (tasks::in_flags, Class::Irreversible),
+            "environment" => (filters::environment, Class::Read),
+            "printenv" => (filters::printenv, Class::Read),
+            "remote-paths" => (http::remote_paths, Class::Outside),
             "downloads" => (packages::downloaded_tool, Class::Read),
             "pip" => (packages::pip, Class::Outside),
             "patch" => (patches::apply, Class::Run),
@@ -46,7 +53,7 @@ impl Special {
             "unknown-folder" => (|walk, _| walk.run_in(&Word::unknown()), Class::Read),
             _ => return None,
         };
-        Some(Self { apply, ceiling })
+        Some(Self { apply, ceiling, runs_tasks: name.starts_with("task") })
     }
 
     pub fn apply(self, walk: &mut Walk, reading: &Reading) {

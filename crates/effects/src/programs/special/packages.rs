@@ -13,7 +13,9 @@ pub fn downloaded_tool(walk: &mut Walk, _: &Reading) {
     let inner = walk.script.calls.get(walk.at + 1).filter(|_| call.launches);
     let package = call.words.get(call.words.len().saturating_sub(call.launched_words)).map_or("", |word| &word.text);
     let is_known = inner.is_some_and(|inner| Program::named(&inner.program).map(|program| program.family) == own);
-    if !is_known || package.contains([':', '/']) {
+    // pnpm and yarn fetch nothing for `exec`.
+    let is_local = call.is("pnpm yarn") && !call.mentions("dlx");
+    if !is_local && !is_known || package.contains([':', '/']) {
         walk.survey.deed(Class::Run, format!("May download and run a package: {package}"));
     }
 }
@@ -29,7 +31,10 @@ pub fn pip(walk: &mut Walk, reading: &Reading) {
             !is_installed(&name.text) && name.text.contains("env/")
                 || sayso_shell::listed("uv poetry pdm pipenv", &name.text)
         });
-    if !is_local || reading.arguments.has("--user --system --break-system-packages --prefix --root") {
+    let has_other_python =
+        reading.arguments.values("--python -p").any(|python| python.text.starts_with(['/', '~', '$']));
+    if !is_local || has_other_python || reading.arguments.has("--user --system --break-system-packages --prefix --root")
+    {
         return walk.survey.deed(Class::Outside, "Changes Python's packages outside the project");
     }
     let mut packages = reading.rest().iter().chain(reading.arguments.values("-e --editable"));

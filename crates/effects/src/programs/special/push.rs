@@ -9,6 +9,7 @@ use crate::{Access, Target, command::Walk, repository::Repository};
 /// The flags with which a push moves nothing but the branches that it names.
 const PLAIN_FLAGS: &str = "--set-upstream -q --quiet -v --verbose --progress --no-progress --porcelain --atomic --verify \
     --no-verify --force --force-with-lease --force-if-includes";
+const DEPLOYING_REMOTES: &str = "heroku*|dokku*|prod*|staging*|deploy*|live|azure|pantheon|platform";
 const UNKNOWN_REFS: Target = Target::Branch { name: None, is_default: false };
 
 pub fn push(walk: &mut Walk, reading: &Reading) {
@@ -26,6 +27,9 @@ pub fn push(walk: &mut Walk, reading: &Reading) {
     }
     if reading.arguments.flags.iter().any(|flag| !listed(PLAIN_FLAGS, &flag.name)) {
         walk.survey.add(Class::Outside, UNKNOWN_REFS);
+    }
+    if crate::programs::fits(DEPLOYING_REMOTES, &remote.to_lowercase()) {
+        walk.survey.deed(Class::Outside, format!("Pushes to a remote that may deploy it: {remote}"));
     }
     let head = [Word::literal("HEAD")];
     let pushes_only_those = reading.arguments.has("--tags --all --branches --mirror");

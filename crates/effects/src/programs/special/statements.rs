@@ -8,12 +8,14 @@ use crate::{Access, command::Walk, is_loopback};
 
 const DESTRUCTIVE: [&str; 8] =
     ["drop ", ".drop", "truncate ", "delete from", ".deletemany", ".remove(", "flushall", "flushdb"];
+/// How many stages before a client are searched for its statements.
+const MAX_STAGES: usize = 8;
 const RUNS: &str = "Runs statements in a database: sqlite3";
 
 pub fn read(walk: &mut Walk, reading: &Reading) {
     let call = walk.current();
     let upstream = walk.script.calls.get(call.place.upstream.0..call.place.upstream.1).unwrap_or_default();
-    let calls = upstream.iter().chain([call]);
+    let calls = upstream.iter().rev().take(MAX_STAGES).chain([call]);
     let texts = calls.flat_map(|call| call.words.iter().chain(call.targets(Direction::Text)));
     let mut statements =
         texts.map(|word| word.text.to_ascii_lowercase().split_whitespace().collect::<Vec<_>>().join(" ") + " ");

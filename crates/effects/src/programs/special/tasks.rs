@@ -7,7 +7,7 @@ use super::super::Reading;
 use crate::{Sparing, Target, command::Walk};
 
 /// A task whose name starts with one of these builds, tests, lints or formats.
-const USUAL: &str = "build compile assemble package all test tests unit spec check typecheck type types tsc lint lints \
+const USUAL: &str = "build compile assemble package all test tests unit spec check typecheck type types tsc lint lints help \
     fmt format prettier eslint biome clippy vet mypy ruff pytest jest vitest rubocop spotless ktlint detekt checkstyle \
     coverage cover verify validate";
 /// So does one whose name ends with one of these, as `web:test` does.
@@ -15,12 +15,14 @@ const USUAL_ENDS: &str = "build test tests lint typecheck fmt format";
 /// A task is none of those if one of these stands anywhere in its name.
 const GRAVE: &str = "deploy publish release ship prod production staging live remote push upload sync install migrate \
     seed reset drop wipe destroy delete remove purge prune nuke";
-const DATABASES: &str = "db database schema migrate migration migrations ecto";
+const DATABASES: &str = "db database schema prisma migrate migration migrations ecto";
 const RESETS: &str = "reset drop wipe flush fresh purge truncate nuke";
 
 /// The first operand names the task, and the others are its own.
 pub fn first(walk: &mut Walk, reading: &Reading) {
-    let Some((name, rest)) = reading.rest().split_first() else { return };
+    let Some((name, rest)) = reading.rest().split_first() else {
+        return walk.survey.deed(Class::Run, "Runs the default task");
+    };
     task(walk, name);
     // mise starts another task after this word, for which no rule for the first may speak.
     if rest.iter().any(|word| word.text == ":::") {
@@ -30,11 +32,36 @@ pub fn first(walk: &mut Walk, reading: &Reading) {
 
 /// Every operand names a task, or sets a variable for them.
 pub fn all(walk: &mut Walk, reading: &Reading) {
-    let mut names = reading.rest().iter().filter(|word| word.text.parse::<u16>().is_err()).peekable();
+    let mut names =
+        reading.rest().iter().filter(|word| word.text.parse::<u16>().is_err() && !is_plain_setting(word)).peekable();
     if names.peek().is_none() {
         task(walk, &Word::literal("all"));
     }
     names.for_each(|name| task(walk, name));
+}
+
+/// The tasks are the values of a flag, as in `tox -e lint,py312`, and any operands after it.
+pub fn in_flags(walk: &mut Walk, reading: &Reading) {
+    let values = reading.arguments.values("-t --target --targets -e -s --session --sessions").chain(reading.rest());
+    let names = values.flat_map(|word| word.text.split(',').map(|name| word.with_text(name)));
+    // An environment that is named after a version of Python runs the tests.
+    let is_python = |name: &Word| {
+        name.text.strip_prefix("py").is_some_and(|rest| rest.chars().all(|next| next.is_ascii_digit() || next == '.'))
+    };
+    names.for_each(|name| task(walk, &if is_python(&name) { Word::literal("test") } else { name }));
+    walk.survey.deed(Class::Write, "");
+    walk.survey.works_here();
+}
+
+/// Says whether a word such as `V=1` only sets one of the project's own variables to a plain value.
+fn is_plain_setting(word: &Word) -> bool {
+    word.assignment().is_some_and(|(_, value)| {
+        let is_plain = word.is_literal() && value.chars().all(|next| next.is_alphanumeric() || "._-/".contains(next));
+        let is_grave = words_of(&word.text)
+            .iter()
+            .any(|word| listed(GRAVE, word) || listed("shell make makeflags makefiles", word));
+        is_plain && !is_grave && !value.starts_with('/') && !value.contains("../")
+    })
 }
 
 fn task(walk: &mut Walk, name: &Word) {
