@@ -83,9 +83,16 @@ fn heading(check: &Check) -> String {
     format!("{check}\n{}", check.url.as_deref().unwrap_or_default())
 }
 
-/// Each line starts with a bar and holds no `<`, so none can be or contain a mark.
+/// Each line starts with a bar and holds no `<`, so none can be or contain a mark. It holds no `@` either, since an
+/// agent would read the file that is named after one.
 fn quote(text: &str) -> String {
-    visible(text).replace('<', "‹").replace('\t', "    ").lines().map(|line| format!("| {line}\n")).collect()
+    visible(text)
+        .replace('<', "‹")
+        .replace('@', "＠")
+        .replace('\t', "    ")
+        .lines()
+        .map(|line| format!("| {line}\n"))
+        .collect()
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use sayso_protocol::Class;
 use sayso_shell::Word;
 
 use super::Walk;
-use crate::{Access, Sparing, Target, limits::MAX_PATH_BYTES};
+use crate::{Access, Sparing, Target, host_of, is_loopback, limits::MAX_PATH_BYTES};
 
 /// No file system takes a longer name.
 const MAX_NAME_BYTES: usize = 255;
@@ -18,9 +18,12 @@ impl Walk<'_, '_> {
         } else if let Some((scheme, _)) = text.split_once("://") {
             // A build or a test that is given an address fetches from there.
             let is_fetched = access == Access::WorkIn && sayso_shell::listed("http https git ssh git+https", scheme);
-            return if is_fetched {
-                self.survey.address(word, false)
-            };
+            let name = host_of(text);
+            if is_fetched && !name.as_deref().is_some_and(is_loopback) {
+                // A rule for the tool does not speak for that host.
+                self.survey.add_spared(Class::Outside, Target::Host { name, sends: false }, Sparing::ByTarget);
+            }
+            return;
         } else if text.contains('\n')
             || text.len() > MAX_PATH_BYTES
             || text.split('/').any(|name| name.len() > MAX_NAME_BYTES)
