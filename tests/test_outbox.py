@@ -104,3 +104,13 @@ def test_a_resume_that_fails_keeps_the_prompt_of_an_earlier_run(sayso, scribe):
     sayso("resume", "-d", scribe.id)
     (sayso.work / "go").touch()
     assert heard(sayso, "the prompt") == ["the prompt"]
+
+
+def test_a_message_hands_over_no_secret_and_no_denied_file_by_naming_it(sayso, scribe):
+    for name in (".env", "taxes.txt", "notes.txt"):
+        (sayso.work / name).touch()
+    sayso("rules", "add", "deny", "Read(taxes.txt)")
+    assert "is a secret" in sayso.refusal("send", scribe.id, "--queue", "is @.env right?")
+    assert "Read(taxes.txt)" in sayso.refusal("send", scribe.id, "see @./taxes.txt, please")
+    sayso("send", scribe.id, "--queue", "see @notes.txt and .env")
+    assert [message["text"] for message in scribe["queued"]] == ["see @notes.txt and .env"]

@@ -15,6 +15,7 @@ mod endpoint;
 mod held;
 mod hints;
 mod hooks;
+mod mentions;
 mod model;
 mod moves;
 mod note;
@@ -114,6 +115,10 @@ impl Gatekeeper for Gate {
 
     fn check_message(self: Arc<Self>, session: &Session) -> Result<(), Refusal> {
         self.hold_message_at_ceiling(session)
+    }
+
+    fn check_mentions(&self, session: &Session, text: &str) -> Result<(), Refusal> {
+        self.refuse_mentions(session, text)
     }
 
     fn is_at_ceiling(&self, session: &Session) -> bool {

@@ -28,6 +28,9 @@ pub trait Gatekeeper: Send + Sync {
     /// Refuses a message to a session whose budget is used up.
     fn check_message(self: Arc<Self>, session: &Session) -> Result<(), Refusal>;
 
+    /// Refuses a message that names, with `@`, a file which the agent may not read unasked.
+    fn check_mentions(&self, session: &Session, text: &str) -> Result<(), Refusal>;
+
     /// Says whether a session's budget is used up, and raises no card.
     fn is_at_ceiling(&self, session: &Session) -> bool;
 

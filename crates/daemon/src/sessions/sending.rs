@@ -46,6 +46,7 @@ impl Sessions {
     pub async fn edit_message(&self, session: &Session, id: &str, text: String) -> Result<(), Refusal> {
         let is_command = self.outbox.is_command(&session.id, id);
         check_text(&text, is_command)?;
+        self.gate.check_mentions(session, &text)?;
         self.supervisors.check_message(&session.id, &text, is_command).await?;
         self.outbox.await_attempt(&session.id, id).await;
         self.outbox.edit(&session.id, id, text).inspect(|()| self.explain_if_ended(&session.id))
@@ -66,6 +67,7 @@ impl Sessions {
     /// Refuses a new message that is known not to get through.
     async fn admit(&self, session: &Session, letter: &Letter) -> Result<(), Refusal> {
         check_text(&letter.text, letter.is_command)?;
+        self.gate.check_mentions(session, &letter.text)?;
         match (session.state.has_ended(), letter.kind) {
             (true, LetterKind::Queued) if session.agent.is_some() => Ok(()),
             (true, _) => Err(Refusal::not_running()),
