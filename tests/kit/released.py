@@ -25,7 +25,8 @@ def build() -> None:
         subprocess.run(["tar", "-x"], input=archive, cwd=source, check=True)
         # Only sayso's own crates get another profile. So they overwrite nothing, and no dependency is built again.
         crates = ["sayso", *(f"sayso-{it.name}" for it in Path(source, "crates").iterdir() if it.name != "sayso")]
-        profile = [f"--config=profile.dev.package.{crate}.debug=0" for crate in crates]
+        settings = ("debug=0", "codegen-units=128")
+        profile = [f"--config=profile.dev.package.{crate}.{setting}" for crate in crates for setting in settings]
         subprocess.run(["cargo", "build", "-q", "--locked", f"--target-dir={target}", *profile], cwd=source, check=True)
     FOLDER.mkdir(parents=True, exist_ok=True)
     for program in PROGRAMS:
