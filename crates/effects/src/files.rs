@@ -95,7 +95,9 @@ impl<'a> Files<'a> {
 
     /// Says whether a folder holds too much to be a project.
     pub fn is_too_broad(&self, folder: &Path) -> bool {
-        folder.parent().is_none() || self.disk.landmarks().home.as_ref().is_some_and(|home| home.starts_with(folder))
+        folder.parent().is_none()
+            || self.disk.landmarks().temporary.iter().any(|it| it == folder)
+            || self.disk.landmarks().home.as_ref().is_some_and(|home| home.starts_with(folder))
     }
 
     pub fn names_in(&mut self, folder: &Path) -> Rc<[OsString]> {
