@@ -205,12 +205,25 @@ impl Handover {
         let has_exited =
             matches!(terminal.end(), Some(TerminalEnd::Exited(_))) && self.attempt.holder == terminal.holder();
         let is_out = matches!(self.stage, Stage::Out) && self.submits > 0 && !self.is_unread;
-        match agent.receipt(&self.attempt.message, &self.attempt.mark).await {
+        match self.receipt(agent, terminal).await {
             Receipt::Taken => Progress::Taken,
             Receipt::NotKept if has_exited && is_out => Progress::Taken,
             Receipt::Missing | Receipt::Lost if has_exited && !self.attempt.message.is_command => not_sent,
             _ => Progress::Underway,
         }
+    }
+
+    /// Asks the agent's record. Some know a message only by some of its words, and so can take an earlier one for it.
+    /// They are not believed of a text that nobody has submitted, unless it has left the box by itself.
+    async fn receipt(&self, agent: &mut dyn Messaging, terminal: &Terminal) -> Receipt {
+        let receipt = agent.receipt(&self.attempt.message, &self.attempt.mark).await;
+        let screen = terminal.seen().screen.clone();
+        let is_unsubmitted = self.attempt.route == Route::Typed
+            && matches!(self.stage, Stage::Out | Stage::Cleared)
+            && self.submits == 0
+            && screen.last_answer_key_ms == self.attempt.desk_key_ms
+            && (self.is_unread || self.clearings > 0 || !matches!(agent.input_box(&screen), InputBox::Empty(_)));
+        if is_unsubmitted && receipt == Receipt::Taken { Receipt::Missing } else { receipt }
     }
 
     async fn begin(
@@ -266,7 +279,6 @@ impl Handover {
             return self.follow_outlived(agent, terminal).await;
         }
         match (self.attempt.route, agent.receipt(&self.attempt.message, &self.attempt.mark).await) {
-            (_, Receipt::Taken) => return Ok(Progress::Taken),
             (Route::Native, Receipt::NotKept) => return Ok(Progress::InDoubt("the daemon stopped as it was sent")),
             (Route::Native, _) => self.submits = 1,
             _ if !terminal.was_written(&self.write_id(0)).await? => {
@@ -304,7 +316,15 @@ impl Handover {
     }
 
     async fn follow(&mut self, agent: &mut dyn Messaging, terminal: &Terminal) -> Result<Progress, Refusal> {
-        let mut receipt = agent.receipt(&self.attempt.message, &self.attempt.mark).await;
+        // A paste that the agent has yet to read is not dropped, however long the box stays empty.
+        if (self.attempt.route, self.submits, self.clearings) == (Route::Typed, 0, 0) {
+            let is_unread = terminal.screen().await?.input_waits;
+            if is_unread || self.is_unread {
+                self.since = Instant::now();
+            }
+            self.is_unread = is_unread;
+        }
+        let mut receipt = self.receipt(agent, terminal).await;
         // A program with neither an input box nor a record has the message once it has read it.
         if (self.attempt.route, receipt) == (Route::Line, Receipt::NotKept) {
             if self.is_unread && self.since.elapsed() < UNREAD_RECHECK {
@@ -354,6 +374,7 @@ impl Handover {
     fn follow_unsubmitted(&self, shown: &InputBox, screen: &Screen) -> Progress {
         let is_untouched = screen.last_answer_key_ms == self.attempt.desk_key_ms;
         match shown {
+            InputBox::Empty(_) if self.is_unread => Progress::Held,
             InputBox::Empty(_) if self.since.elapsed() < PASTE_SHOWS_WITHIN => Progress::Underway,
             InputBox::Empty(_) if is_untouched => Progress::Returned("it dropped the paste"),
             InputBox::Empty(_) => Progress::InDoubt(DESK_TYPED),

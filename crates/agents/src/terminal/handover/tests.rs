@@ -25,12 +25,16 @@ struct World {
     has_dialog: bool,
     keys_to_dialog: String,
     desk_key_ms: Option<u64>,
+    /// The agent has yet to read the paste.
+    is_stalled: bool,
 }
 
 impl World {
     fn screen(&self) -> Screen {
-        let row = if self.has_dialog { "Allow?".into() } else { format!(">{}", self.input) };
-        Screen { rows: vec![row], last_answer_key_ms: self.desk_key_ms, ..Screen::default() }
+        let input_waits = self.is_stalled && !self.input.is_empty();
+        let shown = if input_waits { "" } else { &self.input };
+        let row = if self.has_dialog { "Allow?".into() } else { format!(">{shown}") };
+        Screen { rows: vec![row], input_waits, last_answer_key_ms: self.desk_key_ms, ..Screen::default() }
     }
 
     fn press(&mut self, keys: &str) {
@@ -191,4 +195,32 @@ async fn no_key_goes_to_a_dialog_that_opens_over_the_message_or_to_a_box_that_th
         let kept = (Progress::InDoubt(DESK_TYPED), (0, "hello, and".into()));
         assert_eq!(end, if desk_types { kept } else { (Progress::Taken, (1, String::new())) });
     }
+}
+
+#[tokio::test]
+async fn an_earlier_message_that_is_recorded_late_is_no_receipt_for_one_that_was_never_submitted() {
+    let (mut agent, terminal, handover) = prepared(World::default()).await;
+    agent.world().record.push("hello".into());
+    let end = finish(&mut Handover::recall(handover.attempt), &mut agent, &terminal).await;
+    assert_eq!(end, Progress::NotSent(Hindrance::Other("the daemon stopped")));
+
+    let (mut agent, terminal, mut handover) = prepared(World { opens_dialog: true, ..World::default() }).await;
+    agent.world().record.push("hello".into());
+    assert_eq!(finish(&mut handover, &mut agent, &terminal).await, Progress::Underway);
+    agent.world().has_dialog = false;
+    assert_eq!(finish(&mut handover, &mut agent, &terminal).await, Progress::Taken);
+    assert_eq!(left(&agent), (2, String::new()));
+}
+
+#[tokio::test]
+async fn a_paste_that_is_read_late_is_not_left_in_the_box() {
+    let (mut agent, terminal, mut handover) = prepared(World { opens_dialog: true, ..World::default() }).await;
+    handover.advance(&mut agent, &terminal).await;
+    agent.world().has_dialog = false;
+    agent.world().is_stalled = true;
+    handover.since -= PASTE_SHOWS_WITHIN;
+    assert_eq!(finish(&mut handover, &mut agent, &terminal).await, Progress::Held);
+    agent.world().is_stalled = false;
+    assert_eq!(finish(&mut handover, &mut agent, &terminal).await, Progress::Taken);
+    assert_eq!(left(&agent), (1, String::new()));
 }
