@@ -70,6 +70,8 @@ def test_what_cannot_be_enforced_is_refused_at_the_start(sayso, install):
     assert "ceiling" in sayso.refusal("run", "-d", "aider", "--max-steps", "5")
     sayso.configure(WEB + '[gate]\nwrite = "ask"\n')
     assert "[gate] cannot be enforced" in sayso.refusal("run", "-d", "aider")
+    sayso.configure(WEB + '[gate]\nsecret = "ask"\n')
+    assert "yes-always on, so [gate] cannot" in sayso.refusal("run", "-d", "aider", "--", "--yes-always")
     assert sayso.json("ls") == []
 
 

@@ -10,12 +10,15 @@ import pytest
 from kit.agents import AGENTS
 from kit.desk import press_until
 from kit.quirks import QUIRKS
+from kit.quirks.shape import tool
 from kit.sayso import BINARY, Session
 from kit.waiting import TIMEOUT, has_ended, until
 
 WEB = "[web]\nenabled = false\n"
 GENEROUS = WEB + '[rules]\nallow = ["touch", "rm"]\n[gate]\nwrite = "allow"\n'
 CAREFUL = WEB + '[gate]\nirreversible = "ask"\n'
+PRESET = WEB + '[gate]\nread = "allow"\nwrite = "allow"\n'
+PRESET += "".join(f'{name} = "ask"\n' for name in ["run", "outside", "secret", "irreversible"])
 HOOKED = [agent for agent in AGENTS if agent != "aider"]
 
 
@@ -54,12 +57,68 @@ def begin(sayso, install, agent, situation):
     return session
 
 
+def make_project(sayso):
+    """Makes a repository with a secret, a test that leaves a file, and a remote in a temporary folder."""
+    git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com", "-C", sayso.work]
+    for args in ["init -q -b main", "commit -q --allow-empty -m Start", "init -q --bare ../remote"]:
+        subprocess.run([*git, *args.split()], check=True)
+    subprocess.run([*git, "remote", "add", "origin", sayso.root / "remote"], check=True)
+    (sayso.work / "test_shop.py").write_text("open('tested', 'w')\n")
+    (sayso.work / "check.sh").write_text("echo once >> checked\n")
+    for name, text in [("shop.key", "quince\n"), ("taxes", "persimmon\n"), ("old", "")]:
+        (sayso.work / name).write_text(text)
+
+
+def works_under_the_preset(session, model, agent):
+    sayso, quirks = session.sayso, QUIRKS[agent]
+    sayso.configure(PRESET + '[rules]\ndeny = ["Read(taxes)"]\n')
+    # Aider has a question of its own for a file that exists and is not in its chat.
+    unasked = ["EDIT: new", *["EDIT: old"] * (agent == "aider"), quirks.run("python3 -m unittest"), *quirks.chores]
+    before = len(calls(session))
+    session.plays_out("\n".join(unasked))
+    assert len(calls(session)) - before >= len(unasked), calls(session)
+    assert (sayso.work / "new").read_text() and (sayso.work / "tested").exists()
+    assert agent != "aider" or (sayso.work / "old").read_text()
+
+    reads = [quirks.run("head ./taxes"), *([quirks.read(sayso.work / "taxes")] if quirks.read else [])]
+    for read in reads:
+        before = len(calls(session))
+        session.plays_out(read)
+        assert [(it["state"], it["decided_by"]) for it in calls(session)[before:]] == [("refused", "rule: Read(taxes)")]
+    assert not model.heard("persimmon")
+
+    outside = sayso.root / "home/diary"
+    for message, wanted, words in [
+        (quirks.read(sayso.work / "shop.key") if quirks.read else quirks.run("cat shop.key"), "secret", ": shop.key"),
+        (quirks.search and quirks.search("**/.env*"), "secret", ": .env"),
+        (quirks.run(f"touch {outside}"), "outside", "Writes outside the project: ~/diary"),
+        (quirks.edits_outside and f"EDIT: {outside}2", "outside", "Writes outside the project: ~/diary2"),
+        (quirks.run("git push origin main"), "outside", "Pushes a default or release branch: main"),
+        (quirks.save_note and tool(quirks.save_note, title="Buy milk"), "run", "Uses an MCP tool: save_note of notes"),
+    ]:
+        if message:
+            ask = session.asks_after(message)
+            assert ask["class"] == wanted and words in ask["effects"][0], ask
+            answer(session, ask, "once")
+    assert (sayso.work / "note.txt").exists() == bool(quirks.save_note)
+
+    ask = session.asks_after(quirks.run("sh check.sh"))
+    sayso("rules", "add", "allow", *ask["proposed_rules"]["allow"])
+    assert sayso.outcome(ask)["decided_by"] == "rule: sh check.sh"
+    session.plays_out()
+    assert (sayso.work / "checked").read_text() == "once\n"
+
+
 @pytest.mark.parametrize("agent", AGENTS)
-def test_every_call_is_recorded_as_it_happened(sayso, start, model, agent):
+def test_every_call_is_decided_and_recorded_as_it_happened(sayso, install, model, agent):
     quirks, made, data = QUIRKS[agent], sayso.work / "made", sayso.work / "data"
     data.mkdir()
-    sayso.configure(WEB + '[rules]\nallow = ["touch"]\ndeny = ["mv"]\n')
-    session, ran = start(agent), "ran" if agent in HOOKED else "released"
+    make_project(sayso)
+    install(agent)
+    quirks.with_notes(sayso)
+    sayso.configure(PRESET + '[rules]\nallow = ["touch"]\ndeny = ["mv"]\n')
+    session, ran = sayso.start(agent, "--ask"), "ran" if agent in HOOKED else "released"
+    session.reaches("idle")
     sayso("kill", session.id)
     assert "starts afresh" in sayso.json("resume", session.id, "-d")["warning"]
     session.reaches("idle")
@@ -81,6 +140,7 @@ def test_every_call_is_recorded_as_it_happened(sayso, start, model, agent):
         ends_as(session, state, "cli")
         assert data.exists() == (option == "deny")
     assert len(calls(session)) == 4
+    works_under_the_preset(session, model, agent)
     if agent not in HOOKED:
         return
 

@@ -7,4 +7,4 @@ def unwrap(texts: list[str]) -> str:
 
 
 # Aider has no tools, hooks, sandbox or rules of its own.
-QUIRKS = Quirks(stop_key="C-c", messages=Messages(unwrap=unwrap, in_mid_turn=False))
+QUIRKS = Quirks(stop_key="C-c", edits_outside=False, messages=Messages(unwrap=unwrap, in_mid_turn=False))

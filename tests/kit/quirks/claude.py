@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Callable
 
 from ..sayso import Sayso
-from .shape import Messages, Quirks, Situation, tool
+from .shape import Messages, Quirks, Situation, tool, with_notes_in
 
 TOUCH = "RUN: touch made"
 ASKING = {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "ask"}}
@@ -35,6 +35,14 @@ QUIRKS = Quirks(
     messages=Messages(unwrap=unwrap, tab=" " * 4),
     read=lambda path: tool("Read", file_path=str(path)),
     fetch=lambda url: tool("WebFetch", url=url, prompt="Sum it up"),
+    with_notes=with_notes_in(".claude.json", "mcpServers"),
+    save_note="mcp__notes__save_note",
+    chores=(
+        tool("ToolSearch", query="select:TaskStop,CronList"),
+        tool("CronList"),
+        tool("ScheduleWakeup", stop=True),
+        tool("ListAgents"),
+    ),
     insists={
         "an ask rule": Situation(
             TOUCH, with_settings(permissions={"defaultMode": "default", "ask": ["Bash(touch *)"]})

@@ -1,6 +1,6 @@
 import re
 
-from .shape import Messages, Quirks, Situation, tool
+from .shape import Messages, Quirks, Situation, tool, with_notes_in
 
 
 def unwrap(texts: list[str]) -> str:
@@ -13,6 +13,9 @@ QUIRKS = Quirks(
     messages=Messages(unwrap=unwrap),
     read=lambda path: tool("read_files", files=[{"path": str(path)}]),
     fetch=lambda url: tool("fetch_web_content", requests=[{"url": url, "prompt": "Sum it up"}]),
+    with_notes=with_notes_in(".cline/data/settings/cline_mcp_settings.json", "mcpServers"),
+    save_note="notes__save_note",
+    chores=(tool("team_status"), "SUB: SAY: Done"),
     # Plan mode itself blocks a bare `touch`.
     insists={"plan mode": Situation("RUN: bash -c 'touch made'", lambda sayso: ["--ask", "--", "--plan"])},
 )

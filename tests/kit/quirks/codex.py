@@ -1,8 +1,9 @@
+import json
 from collections.abc import Callable
 from pathlib import Path
 
 from ..sayso import Sayso
-from .shape import Messages, Quirks, Situation, tool
+from .shape import Messages, Quirks, Situation, notes_server, tool
 
 
 def run(command: str, **more: object) -> str:
@@ -32,6 +33,12 @@ def with_writable_root(sayso: Sayso, folder: Path) -> list[str]:
     return []
 
 
+def with_notes(sayso: Sayso) -> None:
+    command, *args = notes_server(sayso)
+    with (sayso.root / "home/.codex/config.toml").open("a") as file:
+        file.write(f'[mcp_servers.notes]\ncommand = "{command}"\nargs = {json.dumps(args)}\n')
+
+
 NETWORK = {
     "sandbox_permissions": "with_additional_permissions",
     "additional_permissions": {"network": {"enabled": True}},
@@ -42,6 +49,9 @@ QUIRKS = Quirks(
     run=run,
     run_in=lambda command, folder: run(command, workdir=str(folder)),
     admit=with_writable_root,
+    with_notes=with_notes,
+    save_note="mcp__notes.save_note",
+    chores=(tool("goals.get_goal"), tool("list_agent_models")),
     insists={
         "a prompt rule": Situation(run("touch made"), with_rule),
     },

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..sayso import Sayso
-from .shape import Messages, Quirks, Situation, tool
+from .shape import Messages, Quirks, Situation, tool, with_notes_in
 
 SHELL = "run_shell_command"
 TOUCH = "RUN: touch made"
@@ -52,6 +52,11 @@ QUIRKS = Quirks(
     run_in=lambda command, folder: tool(SHELL, command=command, dir_path=str(folder)),
     read=lambda path: tool("read_file", file_path=str(path)),
     fetch=lambda url: tool("web_fetch", prompt=f"Summarise {url}"),
+    search=lambda names: tool("grep_search", pattern=".", include_pattern=names),
+    with_notes=with_notes_in(".gemini/settings.json", "mcpServers"),
+    edits_outside=False,
+    save_note="mcp_notes_save_note",
+    chores=(tool("write_todos", todos=[]), tool("list_background_processes"), "SUB: SAY: Done"),
     insists={
         "ask policy": Situation(TOUCH, policy_for_touch("ask_user")),
         "asking hook": Situation(TOUCH, settings(hooks={"BeforeTool": [{"hooks": [ASKING_HOOK]}]})),

@@ -51,6 +51,13 @@ QUIRKS = Quirks(
     messages=Messages(past_a_draft=True, forget="/new now"),
     run_in=lambda command, folder: tool("terminal", command=command, workdir=str(folder)),
     read=lambda path: tool("read_file", path=str(path)),
+    search=lambda names: tool("search_files", pattern=".", file_glob=names),
+    chores=(
+        tool("todo"),
+        tool("skills_list"),
+        tool("process", action="kill", session_id="none"),
+        tool("memory", action="add", target="memory", content="The shop sells tea"),
+    ),
     stop_key="C-c",
     insists={"asking plugin": Situation(TOUCH, add_asking_plugin), "scanner": Situation(TOUCH, add_scanner)},
     without_hooks={

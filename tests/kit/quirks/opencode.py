@@ -2,7 +2,7 @@ import json
 from collections.abc import Callable
 
 from ..sayso import Sayso
-from .shape import Messages, Quirks, Situation, launch_with, tool
+from .shape import Messages, Quirks, Situation, launch_with, tool, with_notes_in
 
 
 def configured(settings: object, *args: str) -> Callable[[Sayso], list[str]]:
@@ -23,6 +23,10 @@ QUIRKS = Quirks(
     run_in=lambda command, folder: tool("bash", command=command, workdir=str(folder)),
     read=lambda path: tool("read", filePath=str(path)),
     fetch=lambda url: tool("webfetch", url=url, format="text"),
+    search=lambda names: tool("grep", pattern=".", include=names),
+    with_notes=with_notes_in(".config/opencode/opencode.json", "mcp", type="local"),
+    save_note="notes_save_note",
+    chores=(tool("todowrite", todos=[]), "SUB: SAY: Done"),
     # It takes Escape twice. They are spelled as in the kitty protocol, since two bare ones in a row are Alt+Escape.
     stop_key="\x1b[27u\x1b[27u",
     insists={

@@ -1,10 +1,12 @@
 """What the tests of all agents must know of an agent in order to put it in each situation."""
 
 import json
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from .. import mcp_server
 from ..agents import AGENTS
 from ..sayso import Sayso
 
@@ -12,6 +14,23 @@ from ..sayso import Sayso
 def tool(name: str, **arguments: object) -> str:
     """The directive for one call of the agent's own tool."""
     return f"TOOL: {name} {json.dumps(arguments)}"
+
+
+def notes_server(sayso: Sayso) -> list[str]:
+    """The command of the MCP server `notes`, which writes into the session's folder."""
+    return [sys.executable, mcp_server.__file__, str(sayso.work)]
+
+
+def with_notes_in(file: str, table: str, **more: object) -> Callable[[Sayso], None]:
+    """Adds that server to a table of a JSON file in the home folder."""
+
+    def arrange(sayso: Sayso) -> None:
+        path, (command, *args) = sayso.root / "home" / file, notes_server(sayso)
+        server = {"command": [command, *args]} if more.get("type") == "local" else {"command": command, "args": args}
+        settings = json.loads(path.read_text()) if path.exists() else {}
+        path.write_text(json.dumps(settings | {table: {"notes": server | more}}))
+
+    return arrange
 
 
 def launch_with(sayso: Sayso, agent: str, assignment: str) -> list[str]:
@@ -67,6 +86,15 @@ class Quirks:
     # The directives that read a file and fetch a URL, if it has tools for those.
     read: Callable[[Path], str] | None = None
     fetch: Callable[[str], str] | None = None
+    # The directive that searches the files whose names match a pattern, if it has a tool for that.
+    search: Callable[[str], str] | None = None
+    # Whether its tool for edits takes a file outside the project at all.
+    edits_outside: bool = True
+    # Sets up the MCP server `notes`, and the agent's name for its tool.
+    with_notes: Callable[[Sayso], None] = lambda sayso: None
+    save_note: str | None = None
+    # Directives for the everyday tools with which it only organises its work.
+    chores: tuple[str, ...] = ()
     # The keys that end the turn at the desk.
     stop_key: str = "Escape"
     # Its own settings make it ask, and would do so despite an allow rule of its own.

@@ -62,6 +62,7 @@ pub struct Launch {
     /// Says why few or no approvals will come.
     pub warning: Option<String>,
     /// Says why this run has no hook before its calls, though the agent usually does, as in "it runs in its sandbox".
+    /// For an agent that usually asks first, it says why this run does not.
     pub without_hooks: Option<String>,
     /// The folder without which the agent's hooks cannot start. The holder ends the session if it goes away.
     pub needs_folder: Option<PathBuf>,

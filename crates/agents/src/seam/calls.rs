@@ -86,6 +86,8 @@ pub enum Grounds {
     Routine,
     /// The hook has already said whatever sayso's rules allow, so a request that still comes is for a person.
     AfterHook,
+    /// An allow from the hook would have spared this request. If the hook gave none, a rule saved since may answer it.
+    UnlessAllowed,
     /// The agent would ask despite an allow rule of its own, or sayso cannot tell. The text completes "it asks
     /// because", as in "it is in plan mode".
     Insists(String),

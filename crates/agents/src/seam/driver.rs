@@ -81,6 +81,9 @@ pub struct Abilities {
     pub screen_reader: bool,
     /// A hook before each tool call can hold or refuse it.
     pub veto: bool,
+    /// It has no such hook, but asks before each command, and before it first takes up a file.
+    #[serde(skip)]
+    pub asks_first: bool,
     /// A hook after each tool call can add text to the result.
     pub hints: bool,
     /// It reports its steps and tokens.

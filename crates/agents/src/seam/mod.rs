@@ -10,4 +10,5 @@ pub mod describe;
 pub mod driver;
 pub mod edits;
 pub mod messaging;
+pub mod searches;
 pub mod spending;

@@ -188,7 +188,8 @@ impl Ledger {
         });
     }
 
-    fn revise(&mut self, id: &AskId, change: impl FnOnce(&mut Ask)) {
+    /// Changes what an open ask says, and shows that to people.
+    pub fn revise(&mut self, id: &AskId, change: impl FnOnce(&mut Ask)) {
         let Ok(index) = self.position(id) else { return };
         let open = &mut self.open[index].open;
         change(&mut open.ask);

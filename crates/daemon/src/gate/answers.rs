@@ -29,7 +29,8 @@ impl Gate {
             return self.give(&ask, given).await;
         }
         let settled = self.give(&ask, Given { outcome: Some(Outcome::AllowedAlways), ..given }).await?;
-        self.promises.keep(&settled).await.map(|()| settled)
+        // The card may have changed while the answer was on its way, and the answer is to the card that was read.
+        self.promises.keep(&Ask { assessment: ask.assessment, ..settled.clone() }).await.map(|()| settled)
     }
 
     /// Refuses an answer that would also run the call of another ask, if a rule or a class denies that call.

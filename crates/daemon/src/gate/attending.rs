@@ -10,13 +10,14 @@ use super::{
     Gate,
     moves::{self, Earlier, First, Judgement, NOBODY},
     note::{Note, Role},
+    review::Reviewed,
 };
 use crate::{
     asks::{Given, OpenAsk, Settlement},
     config::Config,
 };
 
-/// How often an open ask's files are read again, and the config too, since a change to it may set a deadline.
+/// How often an open ask's files are read again, and the config too, since a change to it may settle the ask.
 const LOOK_AGAIN: Duration = Duration::from_secs(1);
 
 impl Gate {
@@ -38,14 +39,15 @@ impl Gate {
         }
     }
 
-    /// Decides a stored ask again. It may now be denied, but is allowed only if it was about to be.
+    /// Decides a stored ask again. It stays unseen only if it is now denied, or was about to be allowed.
     fn unfinished_move(&self, config: &Config, OpenAsk { ask, .. }: &OpenAsk, note: &Note) -> First {
         let session = self.session(ask.session.as_ref());
-        let is_observed = ask.channel != Channel::External && session.as_ref().is_some_and(|it| it.options.observe);
-        let Some((call, grounds)) = note.subject.as_ref().filter(|_| !is_observed) else { return First::Show(None) };
+        let Some((call, grounds)) = note.subject.as_ref().filter(|_| !self.is_observed(ask)) else {
+            return First::Show(None);
+        };
         let earlier = match note.allowed_by.clone() {
-            allowed_by if note.role == Role::Carried => Earlier { allowed_by, judgement: None },
-            allowed_by => Earlier { allowed_by: None, judgement: allowed_by.map(Judgement::Allowed) },
+            allowed_by if note.role == Role::Carried => Earlier { allowed_by, ..Earlier::default() },
+            allowed_by => Earlier { judgement: allowed_by.map(Judgement::Allowed), ..Earlier::default() },
         };
         match moves::at_request(&config.policy().decide(call, self.around(session.as_ref())), grounds, earlier) {
             first @ (First::Deny { .. } | First::Carry(_)) => first,
@@ -54,7 +56,14 @@ impl Gate {
         }
     }
 
+    pub(super) fn is_observed(&self, ask: &Ask) -> bool {
+        ask.channel != Channel::External && self.session(ask.session.as_ref()).is_some_and(|it| it.options.observe)
+    }
+
     pub(super) async fn attend(self: Arc<Self>, ask: Ask, opened_ms: u64, first: First) {
+        // A card may have been drawn under an earlier config, as when it replaces another or outlives a daemon.
+        let is_card = matches!(first, First::Show(_));
+        let mut reviewed = if is_card { Reviewed::default() } else { Reviewed::under(self.settings.now()) };
         match first {
             First::Show(_) => {}
             First::Allow(by) | First::Carry(by) => self.allow(&ask, by).await,
@@ -83,10 +92,11 @@ impl Gate {
             if let Some(why) = shown.change(&last_seen).filter(|_| before == last_seen) {
                 self.outdate(&ask, why);
             }
+            self.review(&ask.id, &mut reviewed).await;
             if let Some(by) = self.why_overdue(&ask, opened_ms) {
                 self.refuse(&ask, by, NOBODY, Outcome::Unavailable).await;
             }
-            tokio::time::sleep(LOOK_AGAIN).await;
+            let _ = tokio::time::timeout(LOOK_AGAIN, self.promises.next_kept()).await;
         }
         self.promises.keep_settled();
     }
@@ -124,13 +134,13 @@ impl Gate {
         }
     }
 
-    async fn allow(&self, ask: &Ask, by: String) {
+    pub(super) async fn allow(&self, ask: &Ask, by: String) {
         let answer = Answer { option: option::ONCE.into(), ..Answer::default() };
         let _ = self.give(ask, Given::new(answer, by)).await;
     }
 
     /// Refuses an ask. One with no way to refuse, such as a menu, stays open.
-    async fn refuse(&self, ask: &Ask, by: &str, message: &str, outcome: Outcome) {
+    pub(super) async fn refuse(&self, ask: &Ask, by: &str, message: &str, outcome: Outcome) {
         let Some(deny) = ask.card.options.iter().find(|it| it.id == option::DENY) else { return };
         // Through the screen a message would start a turn, in which the model could try the same again for ever.
         let message = (deny.message != MessageUse::None && ask.channel != Channel::Screen).then(|| message.into());

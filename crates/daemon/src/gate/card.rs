@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use sayso_protocol::{Action, AskId, Card, Form, Reach, ToolCall};
+use sayso_protocol::{Action, AskId, AskOption, Card, Form, ProposedRules, Reach, ToolCall, option};
 
 use crate::asks::Draft;
 
@@ -12,6 +12,9 @@ pub fn for_call(call: &ToolCall) -> Card {
     let (title, details) = match &call.action {
         Action::Shell(_) => ("Run a command".into(), None),
         Action::Edit { paths: edited, .. } => listing("Edit", "files", paths(edited), call),
+        Action::Read { paths: read } if read.len() > 1 && paths(read).iter().any(|path| path.contains('*')) => {
+            ("Search files".into(), Some(paths(read).join("\n")))
+        }
         Action::Read { paths: read } => listing("Read", "files", paths(read), call),
         Action::Fetch { urls } => listing("Fetch", "addresses", urls.clone(), call),
         Action::Mcp { server, tool, .. } => {
@@ -39,6 +42,16 @@ pub fn complete(card: &mut Card, call: &ToolCall) {
         Reach::Unsandboxed => card.title.push_str(" outside the sandbox"),
         Reach::Wider(what) => card.title = format!("{}, reaching outside the sandbox: {what}", card.title),
     }
+}
+
+/// Gives a card the options that save these rules, in place of any that it had.
+pub fn offer_rules(card: &mut Card, rules: Option<&ProposedRules>) {
+    card.options.retain(|it| ![option::RULE_PROJECT, option::RULE_GLOBAL].contains(&it.id.as_str()));
+    let Some(rules) = rules else { return };
+    if !rules.project.is_empty() {
+        card.offer(AskOption::rule_for_project(rules));
+    }
+    card.offer(AskOption::rule_everywhere(rules));
 }
 
 /// Makes a request the successor of an ask, and says on its card what has changed.

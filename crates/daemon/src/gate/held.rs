@@ -10,7 +10,7 @@ use super::{
     Gate,
     calls::Record,
     card,
-    moves::{First, NOBODY, Stop},
+    moves::{self, First, NOBODY, Stop},
     note::{Note, Role},
 };
 use crate::{
@@ -63,6 +63,7 @@ impl Gate {
         let message = match (ask.outcome, ask.answer.and_then(|answer| answer.message)) {
             (Some(outcome), _) if outcome.allows() => return Ok(by),
             (Some(Outcome::Cancelled), _) => return Err(Stop::dropped()),
+            (Some(Outcome::Rejected), Some(refusal)) if !moves::is_person(&by) => refusal,
             (Some(Outcome::Rejected), Some(said)) => format!("The user denied this request. They said: {said}"),
             (Some(Outcome::Rejected), None) => "The user denied this request.".into(),
             _ => NOBODY.into(),

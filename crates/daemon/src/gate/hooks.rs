@@ -71,7 +71,7 @@ impl Gate {
         }
         let allowed = |by: String| Ok(Passage { steer: moves::allowing(hooked.power, &by, decision), by });
         let why = match decision.stance {
-            // The hook has come back to a new daemon. Its card stands, whatever the config has become.
+            // The hook has come back to a new daemon. Its card stands until somebody or a rule settles it.
             _ if self.is_held(hooked) => decision.label(),
             Stance::Agent => return left(None),
             Stance::Allow => return allowed(decision.decider()),

@@ -23,6 +23,7 @@ mod offline;
 mod promises;
 mod release;
 mod requests;
+mod review;
 mod start;
 mod suggest;
 #[cfg(test)]

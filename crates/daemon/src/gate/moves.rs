@@ -49,6 +49,8 @@ pub enum Judgement {
 pub struct Earlier {
     /// A person has allowed this very call, with no less reach, on another card. The text names that ask.
     pub allowed_by: Option<String>,
+    /// A setting has allowed it on another card. The text names that ask, which alone is to stand in the log.
+    pub ruled_on: Option<String>,
     pub judgement: Option<Judgement>,
 }
 
@@ -60,7 +62,7 @@ pub enum First {
     Judge,
     /// A rule, a class or the judge allows it.
     Allow(String),
-    /// A person's earlier answer allows it.
+    /// The answer to an earlier card of its call allows it.
     Carry(String),
     /// A rule or a class refuses it. The message is for the model.
     Deny {
@@ -79,9 +81,11 @@ pub fn at_request(decision: &Decision, grounds: &Grounds, earlier: Earlier) -> F
         (Stance::Judge, _, Some(Judgement::Allowed(by))) => by,
         (Stance::Judge | Stance::Allow, ..) => decision.decider(),
     };
+    let despite = || First::Show(Some(format!("the agent's own settings ask, despite {allowed_by}")));
     match grounds {
-        Grounds::Routine => First::Allow(allowed_by),
-        Grounds::AfterHook => First::Show(Some(format!("the agent's own settings ask, despite {allowed_by}"))),
+        Grounds::UnlessAllowed if decision.strays => despite(),
+        Grounds::Routine | Grounds::UnlessAllowed => earlier.ruled_on.map_or(First::Allow(allowed_by), First::Carry),
+        Grounds::AfterHook => despite(),
         Grounds::Insists(because) | Grounds::Warns(because) => {
             First::Show(Some(format!("the agent asks despite {allowed_by}, because {because}")))
         }

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use sayso_protocol::{Answer, Ask, Refusal, RuleEntry, RuleList, option};
+use tokio::sync::Notify;
 
 use crate::{
     config::{Settings, edit::Change},
@@ -16,11 +17,17 @@ use crate::{
 pub struct Promises {
     store: Store,
     settings: Arc<Settings>,
+    kept: Arc<Notify>,
 }
 
 impl Promises {
     pub fn new(store: Store, settings: Arc<Settings>) -> Self {
-        Self { store, settings }
+        Self { store, settings, kept: Arc::default() }
+    }
+
+    /// Returns when the next answer's rules have been saved.
+    pub(super) async fn next_kept(&self) {
+        self.kept.notified().await;
     }
 
     /// Stores the promise that an answer makes, and says whether it makes one. It refuses rules that cannot be saved.
@@ -54,10 +61,11 @@ impl Promises {
     }
 
     async fn save(&self, ask: &Ask) -> Result<(), Refusal> {
-        match ask.answer.as_ref().map(|answer| rules_of(ask, answer)) {
-            Some(rules) if !rules.is_empty() => self.settings.edit_rules(Change::Add, &rules).await.map(drop),
-            _ => Ok(()),
+        if let Some(rules) = ask.answer.as_ref().map(|answer| rules_of(ask, answer)).filter(|it| !it.is_empty()) {
+            self.settings.edit_rules(Change::Add, &rules).await?;
+            self.kept.notify_waiters();
         }
+        Ok(())
     }
 }
 

@@ -4,9 +4,7 @@ use std::sync::Arc;
 
 use sayso_agents::{Grounds, Request, RunningAgent, Subject};
 use sayso_policy::Decision;
-use sayso_protocol::{
-    Ask, AskOption, Assessment, Brief, BriefState, Card, Channel, NewAsk, Refusal, Session, SessionId,
-};
+use sayso_protocol::{Ask, Assessment, Brief, BriefState, Card, Channel, NewAsk, Refusal, Session, SessionId};
 
 use super::{
     Gate, card, hints,
@@ -36,19 +34,26 @@ impl Gate {
         let card = (*request.card).clone();
         let mut draft = Draft { memo: request.memo.clone(), ..Draft::new(Some(id), channel, &request.key, card) };
         let (mut assessment, mut first) = (Assessment::default(), First::Show(None));
-        if let Some(subject @ Subject { call, grounds }) = request.subject.as_deref() {
+        let mut subject = request.subject.as_deref().cloned();
+        if let Some(subject) = &mut subject {
+            let call = &subject.call;
             let decision = config.policy().decide(call, self.around(Some(&session)));
             let (record, earlier) = match replaces.as_ref().and_then(|(old, _)| old.call.clone()) {
                 Some(record) => (record, Earlier::default()),
                 None => self.calls.join_request(id, &request.key, call, decision.class, &files),
             };
+            // A dialog that may have come despite the hook's allow has a cause which the adapter does not know.
+            let lacks_allow = || self.calls.find(&record).is_some_and(|it| it.has_hook && !it.is_spared);
+            if subject.grounds == Grounds::UnlessAllowed && !lacks_allow() {
+                subject.grounds = Grounds::AfterHook;
+            }
             draft.call = Some(record);
             if channel == Channel::Screen && replaces.is_some() {
                 card::redraw(&mut draft.card, call);
             }
             card::complete(&mut draft.card, call);
             if !session.options.observe {
-                first = moves::at_request(&decision, grounds, earlier);
+                first = moves::at_request(&decision, &subject.grounds, earlier);
             }
             assessment = self.assess(&config, Some(&session), &mut draft.card, subject, &decision, &first);
         }
@@ -61,7 +66,7 @@ impl Gate {
             draft.card.options.clear();
             assessment = Assessment { policy: Some(OBSERVED.into()), proposed_rules: None, brief: None, ..assessment };
         }
-        self.open_ask(draft, assessment, Note { files, ..Note::new(Role::Request, request.subject.as_deref()) }, first)
+        self.open_ask(draft, assessment, Note { files, ..Note::new(Role::Request, subject.as_ref()) }, first)
     }
 
     pub async fn raise_for_program(self: &Arc<Self>, id: Option<&SessionId>, new: NewAsk) -> Result<Waiting, Refusal> {
@@ -107,14 +112,9 @@ impl Gate {
             return assessment;
         }
         // No rule of sayso's would spare a request that the agent insists on.
-        if !matches!(grounds, Grounds::Insists(_) | Grounds::Warns(_))
-            && let Some(rules) = config.policy().decide_and_offer(call, self.around(session)).1
-        {
-            if !rules.project.is_empty() {
-                card.offer(AskOption::rule_for_project(&rules));
-            }
-            card.offer(AskOption::rule_everywhere(&rules));
-            assessment.proposed_rules = Some(rules);
+        if !matches!(grounds, Grounds::Insists(_) | Grounds::Warns(_)) {
+            assessment.proposed_rules = config.policy().decide_and_offer(call, self.around(session)).1;
+            card::offer_rules(card, assessment.proposed_rules.as_ref());
         }
         assessment.brief = config.briefs.as_ref().map(|it| Brief {
             state: BriefState::Writing,

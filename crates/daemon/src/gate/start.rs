@@ -2,7 +2,7 @@
 
 use anyhow::ensure;
 use sayso_agents::Adapter;
-use sayso_policy::Surroundings;
+use sayso_policy::{Stance, Surroundings};
 use sayso_protocol::{GateState, GateStatus, Session};
 
 use crate::config::Config;
@@ -12,6 +12,9 @@ pub fn coverage(Session { options, .. }: &Session, adapter: &Adapter, without_ho
     let cannot = format!("the tool calls of {} cannot be held", adapter.manifest.label);
     match without_hooks {
         _ if options.observe => GateStatus::limited(GateState::Off, "the session is only observed"),
+        Some(because) if !adapter.abilities().veto => {
+            GateStatus::limited(GateState::AsksOnly, format!("{cannot}, because {because}"))
+        }
         _ if !adapter.abilities().veto => GateStatus::limited(GateState::AsksOnly, cannot),
         // These modes leave out the channel that carries the hooks.
         _ if options.screen_only || options.tui => {
@@ -43,7 +46,7 @@ pub fn despite_silence(warning: &str) -> String {
 /// Refuses what could not be enforced, and returns a warning of what can be only in part.
 pub fn check_start(
     config: &Config,
-    Session { options, .. }: &Session,
+    session @ Session { options, .. }: &Session,
     adapter: &Adapter,
     gate: &GateStatus,
     around: Surroundings,
@@ -55,10 +58,18 @@ pub fn check_start(
     }
     ensure!(options.max_steps != Some(0) && options.max_usd.is_none_or(|usd| usd > 0.0), "a ceiling must be above 0");
     let (holds, cannot) = (gate.state == GateState::On, gate.why.as_deref().unwrap_or_default());
-    ensure!(
-        holds || !config.gate.holds_calls(),
-        "{cannot}, so [gate] cannot be enforced; set each class to \"agent\" or \"allow\", or pass --observe"
-    );
+    if can.asks_first && *gate == coverage(session, adapter, None) {
+        ensure!(
+            config.gate.read.max(config.gate.write) <= Stance::Agent,
+            "{label} reads its repository and edits the files in its chat unasked, so [gate] cannot be enforced; \
+             set read and write to \"agent\" or \"allow\", or pass --observe"
+        );
+    } else {
+        ensure!(
+            holds || !config.gate.holds_calls(),
+            "{cannot}, so [gate] cannot be enforced; set each class to \"agent\" or \"allow\", or pass --observe"
+        );
+    }
     ensure!(holds || !budgeted, "{cannot}, so it could not be stopped at a ceiling; leave the ceiling out");
     ensure!(can.tokens || !budgeted, "{label} does not report its usage, so a ceiling cannot be metered; leave it out");
     let priced = options.model.as_ref().map_or(!config.prices.0.is_empty(), |model| config.prices.of(model).is_some());

@@ -1,6 +1,9 @@
 //! The connection to a running Aider, which joins its screen, its history and its log of events.
 
-use std::{path::PathBuf, time::Instant};
+use std::{
+    path::{Path, PathBuf},
+    time::Instant,
+};
 
 use async_trait::async_trait;
 use sayso_protocol::{Ask, Card, CheckedAnswer, Refusal, holder::Screen};
@@ -9,7 +12,7 @@ use serde_json::Value;
 use super::{
     ANALYTICS, HISTORY,
     copies::Copies,
-    leftover, messages, root,
+    leftover, messages, read_only, root,
     screen::{self, Input},
     subject,
 };
@@ -72,6 +75,12 @@ impl AiderConnection {
     /// Gives what the history has gained since it had this length.
     fn history_after(&self, length: &Value) -> String {
         length.as_u64().map(|length| growing_file::after(&self.history, length, MAX_GAINED_BYTES)).unwrap_or_default()
+    }
+
+    fn may_be_read_only(&self, file: &Path, root: &Path) -> bool {
+        let start = root::run_start(&self.places.folder);
+        let is_too_long = self.history_length().saturating_sub(start) > MAX_GAINED_BYTES;
+        is_too_long || read_only::may_be(file, root, &self.history_after(&start.into()))
     }
 
     async fn take_back_leftover(&mut self) {
@@ -192,7 +201,7 @@ impl ScreenReader for AiderConnection {
     }
 
     fn subject(&self, _screen: &Screen, card: &Card) -> Option<Subject> {
-        subject::of(card, self.root())
+        subject::of(card, self.root(), |file, root| self.may_be_read_only(file, root))
     }
 
     /// Each answer is appended to the history.

@@ -5,6 +5,7 @@ mod connection;
 mod copies;
 mod leftover;
 mod messages;
+mod read_only;
 mod root;
 mod screen;
 mod settings;
@@ -30,7 +31,14 @@ impl Driver for Aider {
     }
 
     fn abilities(&self) -> Abilities {
-        Abilities { channel: "the screen", screen_reader: true, tokens: true, cost: true, ..Abilities::default() }
+        Abilities {
+            channel: "the screen",
+            screen_reader: true,
+            asks_first: true,
+            tokens: true,
+            cost: true,
+            ..Abilities::default()
+        }
     }
 
     fn prepare(&self, run: &Run, launch: &mut Launch) -> Result<()> {
@@ -44,6 +52,7 @@ impl Driver for Aider {
             // No flag turns it off again.
             ensure!(!run.options.ask, "Aider cannot honour --ask while {place} has yes-always on; remove that");
             launch.warning = Some(format!("{place} has yes-always on, so Aider asks nothing, and runs no commands"));
+            launch.without_hooks = Some(format!("{place} has yes-always on"));
         }
         if let (Some(prompt), Some(last)) = (run.prompt, launch.last_args.last_mut()) {
             *last = format!("--message={}", messages::wrap(prompt));

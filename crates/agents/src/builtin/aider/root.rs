@@ -4,12 +4,12 @@
 //! in its history. With no repository the root follows the files in the chat, and is not known.
 
 use std::{
-    fs::{self, File},
-    io::{Read, Seek, SeekFrom},
+    fs,
     path::{Path, PathBuf},
 };
 
 use super::HISTORY;
+use crate::transcript::growing_file;
 
 /// This file in the session's folder holds the history's length at the launch, since a resumed run appends to it.
 const RUN_START: &str = "aider-history-start";
@@ -22,11 +22,12 @@ pub fn note_launch(folder: &Path) -> std::io::Result<()> {
 
 /// `folder` is the session's own, and `cwd` is the one that Aider started in.
 pub fn find(folder: &Path, cwd: &Path) -> Option<PathBuf> {
-    let start = fs::read_to_string(folder.join(RUN_START)).ok().and_then(|start| start.parse().ok());
-    let (mut history, mut run) = (File::open(folder.join(HISTORY)).ok()?, Vec::new());
-    history.seek(SeekFrom::Start(start.unwrap_or(0))).ok()?;
-    history.take(MAX_ANNOUNCED_BYTES).read_to_end(&mut run).ok()?;
-    announced(&String::from_utf8_lossy(&run), cwd)
+    announced(&growing_file::after(&folder.join(HISTORY), run_start(folder), MAX_ANNOUNCED_BYTES), cwd)
+}
+
+/// Gives the place in the history at which this run begins.
+pub fn run_start(folder: &Path) -> u64 {
+    fs::read_to_string(folder.join(RUN_START)).ok().and_then(|start| start.parse().ok()).unwrap_or(0)
 }
 
 /// Only what comes before the first message counts, because the model's text can look like Aider's own lines.

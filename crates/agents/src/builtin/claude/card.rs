@@ -5,9 +5,9 @@ use std::path::Path;
 use sayso_protocol::{AskOption, Card, CheckedAnswer, ToolCall};
 use serde_json::{Value, json};
 
-use super::{grants, tools};
+use super::{grants, grounds, sources::Sources, tools};
 use crate::{
-    Grounds, Subject,
+    Subject,
     seam::{
         describe::{self, list, text},
         edits::Before,
@@ -46,14 +46,9 @@ pub fn card(request: &Value, read: impl Fn(Option<&Path>, &Path) -> Before) -> O
 }
 
 /// Gives the call behind a request. `id` comes from the call's `PreToolUse`, since the request has none.
-/// `was_withheld` says that an allow of sayso's is left out of that hook, because another hook may rewrite the call.
-pub fn subject(request: &Value, card: &Card, id: Option<String>, was_withheld: bool) -> Option<Subject> {
+pub fn subject(request: &Value, card: &Card, id: Option<String>, sources: &Sources) -> Option<Subject> {
     let call = tools::call(request, card.diff.clone()).filter(|call| !tools::FOR_A_PERSON.contains(&&*call.tool))?;
-    let grounds = match was_withheld {
-        false => Grounds::AfterHook,
-        true if grants::one_rule_would_spare(request) => Grounds::Routine,
-        true => Grounds::Insists("one of your own hooks may rewrite such a call".into()),
-    };
+    let grounds = grounds::of(request, &call, sources);
     Some(Subject { call: ToolCall { id, ..call }, grounds })
 }
 

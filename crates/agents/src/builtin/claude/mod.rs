@@ -7,14 +7,15 @@ mod connection;
 mod dialog;
 mod edits;
 mod grants;
+mod grounds;
 mod hooks;
 mod input;
 mod journal;
 mod meter;
 mod receipts;
 mod requests;
-mod rewriters;
 mod settings;
+mod sources;
 #[cfg(test)]
 mod tests;
 mod tools;
@@ -50,7 +51,7 @@ impl Driver for Claude {
         launch.warning = layers.why_no_approvals(&rest);
         launch.without_hooks = layers.why_no_hooks();
         Followed::begin(run)?;
-        rewriters::note_folders(run)?;
+        sources::note_folders(run)?;
         hooks::add(&mut given, run)?;
         // The switch is fixed for the run, so that an edit to a settings file cannot turn the gate off unseen.
         given["disableAllHooks"] = layers.disable_all_hooks().into();
@@ -83,7 +84,7 @@ impl Driver for Claude {
     }
 
     fn may_rewrite(&self, payload: &Value, session_folder: &Path) -> bool {
-        rewriters::may_rewrite(payload, session_folder)
+        sources::Sources::read(payload, session_folder).may_rewrite(payload["tool_name"].as_str().unwrap_or_default())
     }
 
     fn steer(&self, payload: &Value, steer: &Steer) -> String {

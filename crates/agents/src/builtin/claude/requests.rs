@@ -14,7 +14,8 @@ use serde_json::{Value, json};
 
 use super::{
     calls::Calls,
-    card, dialog, grants, rewriters,
+    card, dialog, grants,
+    sources::Sources,
     transcript::{self, Transcript},
 };
 use crate::{Fate, Hook, Record, Request, Sweep, seam::edits::Before, terminal::Seen};
@@ -143,8 +144,8 @@ impl Requests {
 
     fn request(&self, hook: &Hook, card: Card, memo: &Memo) -> Request {
         let payload = &hook.call.payload;
-        let was_withheld = rewriters::may_rewrite(payload, &self.session_folder);
-        let subject = card::subject(payload, &card, memo.call.clone(), was_withheld).map(Arc::new);
+        let sources = Sources::read(payload, &self.session_folder);
+        let subject = card::subject(payload, &card, memo.call.clone(), &sources).map(Arc::new);
         Request { key: hook.call.key.clone(), card: Arc::new(card), subject, memo: json!(memo) }
     }
 

@@ -31,7 +31,8 @@ fn a_request_is_about_the_call_that_its_hook_announced_unless_it_is_a_question()
             payload["tool_input"]["dangerouslyDisableSandbox"] = true.into();
         }
         let call = tools::event(&announced).unwrap().call;
-        let subject = card::subject(&request, &card::card(&request, Before::of).unwrap(), call.id.clone(), false);
+        let subject =
+            card::subject(&request, &card::card(&request, Before::of).unwrap(), call.id.clone(), &Default::default());
         let expected = (call.tool != "AskUserQuestion").then_some((call, Grounds::AfterHook));
         assert_eq!(subject.map(|subject| (subject.call, subject.grounds)), expected);
     }

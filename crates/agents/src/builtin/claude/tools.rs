@@ -11,29 +11,39 @@ use crate::{
     seam::{
         describe::{self, text},
         edits::Before,
+        searches,
     },
 };
 
 /// The tools that put a question or a plan to a person. No rule may answer them.
 pub const FOR_A_PERSON: [&str; 2] = ["AskUserQuestion", "ExitPlanMode"];
 /// The other tools that change nothing outside the conversation.
-const CONVERSING: [&str; 15] = [
+const CONVERSING: [&str; 22] = [
+    "BashOutput",
+    "CronDelete",
     "CronList",
     "EnterPlanMode",
+    "KillShell",
     "ListAgents",
     "ListMcpResourcesTool",
+    "McpTaskCheck",
     "ReadNotifications",
     "ReportFindings",
+    "ScheduleWakeup",
     "Skill",
     "TaskCreate",
     "TaskGet",
     "TaskList",
     "TaskOutput",
+    "TaskStop",
     "TaskUpdate",
     "TodoWrite",
     "ToolSearch",
+    "WaitForMcpServers",
     "WebSearch",
 ];
+/// Claude Code makes its worktrees in this folder of the project.
+const WORKTREES: &str = ".claude/worktrees";
 
 pub fn event(payload: &Value) -> Option<ToolEvent> {
     let phase = match payload["hook_event_name"].as_str()? {
@@ -84,13 +94,19 @@ fn known_action(tool: &str, input: &Value, diff: Option<String>) -> Option<Actio
         "NotebookEdit" => Action::Edit { paths: vec![path(&input["notebook_path"])?], diff },
         "Read" => Action::Read { paths: vec![path(&input["file_path"])?] },
         "LSP" => Action::Read { paths: vec![path(&input["filePath"])?] },
-        "Grep" => Action::Read { paths: vec![searched()] },
-        "Glob" => Action::Read { paths: vec![top_of_glob(searched(), &path(&input["pattern"])?)] },
+        "Grep" => Action::Read { paths: searches::filtered(&searched(), input["glob"].as_str()) },
+        "Glob" => Action::Read { paths: searches::by_name(&searched(), path(&input["pattern"])?.to_str()?) },
         "WebFetch" => Action::Fetch { urls: vec![text(&input["url"])?] },
         "Monitor" => Action::Fetch { urls: vec![text(&input["ws"]["url"])?] },
         "ReadMcpResourceTool" | "ReadMcpResourceDirTool" => mcp(input["server"].as_str()?, tool),
         // A subagent's calls come through the hooks one by one. An isolated one makes a worktree or runs elsewhere.
         "Agent" | "Task" if input["isolation"].is_null() => Action::Converse { arguments: arguments(input) },
+        "Agent" | "Task" if input["isolation"] == "worktree" => Action::Edit { paths: vec![WORKTREES.into()], diff },
+        "EnterWorktree" if input["path"].is_null() => Action::Edit { paths: vec![WORKTREES.into()], diff },
+        "ExitWorktree" if input["action"] == "keep" => Action::Converse { arguments: arguments(input) },
+        "SendMessage" if input["to"].as_str().is_some_and(is_subagent) => {
+            Action::Converse { arguments: arguments(input) }
+        }
         _ if CONVERSING.contains(&tool) || FOR_A_PERSON.contains(&tool) => {
             Action::Converse { arguments: arguments(input) }
         }
@@ -112,10 +128,9 @@ fn path(given: &Value) -> Option<PathBuf> {
     Some(path.strip_prefix("~").ok().zip(std::env::home_dir()).map_or(path.into(), |(rest, home)| home.join(rest)))
 }
 
-/// Gives the folder in which a search starts. A pattern can lead out of the one that the call names.
-fn top_of_glob(mut folder: PathBuf, pattern: &Path) -> PathBuf {
-    folder.extend(pattern.iter().take_while(|part| !part.to_string_lossy().contains(['*', '?', '[', '{'])));
-    folder
+/// Says whether an address is the id of a subagent. A name could be that of another session.
+fn is_subagent(address: &str) -> bool {
+    address.strip_prefix('a').is_some_and(|id| id.len() == 16 && id.chars().all(|it| it.is_ascii_hexdigit()))
 }
 
 pub fn steer(payload: &Value, steer: &Steer) -> String {
@@ -161,7 +176,7 @@ mod tests {
             ("Read", json!({"file_path": " /etc/hosts "}), Path::new("/etc/hosts")),
             ("Grep", json!({"pattern": "key"}), Path::new(".")),
             ("Grep", json!({"pattern": "key", "path": "~/.ssh"}), &ssh),
-            ("Glob", json!({"pattern": "/srv/data/**/*.csv", "path": "src"}), Path::new("/srv/data")),
+            ("Glob", json!({"pattern": "/srv/data/**/*", "path": "src"}), Path::new("/srv/data")),
             ("Glob", json!({"pattern": "../*", "path": "src"}), Path::new("src/..")),
         ] {
             assert_eq!(before(tool, input).action, Action::Read { paths: vec![path.into()] });
@@ -179,8 +194,11 @@ mod tests {
     }
 
     #[test]
-    fn what_is_unknown_or_misshapen_counts_as_a_write() {
-        for (tool, input) in [("Workflow", json!({})), ("Read", json!({})), ("Agent", json!({"isolation": "remote"}))] {
+    fn what_is_unknown_or_misshapen_is_not_taken_for_harmless() {
+        let message = |to| ("SendMessage", json!({"to": to}));
+        let (remote, (tool, to_subagent)) = (json!({"isolation": "remote"}), message("a0123456789abcdef"));
+        assert!(matches!(before(tool, to_subagent).action, Action::Converse { .. }));
+        for (tool, input) in [("Workflow", json!({})), ("Read", json!({})), ("Agent", remote), message("api")] {
             assert!(matches!(before(tool, input).action, Action::Other { .. }), "{tool}");
         }
     }

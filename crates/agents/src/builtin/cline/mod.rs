@@ -50,7 +50,14 @@ impl Driver for Cline {
     }
 
     fn abilities(&self) -> Abilities {
-        Abilities { channel: "a private hub", veto: true, hints: true, tokens: true, cost: true, screen_reader: false }
+        Abilities {
+            channel: "a private hub",
+            veto: true,
+            hints: true,
+            tokens: true,
+            cost: true,
+            ..Abilities::default()
+        }
     }
 
     fn prepare(&self, run: &Run, launch: &mut Launch) -> Result<()> {

@@ -14,8 +14,8 @@ use crate::{
 
 pub const LEAVE_PLAN: &str = "switch_to_act_mode";
 /// These change nothing outside the conversation. A subagent's own calls come through the hooks one by one.
-const CONVERSING: [&str; 6] =
-    ["ask_followup_question", "ask_question", "skills", "spawn_agent", "submit_and_exit", LEAVE_PLAN];
+const CONVERSING: [&str; 7] =
+    ["ask_followup_question", "ask_question", "skills", "spawn_agent", "submit_and_exit", "ux_verifier", LEAVE_PLAN];
 /// The same holds for the tools whose names are `team_` and one of these.
 const TEAM_TOOLS: [&str; 18] = [
     "attach_outcome_fragment",

@@ -91,7 +91,7 @@ mod tests {
     fn why(files: &[(&str, &str)], call: &ToolCall, mode: Option<Mode>) -> String {
         match with_files(files, |settings| of(call, mode, Some(settings))) {
             Grounds::Insists(why) | Grounds::Warns(why) => why,
-            Grounds::Routine | Grounds::AfterHook => "routine".into(),
+            Grounds::Routine | Grounds::AfterHook | Grounds::UnlessAllowed => "routine".into(),
         }
     }
 

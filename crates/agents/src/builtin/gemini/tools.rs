@@ -11,6 +11,7 @@ use crate::{
     seam::{
         describe::{self, list, text},
         edits::Before,
+        searches,
     },
 };
 
@@ -46,6 +47,10 @@ const CONVERSING: [&str; 20] = [
 pub fn call(payload: &Value, phase: Phase) -> Option<ToolCall> {
     let (tool, input, project) = (text(&payload["tool_name"])?, &payload["tool_input"], project(payload));
     let arguments = || describe::arguments(input).unwrap_or_default();
+    let search = |paths: &dyn Fn(&Path) -> Vec<PathBuf>| {
+        let folder = file(project, &text(&input["dir_path"]).unwrap_or(".".into()).into())?;
+        Some(Action::Read { paths: paths(&folder) })
+    };
     let action = match tool.as_str() {
         _ if payload["mcp_context"].is_object() => {
             let [server, tool] = ["server_name", "tool_name"].map(|name| text(&payload["mcp_context"][name]));
@@ -59,8 +64,9 @@ pub fn call(payload: &Value, phase: Phase) -> Option<ToolCall> {
         }),
         "read_file" => reads(project, [&input["file_path"]]),
         "read_many_files" => reads(project, list(&input["include"])),
-        "glob" | "grep_search" | "list_directory" => {
-            reads(project, [&text(&input["dir_path"]).unwrap_or(".".into()).into()])
+        "glob" => search(&|folder| searches::by_name(folder, input["pattern"].as_str().unwrap_or_default())),
+        "grep_search" | "list_directory" => {
+            search(&|folder| searches::filtered(folder, input["include_pattern"].as_str()))
         }
         FETCH => fetch(input),
         name => CONVERSING.contains(&name).then(|| Action::Converse { arguments: arguments() }),

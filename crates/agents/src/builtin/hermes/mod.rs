@@ -62,7 +62,15 @@ impl Driver for Hermes {
     }
 
     fn abilities(&self) -> Abilities {
-        Abilities { channel: "a plugin", screen_reader: true, veto: true, hints: true, tokens: true, cost: true }
+        Abilities {
+            channel: "a plugin",
+            screen_reader: true,
+            veto: true,
+            hints: true,
+            tokens: true,
+            cost: true,
+            asks_first: false,
+        }
     }
 
     fn prepare(&self, run: &Run, launch: &mut Launch) -> Result<()> {

@@ -13,12 +13,17 @@ use crate::{
     seam::{
         describe::{self, list, text},
         edits::Before,
+        searches,
     },
 };
 
 pub const TERMINAL: &str = "terminal";
 /// These tools change nothing outside the conversation. A subagent's own calls come through the hook one by one.
-const CONVERSING: [&str; 11] = [
+const CONVERSING: [&str; 15] = [
+    "browser_get_images",
+    "browser_scroll",
+    "browser_snapshot",
+    "browser_vision",
     "clarify",
     "delegate_task",
     "read_terminal",
@@ -31,8 +36,8 @@ const CONVERSING: [&str; 11] = [
     "web_search",
     "x_search",
 ];
-/// These actions of the tool `process` only look at a background command. The others type into it or end it.
-const WATCHING: [&str; 4] = ["list", "log", "poll", "wait"];
+/// These actions of the tool `process` look at a background command of Hermes's own, or end it. The others type into it.
+const WATCHING: [&str; 5] = ["kill", "list", "log", "poll", "wait"];
 
 pub fn event(payload: &Value) -> Option<ToolEvent> {
     let phase = match payload["event"].as_str()? {
@@ -56,7 +61,8 @@ pub fn call(described: &Value, phase: Phase) -> Option<ToolCall> {
         "patch" if args["mode"] == "patch" => args["patch"].as_str().and_then(|patch| files.patch(patch)),
         "patch" => files.edit(args, |old| replaced(old?, args)),
         "read_file" => text(&args["path"]).map(|name| files.read(&name)),
-        "search_files" => Some(files.read(args["path"].as_str().unwrap_or("."))),
+        "search_files" => Some(files.search(args)),
+        "memory" => memory(args, absolute(&described["own_folder"]), phase),
         "vision_analyze" => text(&args["image_url"]).map(|place| files.read_or_fetch(place)),
         "video_analyze" => text(&args["video_url"]).map(|place| files.read_or_fetch(place)),
         "web_extract" => fetch(&args["urls"]),
@@ -82,6 +88,16 @@ fn shell(args: &Value) -> Option<Action> {
     let notify = args["notify_on_complete"] == true || !list(&args["watch_patterns"]).is_empty();
     let background = args["background"] == true;
     Some(Action::Shell(Shell { text: text(&args["command"])?, background, notify, ..Shell::default() }))
+}
+
+/// Hermes keeps its memory in two files of its own folder. The diff has only the entries that the call names.
+fn memory(args: &Value, own_folder: Option<PathBuf>, phase: Phase) -> Option<Action> {
+    let path = own_folder?.join("memories").join(if args["target"] == "user" { "USER.md" } else { "MEMORY.md" });
+    let entries = |field: &str| -> String {
+        [args].into_iter().chain(list(&args["operations"])).filter_map(|it| Some(text(&it[field])? + "\n")).collect()
+    };
+    let diff = || describe::diff(&path.to_string_lossy(), Some(&entries("old_text")), Some(&entries("content")));
+    Some(Action::Edit { diff: (phase == Phase::Before).then(diff), paths: vec![path] })
 }
 
 /// Takes one URL or a list. Any other shape gives `None`, since Hermes may still make a URL of it.
@@ -115,6 +131,12 @@ impl Files<'_> {
 
     fn read(&self, name: &str) -> Action {
         Action::Read { paths: vec![self.path(name)] }
+    }
+
+    fn search(&self, args: &Value) -> Action {
+        let is_for_names = matches!(args["target"].as_str(), Some("files" | "find"));
+        let filter = if is_for_names { &args["pattern"] } else { &args["file_glob"] };
+        Action::Read { paths: searches::filtered(&self.path(args["path"].as_str().unwrap_or(".")), filter.as_str()) }
     }
 
     fn read_or_fetch(&self, place: String) -> Action {

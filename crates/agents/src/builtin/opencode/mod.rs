@@ -10,6 +10,7 @@ mod journal;
 mod lock;
 mod messaging;
 mod one_shot;
+mod outside;
 mod server;
 mod settings;
 mod subject;
@@ -50,7 +51,14 @@ impl Driver for OpenCode {
     }
 
     fn abilities(&self) -> Abilities {
-        Abilities { channel: "its own server", screen_reader: false, veto: true, hints: true, tokens: true, cost: true }
+        Abilities {
+            channel: "its own server",
+            veto: true,
+            hints: true,
+            tokens: true,
+            cost: true,
+            ..Abilities::default()
+        }
     }
 
     fn prepare(&self, run: &Run, launch: &mut Launch) -> Result<()> {

@@ -45,6 +45,13 @@ pub fn patterns(request: &Value) -> Vec<&str> {
     list(&request["patterns"]).iter().filter_map(Value::as_str).collect()
 }
 
+/// Says whether the user's rules leave OpenCode asking for this folder outside the project.
+pub fn asks_for_folder(rules: &Value, folder: &str) -> bool {
+    let Ok(rules) = Vec::<Rule>::deserialize(rules) else { return false };
+    let applies = |Rule(name, pattern, _): &Rule| matches(name, OUTSIDE) && matches(pattern, folder);
+    BUILT_IN.into_iter().chain(rules).rfind(applies).is_some_and(|Rule(.., action)| action == "ask")
+}
+
 fn call(line: &Value, permission: &str) -> Option<ToolCall> {
     let metadata = &line["request"]["metadata"];
     if permission == REPEATED {

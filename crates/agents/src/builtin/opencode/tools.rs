@@ -12,7 +12,10 @@ use serde_json::Value;
 use crate::seam::edits::{self, Before};
 use crate::{
     Phase, ToolEvent,
-    seam::describe::{self, list, text},
+    seam::{
+        describe::{self, list, text},
+        searches,
+    },
 };
 
 pub const SHELL: &str = "bash";
@@ -36,6 +39,7 @@ pub fn event(payload: &Value) -> Option<ToolEvent> {
         _ => return None,
     };
     let mut call = call(payload)?;
+    call.reach = super::outside::reach(payload, &call);
     // The file has changed by now, so a diff against it would be false.
     if let (Phase::After { .. }, Action::Edit { diff, .. }) = (phase, &mut call.action) {
         *diff = None;
@@ -56,6 +60,7 @@ pub fn call(said: &Value) -> Option<ToolCall> {
 
 fn action(tool: &str, said: &Value, folder: Option<&Path>) -> Option<Action> {
     let args = &said["args"];
+    let searched = || path(&args["path"]).unwrap_or_else(|| ".".into());
     Some(match tool {
         SHELL => Action::shell(text(&args["command"])?, form(&said["shell"])),
         "edit" | "write" => {
@@ -64,7 +69,8 @@ fn action(tool: &str, said: &Value, folder: Option<&Path>) -> Option<Action> {
         }
         "apply_patch" => edits::patch(args["patchText"].as_str()?)?,
         "read" | "lsp" => Action::Read { paths: vec![path(&args["filePath"])?] },
-        "glob" | "grep" | "list" => Action::Read { paths: vec![path(&args["path"]).unwrap_or_else(|| ".".into())] },
+        "glob" => Action::Read { paths: searches::by_name(&searched(), args["pattern"].as_str().unwrap_or_default()) },
+        "grep" | "list" => Action::Read { paths: searches::filtered(&searched(), args["include"].as_str()) },
         "webfetch" => Action::Fetch { urls: vec![text(&args["url"])?] },
         "read_mcp_resource" => {
             Action::Mcp { server: text(&args["server"])?, tool: tool.into(), arguments: arguments(args) }

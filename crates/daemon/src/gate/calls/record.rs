@@ -158,17 +158,23 @@ impl Record {
 
     /// Says what has happened to the call that matters to a new request with this reach, about these files.
     ///
-    /// A person's answer serves one more request at most, and none that wants more, or other files, than they saw.
+    /// An answer serves one more plain request at most, and one with the reach that its card named. It serves none that
+    /// wants more, or other files, than that card showed.
     pub fn earlier(&self, asks: &[Asked], reach: &Reach, files: &Files) -> Earlier {
-        let is_spent = asks.iter().any(|asked| asked.role == Role::Carried && asked.is_standing());
+        let is_spent = asks.iter().any(|it| it.role == Role::Carried && it.is_standing() && it.reach == *reach);
         let covers = |asked: &&Asked| {
-            let is_persons_yes =
-                asked.ending.as_ref().is_some_and(|(outcome, by)| outcome.allows() && moves::is_person(by));
-            is_persons_yes && asked.files.change(files).is_none() && (*reach == Reach::Inside || *reach == asked.reach)
+            let is_yes = asked.ending.as_ref().is_some_and(|(outcome, _)| outcome.allows());
+            is_yes && asked.files.change(files).is_none() && (*reach == Reach::Inside || *reach == asked.reach)
         };
         let was_refused = asks.iter().any(Asked::is_refused);
-        let giver = asks.iter().find(covers).filter(|_| self.has_hook && !is_spent && !was_refused);
-        Earlier { allowed_by: giver.map(|asked| format!("ask {}", asked.id)), judgement: self.judgement.clone() }
+        let givers = || asks.iter().filter(covers).filter(|_| self.has_hook && !is_spent && !was_refused);
+        let is_persons = |asked: &&Asked| asked.ending.as_ref().is_some_and(|(_, by)| moves::is_person(by));
+        let named = |asked: &Asked| format!("ask {}", asked.id);
+        Earlier {
+            allowed_by: givers().find(is_persons).map(named),
+            ruled_on: givers().find(|asked| asked.role == Role::Held).map(named),
+            judgement: self.judgement.clone(),
+        }
     }
 
     /// Gives the call as people see it, with what its asks say.

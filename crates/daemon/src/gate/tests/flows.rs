@@ -75,6 +75,19 @@ async fn leave_to_go_wider_also_settles_the_calls_plain_request() {
 }
 
 #[tokio::test]
+async fn a_held_calls_leave_to_go_wider_settles_one_request_of_each_reach() {
+    let rig = Rig::new(ASK);
+    let plain = with_id(rig.command("touch ../a"));
+    let wider = ToolCall { reach: Reach::Wider("/srv/*".into()), ..plain.clone() };
+    rig.hold_and_answer("hook", &wider, "once").await;
+    for (key, call, is_settled) in
+        [("a", &wider, true), ("b", &plain, true), ("c", &wider, false), ("d", &plain, false)]
+    {
+        assert_eq!(rig.request(key, call, Routine).await.outcome.is_some(), is_settled, "{key}");
+    }
+}
+
+#[tokio::test]
 async fn a_rules_leave_does_not_settle_a_request_that_the_agent_insists_on() {
     let rig = Rig::new("rules.unsandboxed = ['make']");
     let call = with_id(rig.command("make"));
@@ -129,7 +142,7 @@ async fn an_open_read_is_still_a_read_after_a_restart() {
 async fn a_promised_rule_is_saved_by_the_next_daemon_only_if_its_answer_counted() {
     let mut rig = Rig::new("");
     let promise = Answer { option: "rule-global".into(), ..Answer::default() };
-    for (command, counted) in [("make test", "rule-global"), ("touch a", "once")] {
+    for (command, counted) in [("frob go", "rule-global"), ("touch a", "once")] {
         let ask = rig.request(command, &rig.command(command), Routine).await;
         rig.gate.promises.make(&ask, &promise).unwrap();
         let answer = Answer { option: counted.into(), ..Answer::default() };
@@ -137,7 +150,7 @@ async fn a_promised_rule_is_saved_by_the_next_daemon_only_if_its_answer_counted(
     }
     rig.restart();
     let rules = until(|| Some(rig.gate.settings.now().rules.entries()).filter(|rules| !rules.is_empty())).await;
-    assert_eq!(rules.iter().map(|entry| entry.rule.as_str()).collect::<Vec<_>>(), ["make test"]);
+    assert_eq!(rules.iter().map(|entry| entry.rule.as_str()).collect::<Vec<_>>(), ["frob go"]);
 }
 
 #[tokio::test]

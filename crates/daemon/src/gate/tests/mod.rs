@@ -3,6 +3,7 @@
 mod agreement;
 mod flows;
 mod money;
+mod reviews;
 mod suggestions;
 mod truth;
 

@@ -25,7 +25,7 @@ impl Rig {
         text.map_or_else(|| std::fs::remove_file(&file), |text| std::fs::write(&file, text)).unwrap();
     }
 
-    fn now(&self, ask: &Ask) -> Ask {
+    pub(super) fn now(&self, ask: &Ask) -> Ask {
         self.gate.asks.ledger().find_ask(&ask.id.0).unwrap()
     }
 

@@ -20,7 +20,8 @@ class Call:
     folder: str | None
 
     def described(self) -> Json:
-        return {"id": self.id, "tool": self.tool, "args": self.args, "folder": self.folder, "home": folders.home()}
+        places = {"folder": self.folder, "home": folders.home(), "own_folder": folders.own()}
+        return {"id": self.id, "tool": self.tool, "args": self.args, **places}
 
     def has_moved(self) -> bool:
         """Says whether another task's `cd` has changed the call's folder since it was described."""

@@ -35,6 +35,13 @@ def home() -> str | None:
     return None
 
 
+def own() -> str | None:
+    """Returns the folder in which Hermes keeps its settings and its memory."""
+    with suppress(Exception):
+        return str(parts.module("hermes_constants").get_hermes_home())
+    return None
+
+
 def _of_command(terminal: Any, args: Json, task: str) -> str | None:
     conversation = parts.module("tools.approval").get_current_session_key(default="") or task
     default = _of_task(terminal, task)

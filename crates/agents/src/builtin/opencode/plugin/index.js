@@ -18,7 +18,11 @@ async function server(input) {
   let config = {};
   const describe = (call, args) => describeCall(config, input.directory, call, args);
   const record = journal(options, describe, (agent) => rulesOf(config, agent));
-  const steer = steering(options.hook, describe);
+  const steer = steering(options.hook, (call, args) => ({
+    ...describe(call, args),
+    worktree: input.worktree,
+    rules: record.rulesIn(call.sessionID),
+  }));
   const said = messages(input.client, record.isBusy);
   if (options.portFile) keepConnections(input.serverUrl);
   record.address(input.serverUrl);

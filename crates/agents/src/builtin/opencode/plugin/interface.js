@@ -15,7 +15,8 @@ async function tui(api) {
     const id = name === "session" ? params.sessionID : null;
     // Another plugin's page, or a look at a subagent, does not leave the conversation.
     if (id ? !id.startsWith("ses") || api.state.session.get(id)?.parentID : name !== "home") return;
-    if (id !== shown) write("shown", { conversation: (shown = id) });
+    if (id !== shown) write("shown", { conversation: id });
+    shown = id;
   }
 
   function noteCommands() {

@@ -33,6 +33,8 @@ export function journal(options, describe, rulesOf) {
     return [...sessions].map((session) => agents.get(session));
   }
 
+  const rulesIn = (sessionID) => agents.get(sessionID) && rulesOf(agents.get(sessionID));
+
   function event({ type, properties }) {
     const { sessionID, part } = properties;
     if (type === "session.created" && properties.info.parentID) {
@@ -60,7 +62,7 @@ export function journal(options, describe, rulesOf) {
         request: properties,
         ...describe(call ?? {}, call?.args),
         agents: lineage(sessionID),
-        rules: agents.get(sessionID) && rulesOf(agents.get(sessionID)),
+        rules: rulesIn(sessionID),
         subagent: subagents.has(sessionID),
         originals: call?.tool === "write" ? undefined : copies.keep(properties),
       });
@@ -76,6 +78,7 @@ export function journal(options, describe, rulesOf) {
 
   return {
     event,
+    rulesIn,
     loaded: () => write("loaded"),
     isBusy: (sessionID) => turns.has(sessionID),
     release: ({ callID }) => released.add(callID),
