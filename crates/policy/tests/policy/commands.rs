@@ -279,7 +279,8 @@ proptest! {
         let script = Script::parse(&command);
         let _ = (script.publishes(), script.masking_hides_a_command(), script.hints(Start::default(), &HintSettings::default()));
         if let (_, Some(offered)) = Config::default().decide_in(SHOP, &run(&command)) {
-            prop_assert_eq!(evaluate(&rules(&offered.allow.join(", "), "", ""), &command).decision, Ruling::Allow);
+            let config = Config::new(&format!("rules.allow = {}", serde_json::json!(offered.allow)));
+            prop_assert_eq!(evaluate(&config, &command).decision, Ruling::Allow);
         }
     }
 }
