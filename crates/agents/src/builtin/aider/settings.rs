@@ -1,13 +1,14 @@
 //! The user's settings for Aider, looked up in Aider's own order. They are only read.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashMap},
     path::{Path, PathBuf},
+    rc::Rc,
 };
 
 use regex_lite::{Captures, Regex};
 use sayso_system::settings;
-use yaml_rust2::{Yaml, YamlLoader};
+use yaml_rust2::{Event, Yaml, parser::Parser};
 
 /// Aider takes any start of a flag for the flag. This start is a flag of its own.
 const WHOLE_FLAG: &str = "--analytics";
@@ -101,13 +102,46 @@ fn search(mut files: impl Iterator<Item = PathBuf>, find: impl Fn(&str) -> Optio
     })
 }
 
+/// Reads the file's events and builds no tree, because a repository's aliases could unfold without end.
 fn yaml_value(text: &str, name: &str) -> Option<String> {
-    match &YamlLoader::load_from_str(text).ok()?.first()?[name] {
-        Yaml::String(text) | Yaml::Real(text) => Some(text.clone()),
-        Yaml::Boolean(is_on) => Some(is_on.to_string()),
-        Yaml::Integer(number) => Some(number.to_string()),
-        _ => None,
+    let (mut parser, mut anchors) = (Parser::new_from_str(text), HashMap::new());
+    let (mut depth, mut is_value, mut is_wanted, mut found) = (0usize, false, false, None);
+    loop {
+        let scalar = match parser.next_token().ok()?.0 {
+            Event::StreamEnd | Event::DocumentEnd => break,
+            Event::MappingStart(..) | Event::SequenceStart(..) => {
+                depth += 1;
+                continue;
+            }
+            Event::MappingEnd | Event::SequenceEnd => {
+                depth = depth.saturating_sub(1);
+                None
+            }
+            Event::Scalar(text, _, anchor, _) => {
+                Some(Rc::clone(anchors.entry(anchor).insert_entry(Rc::<str>::from(text)).get()))
+            }
+            Event::Alias(anchor) => anchors.get(&anchor).cloned(),
+            _ => continue,
+        };
+        if depth == 1 {
+            if is_value && is_wanted {
+                found.clone_from(&scalar);
+            }
+            (is_wanted, is_value) = (scalar.as_deref() == Some(name), !is_value);
+        }
     }
+    found.and_then(|text| match Yaml::from_str(&text) {
+        Yaml::Null => None,
+        Yaml::Boolean(is_on) => Some(is_on.to_string()),
+        _ => Some(text.to_string()),
+    })
+}
+
+#[test]
+fn a_setting_is_read_without_unfolding_aliases() {
+    let lists: String = (1..40).map(|n| format!("l{n}: &l{n} [*l{0}, *l{0}]\n", n - 1)).collect();
+    let text = format!("l0: &l0 True\n{lists}other: {{ name: inner }}\nname: *l0\n");
+    assert_eq!(["name", "l9", "inner"].map(|name| yaml_value(&text, name)), [Some("true".into()), None, None]);
 }
 
 /// Reads a variable as python-dotenv does. `${NAME}` and `${NAME:-default}` stand for an earlier line or one of `env`.
