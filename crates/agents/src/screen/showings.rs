@@ -5,7 +5,7 @@
 use std::{cmp::Ordering, collections::VecDeque, sync::Arc};
 
 use sayso_protocol::{
-    Card, CheckedAnswer,
+    Card, CheckedAnswer, MessageUse,
     holder::{Expect, GuardedKeys, Screen},
     option,
 };
@@ -160,8 +160,11 @@ impl ScreenAsks {
 }
 
 fn memo(screen: &Screen, dialog: &Dialog, occurrence: u64, now: u64) -> Memo {
+    // The screen does not show whether a denial takes a message, so that must not tell two dialogs apart.
+    let mut card = dialog.card.clone();
+    card.options.iter_mut().filter(|it| it.id == option::DENY).for_each(|it| it.message = MessageUse::None);
     Memo {
-        fingerprint: hex::encode(Sha256::digest(json!([dialog.card, occurrence]).to_string())),
+        fingerprint: hex::encode(Sha256::digest(json!([card, occurrence]).to_string())),
         occurrence: Some(occurrence),
         last_answer_key_ms: screen.last_answer_key_ms,
         expires_ms: dialog.seconds_left.map(|seconds| now + u64::from(seconds) * 1000),
