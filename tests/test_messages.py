@@ -11,6 +11,8 @@ from kit.model import prompts
 from kit.quirks import QUIRKS
 from kit.waiting import TIMEOUT, until
 
+HAVE_OWN_QUEUE = {"claude", "cline", "gemini", "hermes"}
+
 
 class Talk:
     """A session, beside what its model is sent."""
@@ -164,6 +166,19 @@ def a_command_works_or_is_refused(talk):
     assert ("half a thought" in json.dumps(prompts.entries(request))) != bool(command)
 
 
+def a_message_in_mid_turn_outlasts_the_agent(talk):
+    sayso, session, text = talk.sayso, talk.session, "Rather of quinces"
+    with talk.model.thinking():
+        talk.begin_turn("Think of figs")
+        sayso("send", session.id, "--queue", text)
+        until(lambda: not session["queued"], session.report)
+        sayso.kill_daemon()
+        sayso("kill", session.id)
+    [listed] = session["queued"]
+    assert (listed["text"], listed["state"]) == (text, "unconfirmed") and "own queue" in listed["reason"]
+    assert "1 queued message is dropped" in sayso("rm", session.id)
+
+
 @pytest.mark.parametrize("agent", AGENTS)
 def test_a_message_arrives_whole_and_once_or_is_refused(start, model, new_desk, agent):
     talk = Talk(start(agent, "--ask"), model, QUIRKS[agent].messages)
@@ -173,3 +188,5 @@ def test_a_message_arrives_whole_and_once_or_is_refused(start, model, new_desk, 
     a_queued_message_waits_out_an_ask(talk)
     a_draft_is_left_whole(talk, new_desk().attach(talk.session))
     a_command_works_or_is_refused(talk)
+    if agent in HAVE_OWN_QUEUE:
+        a_message_in_mid_turn_outlasts_the_agent(talk)

@@ -134,6 +134,9 @@ class Sender(Lane):
         until(lambda: self.request("GET")[1]["state"] == "idle", timeout=STUCK_AFTER)
         self.read_diary()
         for failed in self.request("GET")[1]["queued"]:
+            # One without a key was in the agent's own queue, where this stand-in counts it as heard.
+            if failed["key"] is None:
+                continue
             [message] = [it for it in self.messages if it.key == failed["key"]]
             message.told = "not sent" if failed["state"] == "refused" else "unconfirmed"
         transcript = self.world.diaries.with_name("transcripts") / f"{self.name}.jsonl"

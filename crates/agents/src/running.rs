@@ -5,8 +5,8 @@ use sayso_system::clock::monotonic_ms;
 use serde_json::Value;
 
 use crate::{
-    Activity, Adapter, Connection, Fate, Handover, Hindrance, Hook, Places, Progress, Reading, Replied, Request,
-    Terminal, View,
+    Activity, Adapter, Attempt, Connection, Fate, Handover, Hindrance, Hook, Places, Progress, Reading, Replied,
+    Request, Terminal, View,
     builtin::plain::PlainConnection,
     screen::{
         menus,
@@ -193,6 +193,11 @@ impl RunningAgent {
     /// Says what became of a handover that was underway when the terminal ended.
     pub async fn last_word(&mut self, handover: &Handover) -> Progress {
         handover.last_word(&mut *self.own, &self.terminal).await
+    }
+
+    /// Says whether a message that the agent has taken could still be lost with it.
+    pub fn may_be_queued(&mut self, attempt: &Attempt) -> bool {
+        attempt.may_be_queued(&mut *self.own)
     }
 
     pub fn takes_interrupt(&self) -> bool {

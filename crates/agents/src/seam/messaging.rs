@@ -46,6 +46,12 @@ pub trait Messaging: Send {
         Receipt::NotKept
     }
 
+    /// Says whether a message that was [`Receipt::Taken`] may still wait in a queue that ends with the agent. It is
+    /// asked until the answer is no or the agent is idle, and once more after the agent's end. It must not wait.
+    fn may_be_queued(&mut self, _message: &Message, _mark: &Value) -> bool {
+        false
+    }
+
     /// Reads the input box, for [`Way::Typed`].
     fn input_box(&self, _screen: &Screen) -> InputBox {
         InputBox::Missing

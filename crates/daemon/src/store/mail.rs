@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Store;
 
+const KEY_IS_DONE: &str = "UPDATE message_keys SET is_done = 1 WHERE session = ? AND key = ?";
+
 /// A message in an outbox.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -43,6 +45,8 @@ pub enum Stage {
     Sending(Box<Attempt>),
     /// The session ended in mid-attempt. The agent's record settles it when the session is resumed.
     Stranded(Box<Attempt>),
+    /// The agent has taken it into a queue that ends with the agent. It is kept, unlisted, until it has left that queue.
+    Lodged(Box<Attempt>),
     Refused(String),
     Unconfirmed(String),
 }
@@ -94,12 +98,22 @@ impl Store {
         self.write(|connection| put_letter(connection, session, letter))
     }
 
+    /// Saves a letter that the agent has taken, and notes under the key that it had that it was delivered.
+    pub fn lodge_letter(&self, session: &SessionId, letter: &Letter, key: Option<&str>) -> Result<()> {
+        self.write(|connection| {
+            let transaction = connection.transaction()?;
+            put_letter(&transaction, session, letter)?;
+            transaction.execute(KEY_IS_DONE, params![session.0, key])?;
+            transaction.commit()
+        })
+    }
+
     pub fn remove_letter(&self, session: &SessionId, letter: &Letter, fate: KeyFate) -> Result<()> {
         self.write(|connection| {
             let transaction = connection.transaction()?;
             transaction.execute("DELETE FROM mail WHERE session = ? AND id = ?", params![session.0, letter.id])?;
             let change = match fate {
-                KeyFate::Done => "UPDATE message_keys SET is_done = 1 WHERE session = ? AND key = ?",
+                KeyFate::Done => KEY_IS_DONE,
                 KeyFate::InDoubt => "UPDATE message_keys SET is_done = 0 WHERE session = ? AND key = ?",
                 KeyFate::Freed => "DELETE FROM message_keys WHERE session = ? AND key = ?",
             };

@@ -25,7 +25,12 @@ impl Rm {
         let env = if split_host(id).is_some() { Default::default() } else { environment() };
         let removal = Removal { force: self.force, env };
         out.print(&api.delete_with(&["sessions", id], &removal)?, |session: &Session| {
-            format!("{} is forgotten", session.full_name())
+            let dropped = match session.queued.len() {
+                0 => String::new(),
+                1 => ", and 1 queued message is dropped".into(),
+                count => format!(", and {count} queued messages are dropped"),
+            };
+            format!("{} is forgotten{dropped}", session.full_name())
         })
     }
 }

@@ -160,6 +160,11 @@ impl Messaging for ClaudeConnection {
         receipts::mark(&self.journal.followed)
     }
 
+    fn may_be_queued(&mut self, message: &Message, mark: &Value) -> bool {
+        self.journal.followed.catch_up();
+        receipts::may_be_queued(&self.journal.followed, message, mark)
+    }
+
     async fn receipt(&mut self, message: &Message, mark: &Value) -> Receipt {
         // A command that ends Claude Code leaves no line.
         if message.is_command && self.terminal.end().is_some() {

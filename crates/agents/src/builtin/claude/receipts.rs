@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::{transcript, wording};
 use crate::{
     Message, Receipt,
-    transcript::{followed::Followed, growing_file::JsonLines, time},
+    transcript::{followed::Followed, growing_file::JsonLines, sources::joined, time},
 };
 
 /// A command that is unknown is recorded as such within this time. Some that are known leave no record at all.
@@ -32,15 +32,32 @@ pub fn receipt(followed: &Followed, message: &Message, mark: &Value) -> Receipt 
     let Some(mark) = Mark::deserialize(mark).ok().filter(|mark| !mark.lengths.is_empty()) else {
         return Receipt::NotKept;
     };
-    let found = followed.paths().iter().find_map(|path| {
+    let found = find_since(followed, &mark, |line| said_by(line, message));
+    let is_unrecorded = message.is_command && unix_ms().abs_diff(mark.at_ms) > UNKNOWN_COMMAND_DUE_MS;
+    found.unwrap_or(if is_unrecorded { Receipt::NotKept } else { Receipt::Missing })
+}
+
+/// Says whether the conversation lacks a message that Claude Code has taken, which is then only in its queue.
+pub fn may_be_queued(followed: &Followed, message: &Message, mark: &Value) -> bool {
+    let mark = Mark::deserialize(mark).ok().filter(|mark| !mark.lengths.is_empty());
+    mark.is_some_and(|mark| find_since(followed, &mark, |line| takes_up(line, message).then_some(())).is_none())
+}
+
+fn find_since<T>(followed: &Followed, mark: &Mark, find: impl Fn(&Value) -> Option<T>) -> Option<T> {
+    followed.paths().iter().find_map(|path| {
         let length = mark.lengths.iter().find(|(known, _)| known == path).map(|(_, length)| *length);
         let mut lines = JsonLines::from_byte(path.clone(), length.unwrap_or(0));
         // The clock can be set, so it decides only for a conversation that the desk has opened since.
         let is_new = |line: &Value| length.is_some() || time(&line["timestamp"]).is_none_or(|at| at >= mark.at_ms);
-        lines.read_new().filter(is_new).find_map(|line| said_by(&line, message))
-    });
-    let is_unrecorded = message.is_command && unix_ms().abs_diff(mark.at_ms) > UNKNOWN_COMMAND_DUE_MS;
-    found.unwrap_or(if is_unrecorded { Receipt::NotKept } else { Receipt::Missing })
+        lines.read_new().filter(is_new).find_map(|line| find(&line))
+    })
+}
+
+/// Says whether the line puts the message into the conversation, as a prompt or as an addition to a running turn.
+fn takes_up(line: &Value, message: &Message) -> bool {
+    let attachment = &line["attachment"];
+    let added = (attachment["type"] == "queued_command").then(|| joined(&attachment["prompt"]));
+    added.or_else(|| transcript::prompt(line)).is_some_and(|prompt| wording::has_words_of(&prompt, &message.text))
 }
 
 fn said_by(line: &Value, message: &Message) -> Option<Receipt> {
@@ -77,5 +94,18 @@ fn only_a_new_prompt_or_a_place_in_the_queue_is_a_receipt() {
         (json!({"type": "assistant", "message": {"content": "go on"}}), false),
     ] {
         assert_eq!(said_by(&line, &message), is_taken.then_some(Receipt::Taken), "{line}");
+    }
+}
+
+#[test]
+fn a_place_in_the_queue_is_none_in_the_conversation() {
+    let message = Message { id: "a".into(), text: "go on".into(), wrapped: "go on ".into(), is_command: false };
+    for (line, is_taken_up) in [
+        (json!({"type": "queue-operation", "operation": "enqueue", "content": "go on"}), false),
+        (json!({"type": "user", "message": {"content": "stop"}, "promptSource": "queued"}), false),
+        (json!({"type": "user", "message": {"content": "go on"}, "promptSource": "queued"}), true),
+        (json!({"type": "attachment", "attachment": {"type": "queued_command", "prompt": "go on"}}), true),
+    ] {
+        assert_eq!(takes_up(&line, &message), is_taken_up, "{line}");
     }
 }

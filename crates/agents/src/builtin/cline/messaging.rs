@@ -111,6 +111,10 @@ impl Messaging for ClineConnection {
         }
     }
 
+    fn may_be_queued(&mut self, message: &Message, mark: &Value) -> bool {
+        mark.is_null() && !self.hub.as_ref().is_some_and(|hub| hub.events.queue.has_begun(&message.id))
+    }
+
     fn input_box(&self, screen: &Screen) -> InputBox {
         match (screen::composer(screen), screen::input_box(screen)) {
             (Composer::Empty, Some(rows)) => InputBox::Empty(rows),

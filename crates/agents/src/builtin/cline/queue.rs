@@ -24,6 +24,8 @@ pub struct Queue {
     announced: Option<String>,
     /// Every message that the hub has queued.
     taken: HashSet<String>,
+    /// Every message that has begun a turn.
+    begun: HashSet<String>,
     waiting: Vec<Queued>,
     /// These have left the queue without beginning a turn. The desk may have removed them.
     gone: Vec<Queued>,
@@ -34,6 +36,10 @@ pub struct Queue {
 impl Queue {
     pub fn has_taken(&self, id: &str) -> bool {
         self.taken.contains(id)
+    }
+
+    pub fn has_begun(&self, id: &str) -> bool {
+        self.begun.contains(id)
     }
 
     pub fn is_waiting(&self) -> bool {
@@ -60,6 +66,8 @@ impl Queue {
     }
 
     pub fn begin_turn(&mut self, entry: &Value) {
+        let begun = self.waiting.iter().chain(&self.gone).filter(|message| *entry == message.entry);
+        self.begun.extend(begun.map(|message| message.id.clone()));
         self.gone.retain(|message| *entry != message.entry);
     }
 
@@ -70,7 +78,8 @@ impl Queue {
 
     /// Hears that the desk has left the conversation, and its queue with it.
     pub fn abandon(&mut self) {
-        *self = Self { taken: std::mem::take(&mut self.taken), ..Self::default() };
+        let Self { taken, begun, .. } = std::mem::take(self);
+        *self = Self { taken, begun, ..Self::default() };
     }
 }
 
@@ -92,6 +101,7 @@ fn only_what_an_interrupt_threw_away_is_to_be_sent_again() {
     show(&mut queue, &[]);
     queue.end_turn(true);
     assert_eq!(queue.discarded.iter().map(|it| it.text.as_str()).collect::<Vec<_>>(), ["c"]);
+    assert_eq!(["1", "2", "3"].map(|id| queue.has_begun(id)), [true, false, false]);
     queue.announce("3".into());
     assert!(queue.discarded.is_empty() && queue.has_taken("3") && !queue.has_taken("4"));
 }

@@ -282,6 +282,10 @@ impl Messaging for GeminiConnection {
         }
     }
 
+    fn may_be_queued(&mut self, message: &Message, mark: &Value) -> bool {
+        Mark::deserialize(mark).is_ok_and(|mark| mark.has_records() && !mark.is_followed_by(message))
+    }
+
     fn input_box(&self, screen: &Screen) -> InputBox {
         match (input::read(&screen.rows), input::find(&screen.rows)) {
             (Composer::Empty, Some(top)) => InputBox::Empty(top..top + 1),

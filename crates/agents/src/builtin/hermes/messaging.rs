@@ -53,9 +53,10 @@ impl Messaging for HermesConnection {
         })
     }
 
-    /// Only a message that is typed has a mark, which says where each of Hermes's databases ends.
+    /// A typed message's mark says where each of Hermes's databases ends. Any other's says whether a turn was running.
     async fn mark(&mut self, _message: &Message) -> Value {
-        if self.uses_screen() { json!(chat::ends(&self.folder)) } else { Value::Null }
+        let is_working = self.state.as_ref().is_some_and(|state| state["working"] == true);
+        if self.uses_screen() { json!(chat::ends(&self.folder)) } else { json!(is_working) }
     }
 
     async fn receipt(&mut self, message: &Message, mark: &Value) -> Receipt {
@@ -70,6 +71,10 @@ impl Messaging for HermesConnection {
             Some(_) => Receipt::Missing,
             None => Receipt::Unreadable,
         }
+    }
+
+    fn may_be_queued(&mut self, _message: &Message, mark: &Value) -> bool {
+        *mark == true
     }
 
     fn input_box(&self, screen: &Screen) -> InputBox {

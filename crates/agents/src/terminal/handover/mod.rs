@@ -46,6 +46,12 @@ pub struct Attempt {
     holder: Option<u32>,
 }
 
+impl Attempt {
+    pub(crate) fn may_be_queued(&self, agent: &mut dyn Messaging) -> bool {
+        !self.message.is_command && agent.may_be_queued(&self.message, &self.mark)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Route {

@@ -9,10 +9,14 @@ use crate::store::{KeyFate, Letter, LetterKind, Stage};
 /// A message that the agent has been given this often without keeping it is refused.
 const MAX_RETURNS: u32 = 5;
 
+pub const ENDED_IN_QUEUE: &str = "the session ended while it may still have waited in the agent's own queue";
+
 /// How an attempt ended.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Ending {
     Taken,
+    /// The agent has taken it into a queue that ends with the agent.
+    Lodged,
     /// Nothing reached the agent. The text says what the message waits for.
     NotSent(String),
     /// The agent was given the message, and did not keep it.
@@ -90,6 +94,7 @@ impl Outbox {
             let (id, is_awaited) = (&read.id, entry.letter.kind == LetterKind::Awaited);
             let (refusal, fate, stage) = match ending {
                 Ending::Taken => return open.end(id, KeyFate::Done, Ok(())),
+                Ending::Lodged => return open.lodge(id),
                 Ending::NotSent(why) => return open.move_on(id, Stage::Waiting, Standing::Waiting(why)),
                 Ending::Returned(why) if entry.returns < MAX_RETURNS => {
                     return open.move_on(id, Stage::Waiting, Standing::Waiting(why.into()));
@@ -109,6 +114,20 @@ impl Outbox {
         });
     }
 
+    /// Gives the id and the attempt of each message that may still wait in the agent's own queue.
+    pub fn lodged(&self, session: &SessionId) -> Vec<(String, Attempt)> {
+        let lodged = |entry: &Entry| match &entry.letter.stage {
+            Stage::Lodged(attempt) => Some((entry.letter.id.clone(), (**attempt).clone())),
+            _ => None,
+        };
+        self.read(session, |line| line.0.iter().filter_map(lodged).collect()).unwrap_or_default()
+    }
+
+    /// Lets go of a message that has left the agent's own queue.
+    pub fn release(&self, session: &SessionId, id: &str) {
+        self.change(session, |open| open.end(id, KeyFate::Done, Ok(())));
+    }
+
     /// Hears that a session has ended. Its queued messages wait for it to be resumed.
     pub fn session_ended(&self, session: &SessionId) {
         self.refuse_awaited(session, &Refusal::not_running());
@@ -120,6 +139,9 @@ impl Outbox {
                         open.end(&letter.id, KeyFate::InDoubt, Err(doubt));
                     }
                     Stage::Sending(attempt) => open.move_on(&letter.id, Stage::Stranded(attempt), Standing::Untried),
+                    Stage::Lodged(_) => {
+                        open.move_on(&letter.id, Stage::Unconfirmed(ENDED_IN_QUEUE.into()), Standing::Untried);
+                    }
                     _ => {}
                 }
             }

@@ -42,7 +42,7 @@ impl Entry {
         self.letter.kind == LetterKind::Awaited && self.standing.receiver_count() == 0
     }
 
-    fn shown(&self) -> QueuedMessage {
+    fn shown(&self) -> Option<QueuedMessage> {
         let (state, reason) = match (&self.letter.stage, &*self.standing.borrow()) {
             (Stage::Waiting, Standing::Waiting(why)) => (MessageState::Waiting, Some(why.clone())),
             (Stage::Waiting, _) => (MessageState::Waiting, None),
@@ -50,11 +50,12 @@ impl Entry {
                 (MessageState::Sending, (*standing == Standing::Held).then(|| HELD.into()))
             }
             (Stage::Stranded(_), _) => (MessageState::Unconfirmed, Some(STRANDED.into())),
+            (Stage::Lodged(_), _) => return None,
             (Stage::Refused(why), _) => (MessageState::Refused, Some(why.clone())),
             (Stage::Unconfirmed(why), _) => (MessageState::Unconfirmed, Some(why.clone())),
         };
         let Letter { id, text, is_command, key, .. } = self.letter.clone();
-        QueuedMessage { id, text, state, reason, command: is_command, key }
+        Some(QueuedMessage { id, text, state, reason, command: is_command, key })
     }
 }
 
@@ -89,7 +90,7 @@ impl Line {
     /// Lists the messages for the session's `queued`. One whose sender waits for it is that sender's affair.
     pub fn shown(&self) -> Vec<QueuedMessage> {
         let is_shown = |entry: &&Entry| entry.letter.kind != LetterKind::Awaited || entry.is_orphan();
-        self.0.iter().filter(is_shown).map(Entry::shown).collect()
+        self.0.iter().filter(is_shown).filter_map(Entry::shown).collect()
     }
 
     /// Refuses a text for which there is no room. `replacing` names the letter whose text it replaces.

@@ -13,7 +13,7 @@ use std::{
 };
 
 use anyhow::Result;
-pub use attempts::Ending;
+pub use attempts::{ENDED_IN_QUEUE, Ending};
 use line::{ENDED, Entry, Line};
 pub use line::{HELD, Moment, Standing};
 use sayso_protocol::{Refusal, SessionId};
@@ -92,6 +92,18 @@ impl Open<'_> {
             tracing::error!("{error:#}");
         }
         entry.standing.send_replace(Standing::Ended(result));
+    }
+
+    /// Tells whoever waits that the agent has taken a letter, and keeps the letter with no sender and no key.
+    fn lodge(&mut self, id: &str) {
+        let Some(entry) = self.line.find(id) else { return };
+        let Stage::Sending(attempt) = entry.letter.stage.clone() else { return };
+        let letter =
+            Letter { kind: LetterKind::Queued, key: None, stage: Stage::Lodged(attempt), ..entry.letter.clone() };
+        if let Err(error) = self.store.lodge_letter(self.session, &letter, entry.letter.key.as_deref()) {
+            tracing::error!("{error:#}");
+        }
+        std::mem::replace(entry, Entry::new(letter)).standing.send_replace(Standing::Ended(Ok(())));
     }
 
     /// Moves a letter to a stage that follows an attempt. If that cannot be stored, the next daemon finds it out again.

@@ -135,7 +135,9 @@ impl Open<'_> {
     fn changeable(&mut self, id: &str) -> Result<&mut Entry, Refusal> {
         let too_late = |why: &str| Refusal::new(ErrorCode::AlreadySettled, format!("message {id} {why}"));
         match self.line.find(id) {
-            None => Err(too_late("is not queued, so nothing was changed; it may have been delivered")),
+            None | Some(Entry { letter: Letter { stage: Stage::Lodged(_), .. }, .. }) => {
+                Err(too_late("is not queued, so nothing was changed; it may have been delivered"))
+            }
             Some(Entry { letter: Letter { stage: Stage::Sending(_), .. }, .. }) => {
                 Err(too_late("is being handed to the agent, so nothing was changed"))
             }

@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use super::{RECHECK, Supervisor, TurnDue};
 use crate::{
-    sessions::outbox::{Ending, Moment},
+    sessions::outbox::{ENDED_IN_QUEUE, Ending, Moment},
     store::{Letter, LetterKind, Stage},
 };
 
@@ -30,6 +30,8 @@ pub struct Mail {
     /// No new attempt is made before this moment.
     rests_until: Option<Instant>,
     draft_since: Option<Instant>,
+    /// When the agent was last asked what its own queue may hold.
+    queue_checked_at: Option<Instant>,
     /// When this supervisor last interrupted a turn.
     pub interrupted_at: Option<Instant>,
     /// The newest message for which the ceiling's card has been raised.
@@ -59,6 +61,7 @@ impl Supervisor<'_> {
     /// Takes the next step with the session's messages, and says whether there may be another at once.
     pub(super) async fn tend_mail(&mut self) -> bool {
         self.mail.recheck = None;
+        self.tend_lodged();
         if self.mail.underway.is_some() {
             return self.follow_handover().await;
         }
@@ -92,11 +95,43 @@ impl Supervisor<'_> {
 
     /// Settles the attempt that was underway when the agent ended, as far as its record allows.
     pub(super) async fn close_mail(&mut self) {
+        self.release_lodged(Moment::Busy);
         let Some(Underway { letter, handover, .. }) = self.mail.underway.take() else { return };
         match self.agent.last_word(&handover).await {
-            Progress::Taken => self.sessions.outbox.settle(self.id, &letter, Ending::Taken),
+            Progress::Taken => {
+                let ending = self.taken(&letter, &handover);
+                self.sessions.outbox.settle(self.id, &letter, ending);
+            }
             Progress::NotSent(_) => self.sessions.outbox.settle(self.id, &letter, Ending::NotSent("it ended".into())),
             _ => {}
+        }
+    }
+
+    /// Gives the ending for a message that the agent's record shows as taken.
+    fn taken(&mut self, letter: &Letter, handover: &Handover) -> Ending {
+        match letter.stage {
+            _ if !self.agent.may_be_queued(handover.attempt()) => Ending::Taken,
+            Stage::Stranded(_) => Ending::InDoubt(ENDED_IN_QUEUE),
+            _ => Ending::Lodged,
+        }
+    }
+
+    fn tend_lodged(&mut self) {
+        let moment = self.moment();
+        if moment == Moment::Idle || self.mail.queue_checked_at.is_none_or(|at| at.elapsed() >= QUEUE_RECHECK) {
+            self.mail.queue_checked_at = Some(Instant::now());
+            self.release_lodged(moment);
+        }
+    }
+
+    /// Lets go of the messages that have left the agent's own queue. An idle agent has none there, unless it is idle
+    /// because it is being stopped.
+    fn release_lodged(&mut self, moment: Moment) {
+        for (id, attempt) in self.sessions.outbox.lodged(self.id) {
+            let is_done = moment == Moment::Idle && self.sessions.roster.find(&self.id.0).is_ok_and(|it| !it.stopped);
+            if is_done || !self.agent.may_be_queued(&attempt) {
+                self.sessions.outbox.release(self.id, &id);
+            }
         }
     }
 
@@ -175,7 +210,7 @@ impl Supervisor<'_> {
                 self.mail.underway = Some(underway);
                 return false;
             }
-            Progress::Taken => Ending::Taken,
+            Progress::Taken => self.taken(&underway.letter, &underway.handover),
             Progress::NotSent(hindrance) => Ending::NotSent(reason(hindrance).into()),
             Progress::Returned(why) => Ending::Returned(why),
             Progress::Refused(refusal) if passes(&refusal, &underway.letter) => Ending::NotSent(refusal.message),
@@ -185,9 +220,9 @@ impl Supervisor<'_> {
         chaos::point("handed");
         match &ending {
             // An earlier daemon sent it, so its turn is not still to come.
-            Ending::Taken if underway.letter.stage != Stage::Waiting => {}
-            Ending::Taken if underway.turn_has_begun => self.turn_due = TurnDue::No,
-            Ending::Taken => self.expect_turn(),
+            Ending::Taken | Ending::Lodged if underway.letter.stage != Stage::Waiting => {}
+            Ending::Taken | Ending::Lodged if underway.turn_has_begun => self.turn_due = TurnDue::No,
+            Ending::Taken | Ending::Lodged => self.expect_turn(),
             _ if underway.letter.kind == LetterKind::Awaited => self.rest(RECHECK),
             _ => self.rest(QUEUE_RECHECK),
         }
