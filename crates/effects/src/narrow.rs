@@ -95,11 +95,8 @@ fn leading_words(call: &Call, class: Class) -> Option<Narrowing<'_>> {
         });
     }
     let words: Vec<&Word> = [name].into_iter().chain(operands).collect();
-    if row.offer != Some(Offer::Exact)
-        && !(only_tries && class > Class::Write)
-        && !is_hazardous
-        && !could_be_graver(table, &call.program, &words[1..], class)
-    {
+    let needs_all = row.offer == Some(Offer::Exact) || is_hazardous || (only_tries && class > Class::Write);
+    if !needs_all && !could_be_graver(table, &call.program, &words[1..], class) {
         return Some(Narrowing::Leading(words));
     }
     // What `git checkout NAME` does depends on the files of the moment.
