@@ -155,7 +155,8 @@ def test_a_process_inside_a_session_reads_no_other_by_any_route(sayso, url, ask)
     assert {status for status, _ in replies[: len(refused)]} == {403}
     read = dict(zip(rest, replies[len(refused) :], strict=True))
     closed = {route for route, (status, _) in read.items() if status == 403}
-    assert closed == {"/devices", "/hosts", "/hosts/box", "/push", "/tokens"}
+    of_rules = {"/rules/presets/project", "/rules/suggestions"}
+    assert closed == {"/devices", "/hosts", "/hosts/box", "/push", "/tokens", *of_rules}
     assert all(own.id in read[route][1] for route in lists)
     until(lambda: "allowed-once" in (sayso.work / "events").read_text())
     seen = json.dumps(replies) + (sayso.work / "events").read_text()
