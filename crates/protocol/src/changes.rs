@@ -17,7 +17,7 @@ pub struct ChangedFile {
     /// From the top of the checkout.
     pub path: String,
     pub status: FileStatus,
-    /// A unified diff, empty if no line changed. Null for a file that is binary or too large.
+    /// A unified diff, empty if no line changed. Null for a file that is binary, too large or secret.
     pub diff: Option<String>,
 }
 

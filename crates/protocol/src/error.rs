@@ -22,6 +22,8 @@ pub enum ErrorCode {
     StillRunning,
     /// Removing the session would drop work in its worktree.
     UnsavedWork,
+    /// Somebody else has changed the same files, so nothing was changed.
+    Conflict,
     TooLarge,
     TooMany,
     /// A host's link is down.
@@ -44,6 +46,7 @@ impl ErrorCode {
             | Self::AgentBlocked
             | Self::NotRunning
             | Self::StillRunning
+            | Self::Conflict
             | Self::UnsavedWork => 409,
             Self::TooLarge => 413,
             Self::TooMany => 429,

@@ -23,6 +23,7 @@ mod rule_sets;
 mod session;
 pub mod text;
 mod timeline;
+mod undo;
 
 pub use answer::{Answer, CheckedAnswer};
 pub use ask::{
@@ -43,4 +44,5 @@ pub use policy::*;
 pub use requests::*;
 pub use rule_sets::*;
 pub use session::{GateState, GateStatus, RunOptions, Session, SessionState, Size, Usage, Worktree};
-pub use timeline::{CallState, TimelineEntry, TimelineKind};
+pub use timeline::*;
+pub use undo::*;

@@ -16,6 +16,9 @@ pub struct Assessment {
     /// What the call does beyond reading, in plain words, the gravest first. Untrusted.
     #[serde(default)]
     pub effects: Vec<String>,
+    /// What a destructive command would destroy.
+    #[serde(default)]
+    pub loss: Option<crate::Loss>,
     pub hints: Vec<Hint>,
     /// Null unless briefs are configured.
     pub brief: Option<Brief>,

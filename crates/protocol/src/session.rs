@@ -46,6 +46,9 @@ pub struct Session {
     /// Whether its calls pass the gate. Null for a plain command.
     #[serde(default)]
     pub gate: Option<GateStatus>,
+    /// Whether its calls can be undone. Null for a plain command that has asked about none.
+    #[serde(default)]
+    pub undo: Option<crate::UndoStatus>,
     pub options: RunOptions,
     /// What was passed to the agent, or the plain command.
     pub args: Vec<String>,

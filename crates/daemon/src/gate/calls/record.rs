@@ -1,8 +1,7 @@
 //! What is kept of one tool call, and how its asks complete that. Nothing here does I/O.
 
 use sayso_protocol::{
-    Action, AskId, CallId, CallState, Class, Outcome, Reach, SessionId, TimelineEntry, TimelineKind, ToolCall,
-    text::shortened,
+    Action, AskId, CallId, CallState, Class, Outcome, Reach, SessionId, TimelineEntry, ToolCall, text::shortened,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -100,7 +99,6 @@ impl Record {
         let id = Sha256::digest(format!("{session} {key} {at}"));
         let entry = TimelineEntry {
             id: CallId(hex::encode(&id[..CALL_ID_BYTES])),
-            kind: TimelineKind::Call,
             at,
             tool: kept(&call.tool),
             command: call.command().map(kept),
