@@ -207,6 +207,22 @@ def test_a_grant_that_a_dying_daemon_had_stored_runs_no_request_that_came_since(
     assert not (sayso.work / "early").exists() and not (sayso.work / "late").exists()
 
 
+def test_a_message_arrives_once_wherever_the_daemon_dies_in_handing_it_over(sayso, model, start):
+    (points := sayso.home / "chaos").mkdir()
+    session, stops = start("opencode"), ("attempted", "typed", "handed")
+    for point in stops:
+        pid = sayso.json("daemon", "status")["pid"]
+        (points / point).touch()
+        queueing = sayso.spawn("send", session.id, "--queue", f"Stopped when {point}")
+        until((points / f"reached-{pid}").exists)
+        os.kill(pid, signal.SIGKILL)
+        queueing.communicate()
+        session.reaches("idle")
+        assert session["queued"] == [], session.report()
+    conversation = json.dumps(model.steps()[-1])
+    assert [conversation.count(f"Stopped when {point}") for point in stops] == [1] * len(stops)
+
+
 def test_a_one_shot_run_can_be_resumed(sayso, model, install):
     install("opencode")
     ended = sayso.json("run", "opencode", "--one-shot", "--ask", "Remember the word quince")

@@ -2,6 +2,7 @@
 
 mod builtin;
 mod catalogue;
+mod reconnect;
 mod running;
 mod screen;
 mod seam;

@@ -96,7 +96,7 @@ impl Terminal {
         self.seen().screen.recording_stopped
     }
 
-    fn holder(&self) -> Option<u32> {
+    pub(crate) fn holder(&self) -> Option<u32> {
         self.seen().pids.map(|pids| pids.holder)
     }
 

@@ -20,10 +20,10 @@ use super::{
 };
 use crate::{
     Activity, Approvals, Connection, Fate, Messaging, Places, Request, Sending, Terminal, View,
+    reconnect::Reconnect,
     screen::composer::{Composer, DialogWatch},
 };
 
-const RECONNECT_EVERY: Duration = Duration::from_secs(2);
 /// How long the interface may show its input box before it has a conversation in the hub.
 const JOIN_LIMIT: Duration = Duration::from_secs(20);
 /// The log is looked at this often during a turn, because nothing announces an abort.
@@ -38,7 +38,7 @@ pub struct ClineConnection {
     pub(super) hub: Option<Hub>,
     /// The last message that could go was to be typed, and not given to the hub.
     pub(super) types_message: bool,
-    connect_at: Instant,
+    reconnect: Reconnect,
     /// The open requests by key. One whose ask is settled is `None`.
     cards: HashMap<String, Option<Request>>,
     stale: StaleDialogs,
@@ -59,7 +59,7 @@ impl ClineConnection {
             one_shot,
             hub: None,
             types_message: false,
-            connect_at: Instant::now(),
+            reconnect: Reconnect::new(),
             cards: HashMap::new(),
             stale: StaleDialogs::default(),
             holds_calls: true,
@@ -71,10 +71,10 @@ impl ClineConnection {
 
     async fn catch_up(&mut self) {
         self.hub.take_if(|hub| hub.broken && self.terminal.end().is_none() && !self.one_shot);
-        if self.hub.is_none() && Instant::now() >= self.connect_at {
+        if self.hub.is_none() && Instant::now() >= self.reconnect.due {
             let connected = Hub::connect(&hub::discovery_file(&self.places), self.one_shot).await;
             self.hub = connected.inspect_err(|error| tracing::debug!("no hub: {error:#}")).ok();
-            self.connect_at = Instant::now() + RECONNECT_EVERY;
+            self.reconnect.note_try(self.hub.is_some(), Instant::now());
         }
         self.hub.iter_mut().for_each(Hub::take_arrivals);
     }
@@ -161,7 +161,9 @@ impl ClineConnection {
 
     fn activity(&mut self) -> Option<Activity> {
         let Some(Hub { events, .. }) = &self.hub else {
-            return Some(Activity::Blocked("its private hub cannot be reached, so its approvals get no cards".into()));
+            // With no activity, a new session stays `starting`, and one found again keeps its state.
+            let why = "its private hub cannot be reached, so its approvals get no cards";
+            return self.reconnect.is_overdue.then(|| Activity::Blocked(why.into()));
         };
         let screen = &self.terminal.seen().screen;
         let composer = screen::composer(screen);
@@ -198,7 +200,7 @@ impl Connection for ClineConnection {
             (Some(hub), _) if hub.broken && self.one_shot => std::future::pending().await,
             (Some(_), Some(limit)) => drop(tokio::time::timeout_at(limit.into(), self.hear_hub()).await),
             (Some(_), None) => self.hear_hub().await,
-            (None, _) => tokio::time::sleep_until(self.connect_at.into()).await,
+            (None, _) => tokio::time::sleep_until(self.reconnect.due.into()).await,
         }
     }
 

@@ -93,7 +93,8 @@ impl Connection for CodexConnection {
         self.make_cards().await;
         if !self.server.is_connected() {
             let why = "its private server cannot be reached, so its approvals get no cards";
-            return View { activity: Some(Activity::Blocked(why.into())), note: Some(why.into()), ..View::default() };
+            let note = self.server.is_out_of_reach().then(|| why.to_string());
+            return View { activity: note.clone().map(Activity::Blocked), note, ..View::default() };
         }
         let unexplained = self.server.expects_a_request();
         let seen = self.terminal.seen();

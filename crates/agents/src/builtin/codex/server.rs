@@ -9,9 +9,11 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{rpc::Rpc, threads::Threads};
-use crate::seam::describe::{list, text};
+use crate::{
+    reconnect::Reconnect,
+    seam::describe::{list, text},
+};
 
-const RECONNECT_EVERY: Duration = Duration::from_secs(2);
 /// How far a thread's status and the request that explains it may lie apart.
 const REQUEST_LAG: Duration = Duration::from_millis(700);
 
@@ -19,7 +21,7 @@ pub struct Server {
     pub state: Threads,
     socket: PathBuf,
     rpc: Option<Rpc>,
-    connect_at: Instant,
+    reconnect: Reconnect,
     /// Since when a thread waits for something that is not among the requests.
     unexplained_since: Option<Instant>,
 }
@@ -33,18 +35,23 @@ pub enum Items {
 
 impl Server {
     pub fn new(socket: PathBuf) -> Self {
-        Self { state: Threads::default(), socket, rpc: None, connect_at: Instant::now(), unexplained_since: None }
+        Self { state: Threads::default(), socket, rpc: None, reconnect: Reconnect::new(), unexplained_since: None }
     }
 
     pub fn is_connected(&self) -> bool {
         self.rpc.as_ref().is_some_and(|rpc| !rpc.broken)
     }
 
+    /// Says whether a server that is not connected is more than slow.
+    pub fn is_out_of_reach(&self) -> bool {
+        self.reconnect.is_overdue || !self.socket.exists()
+    }
+
     /// Returns when there is news, or when it is time to connect again. It is safe to cancel.
     pub async fn changed(&mut self) {
         match &mut self.rpc {
             Some(rpc) => rpc.arrived().await,
-            None => tokio::time::sleep_until(self.connect_at.into()).await,
+            None => tokio::time::sleep_until(self.reconnect.due.into()).await,
         }
     }
 
@@ -64,7 +71,6 @@ impl Server {
     }
 
     async fn connect(&mut self) -> Result<()> {
-        self.connect_at = Instant::now() + RECONNECT_EVERY;
         self.rpc = Some(Rpc::connect(&self.socket).await?);
         self.state = Threads::default();
         if let Ok(listed) = self.call("hooks/list", json!({})).await {
@@ -104,8 +110,11 @@ impl Server {
 
     pub async fn catch_up(&mut self) {
         self.rpc.take_if(|rpc| rpc.broken);
-        if self.rpc.is_none() && Instant::now() >= self.connect_at && self.connect().await.is_err() {
-            self.rpc = None;
+        if self.rpc.is_none() && Instant::now() >= self.reconnect.due {
+            if self.connect().await.is_err() {
+                self.rpc = None;
+            }
+            self.reconnect.note_try(self.rpc.is_some(), Instant::now());
         }
         while let Some(message) = self.rpc.as_mut().and_then(Rpc::next_arrival) {
             self.state.take(message);

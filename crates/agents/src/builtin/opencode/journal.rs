@@ -47,6 +47,8 @@ pub struct Known {
     counted_early: HashSet<String>,
     /// The hash of each message's words. The plugin of an earlier release gives no text.
     pub messages: Vec<Option<u64>>,
+    /// How many texts the server has passed to the input box. The plugin of an earlier release counts none.
+    pub appends: usize,
     /// The plugin takes off the mark that keeps a message from being a command.
     pub takes_marks: bool,
     /// The names of the interface's own commands, if its plugin has listed them.
@@ -125,6 +127,7 @@ impl Known {
                 self.counted_early.clear();
                 self.unanswered.clear();
             }
+            (Some("appended"), ..) => self.appends += 1,
             (Some("loaded"), ..) => self.awaits_plugin = false,
             (Some("status"), _, Some(conversation)) => self.set_status(conversation, line["busy"] == true),
             (Some("message"), _, conversation) => {

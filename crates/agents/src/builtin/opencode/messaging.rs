@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use sayso_protocol::{ErrorCode, Refusal, holder::Screen};
-use sayso_system::clock::monotonic_ms;
+use sayso_system::{chaos, clock::monotonic_ms};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
@@ -28,16 +29,31 @@ const SUBMIT_AGAIN_AFTER: Duration = Duration::from_secs(2);
 /// A message that the interface has left in its box for this long is taken out again.
 const CLEAR_AFTER: Duration = Duration::from_secs(15);
 
-/// A message that sayso has put into the input box, and that the journal does not have yet.
-pub struct Appended {
-    id: String,
+/// How things stood just before a message went, when the input box was empty.
+#[derive(Serialize, Deserialize)]
+struct Mark {
+    messages: usize,
+    /// It is `None` if the plugin does not count them.
+    appends: Option<usize>,
     /// While there is no later desk key, all that the box holds is the message.
     desk_key_ms: Option<u64>,
+    holder: Option<u32>,
+}
+
+/// A message that this daemon or an earlier one has sent to the input box, and that the journal does not have yet.
+pub struct Appended {
+    id: String,
     /// Since when no dialog has hidden the box.
     since: Instant,
     /// When it was last submitted, or cleared.
     tended_at: Instant,
     is_cleared: bool,
+}
+
+impl Appended {
+    fn new(message: &Message) -> Self {
+        Self { id: message.id.clone(), since: Instant::now(), tended_at: Instant::now(), is_cleared: false }
+    }
 }
 
 impl OpenCodeConnection {
@@ -56,11 +72,13 @@ impl OpenCodeConnection {
     }
 
     /// Submits again a message that is still in the box, and in the end takes it out.
-    async fn tend(&mut self, message: &Message) -> Receipt {
-        let (server, screen) = (self.server(), self.terminal.seen().screen.clone());
-        let (Some(server), Some(appended)) = (server, self.appended.as_mut().filter(|it| it.id == message.id)) else {
+    async fn tend(&mut self, message: &Message, mark: &Mark) -> Receipt {
+        let Some(server) = self.server().filter(|_| mark.holder == self.terminal.holder()) else {
             return Receipt::Missing;
         };
+        let screen = self.terminal.seen().screen.clone();
+        self.appended.take_if(|it| it.id != message.id);
+        let appended = self.appended.get_or_insert_with(|| Appended::new(message));
         match composer::input_box(&screen) {
             InputBox::Missing if screen.rows.iter().any(|row| !row.is_empty()) => {
                 appended.since = Instant::now();
@@ -68,7 +86,15 @@ impl OpenCodeConnection {
             }
             _ if appended.tended_at.elapsed() < SUBMIT_AGAIN_AFTER => {}
             InputBox::Empty(_) if appended.is_cleared => return Receipt::Lost,
-            InputBox::Filled(_) if screen.last_answer_key_ms == appended.desk_key_ms => {
+            _ if mark.appends == Some(self.journal.known.appends) => {
+                appended.tended_at = Instant::now();
+                // A server that answers has dealt with whatever was sent to it earlier.
+                if server.get("/session/status").await.is_ok() && mark.appends == Some(self.journal.catch_up().appends)
+                {
+                    return Receipt::Lost;
+                }
+            }
+            InputBox::Filled(_) if screen.last_answer_key_ms == mark.desk_key_ms => {
                 let gives_up = appended.since.elapsed() > CLEAR_AFTER;
                 let route = if gives_up { "/tui/clear-prompt" } else { "/tui/submit-prompt" };
                 appended.is_cleared = server.post(route, &json!({})).await.is_ok() && gives_up;
@@ -127,16 +153,19 @@ impl Messaging for OpenCodeConnection {
     }
 
     async fn mark(&mut self, _message: &Message) -> Value {
-        self.journal.catch_up().messages.len().into()
+        let (desk_key_ms, holder) = (self.terminal.seen().screen.last_answer_key_ms, self.terminal.holder());
+        let known = self.journal.catch_up();
+        let appends = known.takes_marks.then_some(known.appends);
+        json!(Mark { messages: known.messages.len(), appends, desk_key_ms, holder })
     }
 
     async fn receipt(&mut self, message: &Message, mark: &Value) -> Receipt {
         if message.is_command {
             return Receipt::NotKept;
         }
-        let earlier = mark.as_u64().and_then(|count| usize::try_from(count).ok()).unwrap_or(usize::MAX);
-        if !self.journal.catch_up().has_message_after(earlier, &message.text) {
-            return self.tend(message).await;
+        let Ok(mark) = Mark::deserialize(mark) else { return Receipt::Unreadable };
+        if !self.journal.catch_up().has_message_after(mark.messages, &message.text) {
+            return self.tend(message, &mark).await;
         }
         // Until the interface has opened the new conversation, the next message would begin another.
         let is_opening = composer::shows_no_conversation(&self.terminal.seen().screen);
@@ -162,10 +191,12 @@ impl Messaging for OpenCodeConnection {
             Err(error) if error.is_status() || error.is_connect() => return Err(unreachable_server(error)),
             // After any other failure it may have arrived, and the receipt will tell.
             Err(_) => {}
-            Ok(()) => drop(server.post("/tui/submit-prompt", &json!({})).await),
+            Ok(()) => {
+                chaos::point("typed");
+                drop(server.post("/tui/submit-prompt", &json!({})).await);
+            }
         }
-        let (id, desk_key_ms, now) = (message.id.clone(), screen.last_answer_key_ms, Instant::now());
-        self.appended = Some(Appended { id, desk_key_ms, since: now, tended_at: now, is_cleared: false });
+        self.appended = Some(Appended::new(message));
         Ok(Sending::Sent)
     }
 

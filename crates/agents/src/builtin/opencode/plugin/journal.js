@@ -39,6 +39,8 @@ export function journal(options, describe, rulesOf) {
     const { sessionID, part } = properties;
     if (type === "session.created" && properties.info.parentID) {
       subagents.set(properties.info.id, properties.info.parentID);
+    } else if (type === "tui.prompt.append") {
+      write("appended");
     } else if (type === "message.updated" && properties.info.role === "assistant") {
       const { info } = properties;
       if (info.time?.completed) return;
