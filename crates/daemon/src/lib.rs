@@ -6,6 +6,7 @@ mod asks;
 mod board;
 mod ci;
 mod config;
+pub mod foresight;
 mod gate;
 mod names;
 mod notify;

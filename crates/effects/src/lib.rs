@@ -4,10 +4,12 @@
 //! rules or settings. What it knows of programs is in the tables under `programs/`, and what it protects in
 //! `protected.txt`.
 
+mod aftermath;
 mod command;
 mod disk;
 mod effect;
 mod files;
+pub mod harm;
 mod hosts;
 mod limits;
 mod narrow;

@@ -19,6 +19,14 @@ use crate::{
 /// A folder that a command may be in. It is `None` where that cannot be told.
 pub type Folder = Option<PathBuf>;
 
+/// A simple command, or the target of a redirection that overwrites, with one choice of values filled in.
+pub struct Said {
+    pub part: usize,
+    pub words: Vec<Word>,
+    pub folders: Vec<Folder>,
+    pub is_redirection: bool,
+}
+
 pub struct Survey<'a> {
     pub files: Files<'a>,
     pub effects: Effects,
@@ -28,18 +36,26 @@ pub struct Survey<'a> {
     pub sparing: Sparing,
     /// The folders that the simple command may be in.
     pub folders: Vec<Folder>,
+    /// What the script says, in order. It is kept only for a caller that asks for it.
+    pub said: Option<Vec<Said>>,
     classes: HashMap<(Access, PathBuf), (Class, Touch)>,
 }
 
 impl Effects {
     /// Works out what a call does. `script` is the parsed text of a shell command.
     pub fn of(call: &ToolCall, script: Option<&Script>, around: Surroundings) -> Self {
+        Survey::of(call, script, around, None).effects
+    }
+}
+
+impl<'a> Survey<'a> {
+    pub fn of(call: &ToolCall, script: Option<&Script>, around: Surroundings<'a>, said: Option<Vec<Said>>) -> Self {
         let mut files = Files::new(around.disk);
         let project = places::project(&mut files, around.session_folder, call.folder.as_deref());
-        let effects = Self { project, home: around.disk.landmarks().home.clone(), ..Self::default() };
+        let effects = Effects { project, home: around.disk.landmarks().home.clone(), ..Effects::default() };
         let folders = vec![call.folder.clone()];
         let mut survey =
-            Survey { files, effects, part: None, sparing: Sparing::ByTarget, folders, classes: HashMap::new() };
+            Survey { files, effects, part: None, sparing: Sparing::ByTarget, folders, said, classes: HashMap::new() };
         survey.note_folder(&call.folder);
         match script {
             Some(script) => command::walk(&mut survey, script),
@@ -53,11 +69,15 @@ impl Effects {
             survey.effects.list.truncate(MAX_EFFECTS - 2);
             survey.doubt(trouble);
         }
-        survey.effects
+        survey
     }
-}
 
-impl Survey<'_> {
+    pub fn note_said(&mut self, words: &[Word], is_redirection: bool) {
+        if let (Some(said), Some(part)) = (&mut self.said, self.part) {
+            said.push(Said { part, words: words.to_vec(), folders: self.folders.clone(), is_redirection });
+        }
+    }
+
     fn tool(&mut self, call: &ToolCall) {
         let word = |path: &PathBuf| Word::literal(&path.to_string_lossy());
         match &call.action {

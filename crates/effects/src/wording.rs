@@ -70,7 +70,7 @@ impl Effects {
     }
 
     /// Writes a path from the project or from the home folder, where it is in one.
-    fn short(&self, path: &Path) -> String {
+    pub fn short(&self, path: &Path) -> String {
         let below =
             |root: &Option<std::path::PathBuf>| path.strip_prefix(root.as_ref()?).ok().map(Path::to_string_lossy);
         match (below(&self.project), below(&self.home)) {

@@ -14,8 +14,7 @@ use std::{
     path::Path,
 };
 
-use git::Git;
-pub use git::REDIRECTIONS;
+pub use git::{Git, REDIRECTIONS};
 use sha2::{Digest, Sha256};
 
 const DIGEST_PIECE_BYTES: usize = 64 << 10;

@@ -70,6 +70,7 @@ impl<'s> Walk<'s, '_> {
             } else {
                 self.enter_folders();
                 programs::apply(self, &words);
+                self.survey.note_said(&words, false);
                 self.said.push((words, self.survey.folders.clone()));
             }
         }
@@ -113,6 +114,9 @@ impl<'s> Walk<'s, '_> {
                     self.survey.add_spared(Class::Outside, Target::Host { name: None, sends: true }, Sparing::ByTarget);
                 }
                 self.survey.path(target, access);
+                if redirect.direction == Direction::Overwrite {
+                    self.survey.note_said(std::slice::from_ref(target), true);
+                }
             }
         }
     }

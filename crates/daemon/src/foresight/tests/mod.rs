@@ -1,0 +1,1 @@
+//! The look ahead, checked against what commands really do.
