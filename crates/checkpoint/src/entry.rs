@@ -2,11 +2,19 @@
 
 use std::path::PathBuf;
 
+use serde::{Deserialize, Serialize};
+
 /// The name of some bytes in the store.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Digest(pub [u8; 32]);
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+impl Digest {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self(*blake3::hash(bytes).as_bytes())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Entry {
     File {
         content: Digest,
@@ -14,7 +22,7 @@ pub enum Entry {
         mode: u32,
     },
     /// It holds the link's own text.
-    Link(PathBuf),
+    Link(#[serde(with = "any_path")] PathBuf),
     Folder {
         mode: u32,
     },
@@ -27,7 +35,7 @@ pub enum Entry {
 }
 
 /// Why something is not saved.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Unsaved {
     TooLarge,
     /// It lies in a target that holds too much.
@@ -48,4 +56,22 @@ pub struct Change {
     pub after: Option<Entry>,
     /// Somebody else may have made it, so taking it back counts as a conflict.
     pub is_contested: bool,
+}
+
+/// Stores a path as its bytes, since serde refuses one that is not UTF-8.
+pub(crate) mod any_path {
+    use std::{
+        ffi::OsString,
+        path::{Path, PathBuf},
+    };
+
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+        path.as_os_str().serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
+        OsString::deserialize(deserializer).map(PathBuf::from)
+    }
 }

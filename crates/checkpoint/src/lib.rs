@@ -4,11 +4,15 @@
 //! [`Store::end`] after it, and the span keeps what changed in between. [`Store::plan`] works out how to take spans
 //! back, and [`Store::restore`] does that. Several processes may use one store at once, and any may be killed.
 
+mod attribution;
 mod entry;
+mod git;
 mod limits;
 mod restore;
 mod span;
 mod store;
+mod survey;
+mod tree;
 
 pub use entry::{Change, Digest, Entry, Unsaved};
 pub use limits::Limits;

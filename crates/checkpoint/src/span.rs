@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use serde::{Deserialize, Serialize};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SpanId(pub i64);
 
@@ -19,9 +21,10 @@ pub struct NewSpan {
 }
 
 /// A path that is named as about to change. It is saved even if it is ignored or lies beyond the root.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Target {
     /// It is absolute, and no folder in it is a link. A link at its end is not followed.
+    #[serde(with = "crate::entry::any_path")]
     pub path: PathBuf,
     /// All that is in it may change too.
     pub is_deep: bool,
@@ -52,7 +55,7 @@ pub struct Span {
     pub moved: Vec<Moved>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Moved {
     /// Each side is a branch's full name, or a commit if `HEAD` was detached.
     Head { before: String, after: String },

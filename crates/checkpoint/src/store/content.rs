@@ -1,0 +1,107 @@
+//! Saved bytes, and the holds that keep a sweep from taking them before anything refers to them.
+
+use std::{
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    time::Duration,
+};
+
+use anyhow::{Context, Result, ensure};
+use rusqlite::{Connection, params};
+use sayso_system::clock::unix_ms;
+
+use super::{Store, rows};
+use crate::{Digest, limits::MIB, tree::fingerprint};
+
+const HOLD_TIME: Duration = Duration::from_secs(3600);
+const COMPRESSION_LEVEL: i32 = 1;
+/// The store leaves this much of the disk free, or a twentieth of a small disk.
+const SPARE_DISK_BYTES: u64 = 512 * MIB;
+
+impl Store {
+    /// Gives saved bytes, once they are checked against their digest.
+    pub fn content(&self, digest: Digest) -> Result<Vec<u8>> {
+        self.database.read(|sql| load(sql, digest))
+    }
+
+    /// Saves bytes. No sweep takes them for the next hour.
+    pub(crate) fn keep(&self, bytes: &[u8]) -> Result<Digest> {
+        let (digest, data) = (Digest::of(bytes), compress(bytes)?);
+        self.database.write(|sql| {
+            insert(sql, digest, &data)?;
+            add_hold(sql, 0, &[digest])
+        })?;
+        Ok(digest)
+    }
+
+    pub(super) fn check_disk(&self, needed: u64) -> Result<()> {
+        let disk = rustix::fs::statvfs(&self.folder)?;
+        let spare = SPARE_DISK_BYTES.min(disk.f_blocks.saturating_mul(disk.f_frsize) / 20);
+        let has_room = disk.f_blocks == 0 || disk.f_bavail.saturating_mul(disk.f_frsize) >= needed + spare;
+        ensure!(has_room, "the disk that holds {} is nearly full; free some room on it", self.folder.display());
+        Ok(())
+    }
+}
+
+/// Keeps content from being swept while a look is under way. If its process dies, it lapses after an hour.
+pub struct Hold {
+    id: i64,
+    is_used: AtomicBool,
+}
+
+impl Hold {
+    pub fn new() -> Result<Self> {
+        let id = fingerprint(&[sayso_system::random_hex(8)?.as_bytes()]) as i64;
+        Ok(Self { id, is_used: AtomicBool::new(false) })
+    }
+
+    pub fn add(&self, sql: &Connection, digests: &[Digest]) -> Result<()> {
+        self.is_used.store(true, Relaxed);
+        add_hold(sql, self.id, digests)
+    }
+
+    pub fn is_used(&self) -> bool {
+        self.is_used.load(Relaxed)
+    }
+
+    /// Ends the hold, and says whether it had lasted until now.
+    pub fn release(&self, sql: &Connection) -> Result<bool> {
+        Ok(!self.is_used() || rows::execute(sql, "DELETE FROM holds WHERE holder = ?", [self.id])? > 0)
+    }
+}
+
+fn add_hold(sql: &Connection, holder: i64, digests: &[Digest]) -> Result<()> {
+    let until = unix_ms() + HOLD_TIME.as_millis() as i64;
+    rows::execute(sql, "INSERT INTO holds VALUES (?, ?, ?)", params![holder, until, rows::encode(&digests)?]).map(drop)
+}
+
+pub fn compress(bytes: &[u8]) -> Result<Vec<u8>> {
+    Ok(compressor()?.compress(bytes)?)
+}
+
+pub fn compressor() -> Result<zstd::bulk::Compressor<'static>> {
+    Ok(zstd::bulk::Compressor::new(COMPRESSION_LEVEL)?)
+}
+
+pub fn has(sql: &Connection, digest: Digest) -> Result<bool> {
+    Ok(sql.prepare_cached("SELECT 1 FROM blobs WHERE digest = ?")?.exists([digest.0])?)
+}
+
+pub fn insert(sql: &Connection, digest: Digest, compressed: &[u8]) -> Result<()> {
+    rows::execute(sql, "INSERT OR IGNORE INTO blobs VALUES (?, ?)", params![digest.0, compressed]).map(drop)
+}
+
+/// Saves bytes to which the same transaction will refer.
+pub fn put(sql: &Connection, bytes: &[u8]) -> Result<Digest> {
+    let digest = Digest::of(bytes);
+    if !has(sql, digest)? {
+        insert(sql, digest, &compress(bytes)?)?;
+    }
+    Ok(digest)
+}
+
+pub fn load(sql: &Connection, digest: Digest) -> Result<Vec<u8>> {
+    let unpack = |row: &rusqlite::Row| Ok(zstd::decode_all(row.get_ref(0)?.as_blob()?).ok());
+    let found = rows::one(sql, "SELECT data FROM blobs WHERE digest = ?", [digest.0], unpack)?;
+    let bytes = found.context("the saved copy of a file has expired")?;
+    bytes.filter(|bytes| Digest::of(bytes) == digest).context("the saved copy of a file is damaged")
+}
