@@ -34,15 +34,16 @@ impl Intent {
         let is_folder_or_nothing = |entry: &Option<Entry>| matches!(entry, None | Some(Entry::Folder { .. }));
         let is_way = change.before.is_none() && is_folder_or_nothing(&change.after);
         let holds_root = |path: &Path| self.root.as_ref().is_some_and(|root| root.starts_with(path));
-        let claims = self.targets.iter().map(|target| match target {
-            Target { path, .. } if *path == change.path => Claim::Path,
-            // A folder that was made on the way to a target belongs with it.
-            Target { path, .. } if is_way && path.starts_with(&change.path) => Claim::Folder,
-            Target { path, is_deep: true } if change.path.starts_with(path) => {
-                if holds_root(path) && !self.is_exact { Claim::Root } else { Claim::Folder }
-            }
-            _ => Claim::None,
-        });
+        let claims =
+            self.targets.iter().map(|target| match target {
+                Target { path, .. } if *path == change.path => Claim::Path,
+                // A folder that was made on the way to a target belongs with it.
+                Target { path, .. } if is_way && path.starts_with(&change.path) => Claim::Folder,
+                Target { path, is_deep: true } if change.path.starts_with(path) => {
+                    if holds_root(path) && !self.is_exact { Claim::Root } else { Claim::Folder }
+                }
+                _ => Claim::None,
+            });
         if self.is_certain { Claim::Certain } else { claims.max().unwrap_or(Claim::None) }
     }
 

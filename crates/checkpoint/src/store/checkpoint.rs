@@ -219,7 +219,12 @@ fn check_plain(path: &Path) -> Result<()> {
 }
 
 fn moves(start: &Start, look: &Look) -> Vec<Moved> {
-    start.position.as_ref().zip(look.position.as_ref()).map(|(before, after)| before.moves_to(after)).unwrap_or_default()
+    start
+        .position
+        .as_ref()
+        .zip(look.position.as_ref())
+        .map(|(before, after)| before.moves_to(after))
+        .unwrap_or_default()
 }
 
 fn write_start(sql: &Connection, span: SpanId, look: &Look) -> Result<()> {

@@ -52,9 +52,11 @@ impl Store {
         open().with_context(|| format!("cannot open the checkpoints in {}", folder.display()))
     }
 
-    /// Never looks into this folder, as it never does into its own. One that holds an open database needs that.
-    pub fn excluding(mut self, folder: &Path) -> Self {
-        self.bounds.0.push(folder.canonicalize().unwrap_or_else(|_| folder.into()));
+    /// Never opens this file or folder. The files of any other database that this process has open need that.
+    pub fn excluding(mut self, path: &Path) -> Self {
+        let real =
+            path.parent().zip(path.file_name()).and_then(|(above, name)| Some(above.canonicalize().ok()?.join(name)));
+        self.bounds.0.push(real.unwrap_or_else(|| path.into()));
         self
     }
 

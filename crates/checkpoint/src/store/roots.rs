@@ -190,7 +190,9 @@ fn next_version(sql: &Connection, tree_id: i64, earlier: Option<i64>) -> Result<
 fn write_node(sql: &Connection, tree_id: i64, edit: &Edit) -> Result<()> {
     let path = rows::bytes(&edit.path);
     match edit.new {
-        Some(node) => rows::execute(sql, "REPLACE INTO nodes VALUES (?, ?, ?)", params![tree_id, path, rows::encode(node)?]),
+        Some(node) => {
+            rows::execute(sql, "REPLACE INTO nodes VALUES (?, ?, ?)", params![tree_id, path, rows::encode(node)?])
+        }
         None => rows::execute(sql, "DELETE FROM nodes WHERE tree = ? AND path = ?", params![tree_id, path]),
     }
     .map(drop)

@@ -16,7 +16,12 @@ pub fn execute(sql: &Connection, statement: &str, params: impl Params) -> Result
     Ok(sql.prepare_cached(statement)?.execute(params)?)
 }
 
-pub fn each(sql: &Connection, query: &str, params: impl Params, mut take: impl FnMut(&Row) -> Result<()>) -> Result<()> {
+pub fn each(
+    sql: &Connection,
+    query: &str,
+    params: impl Params,
+    mut take: impl FnMut(&Row) -> Result<()>,
+) -> Result<()> {
     let mut statement = sql.prepare_cached(query)?;
     let mut rows = statement.query(params)?;
     while let Some(row) = rows.next()? {
@@ -31,7 +36,12 @@ pub fn all<T>(sql: &Connection, query: &str, params: impl Params, make: impl Fn(
     Ok(values)
 }
 
-pub fn one<T>(sql: &Connection, query: &str, params: impl Params, make: impl Fn(&Row) -> Result<T>) -> Result<Option<T>> {
+pub fn one<T>(
+    sql: &Connection,
+    query: &str,
+    params: impl Params,
+    make: impl Fn(&Row) -> Result<T>,
+) -> Result<Option<T>> {
     Ok(all(sql, query, params, make)?.pop())
 }
 

@@ -76,7 +76,8 @@ impl Store {
     fn save_batch(&self, batch: &[Unread], hold: &Hold, limits: &Limits) -> Result<Vec<Option<Node>>> {
         let mut reader = Reader::new(limits.file_bytes);
         let files = batch.iter().map(|file| reader.read(file)).collect::<Result<Vec<_>>>()?;
-        let contents: Vec<_> = files.iter().flatten().filter_map(|(node, bytes)| Some((node.content()?, bytes))).collect();
+        let contents: Vec<_> =
+            files.iter().flatten().filter_map(|(node, bytes)| Some((node.content()?, bytes))).collect();
         let digests: Vec<_> = contents.iter().map(|(digest, _)| *digest).collect();
         let (mut missing, mut compressor) = (self.missing(&digests)?, content::compressor()?);
         let mut compress = |digest, bytes| missing.remove(digest).then(|| compressor.compress(bytes)).transpose();

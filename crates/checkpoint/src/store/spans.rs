@@ -110,7 +110,11 @@ pub fn insert(sql: &Connection, intent: &Intent, label: &str, note: Option<&str>
     let (id, root, targets) = (tick(sql)?, intent.root.as_deref().map(rows::bytes), rows::encode(&intent.targets)?);
     let insert = "INSERT INTO spans (id, owner, label, root, targets, is_exact, note, began, began_at)
         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)";
-    rows::execute(sql, insert, params![id, intent.owner, label, root, targets, intent.is_exact, note, intent.began, at])?;
+    rows::execute(
+        sql,
+        insert,
+        params![id, intent.owner, label, root, targets, intent.is_exact, note, intent.began, at],
+    )?;
     Ok(SpanId(id))
 }
 
@@ -147,7 +151,11 @@ pub fn write_changes(sql: &Connection, span: SpanId, own: &Intent, changes: Vec<
             let mut first = Account { intent: &others, change: Some(theirs) };
             let mut second = Account { intent: own, change: Some(ours) };
             settle(&mut first, &mut second);
-            rows::execute(sql, "DELETE FROM changes WHERE span = ? AND path = ?", params![other.0, rows::bytes(&path)])?;
+            rows::execute(
+                sql,
+                "DELETE FROM changes WHERE span = ? AND path = ?",
+                params![other.0, rows::bytes(&path)],
+            )?;
             first.change.iter().try_for_each(|change| write_change(sql, other, change))?;
             changes.extend(second.change.map(|change| (path, change)));
         }
@@ -162,10 +170,11 @@ fn write_change(sql: &Connection, span: SpanId, change: &Change) -> Result<()> {
 }
 
 pub fn read_changes(sql: &Connection, span: SpanId) -> Result<Vec<Change>> {
-    let mut changes = rows::all(sql, "SELECT path, entries, is_contested FROM changes WHERE span = ?", [span.0], |row| {
-        let (before, after) = rows::value(row, 1)?;
-        Ok(Change { path: rows::path(row, 0)?.into(), before, after, is_contested: row.get(2)? })
-    })?;
+    let mut changes =
+        rows::all(sql, "SELECT path, entries, is_contested FROM changes WHERE span = ?", [span.0], |row| {
+            let (before, after) = rows::value(row, 1)?;
+            Ok(Change { path: rows::path(row, 0)?.into(), before, after, is_contested: row.get(2)? })
+        })?;
     changes.sort_by(|one, other| one.path.cmp(&other.path));
     Ok(changes)
 }

@@ -63,7 +63,8 @@ impl Store {
     fn forget_trees(&self, kept: &[PathBuf]) -> Result<()> {
         self.roots.keep_only(kept);
         self.indexes.clear();
-        let stored = |sql: &Connection| rows::all(sql, "SELECT root FROM trees", [], |row| Ok(rows::path(row, 0)?.to_owned()));
+        let stored =
+            |sql: &Connection| rows::all(sql, "SELECT root FROM trees", [], |row| Ok(rows::path(row, 0)?.to_owned()));
         for root in self.database.read(stored)?.iter().filter(|root| !kept.contains(root)) {
             // A tree that somebody is looking at is in use.
             let lock = File::open(self.lock_path(root));
@@ -108,7 +109,8 @@ fn collect(sql: &Connection, goal: Option<u64>) -> Result<()> {
     rows::execute(sql, "DELETE FROM holds WHERE holder IN (SELECT holder FROM holds GROUP BY holder HAVING holder != 0 AND max(until) < ?1)
         OR (holder = 0 AND until < ?1)", [unix_ms()])?;
     let size = |row: &rusqlite::Row| Ok((Digest(row.get(0)?), row.get::<_, i64>(1)? as u64 + ROW_BYTES));
-    let mut unneeded: HashMap<_, _> = rows::all(sql, "SELECT digest, length(data) FROM blobs", [], size)?.into_iter().collect();
+    let mut unneeded: HashMap<_, _> =
+        rows::all(sql, "SELECT digest, length(data) FROM blobs", [], size)?.into_iter().collect();
     let held = rows::all(sql, "SELECT digests FROM holds", [], |row| rows::value::<Vec<Digest>>(row, 0))?;
     for digest in in_use(sql)?.iter().chain(held.iter().flatten()) {
         unneeded.remove(digest);
@@ -126,7 +128,9 @@ fn collect(sql: &Connection, goal: Option<u64>) -> Result<()> {
             unneeded.remove(digest);
         }
     }
-    unneeded.keys().try_for_each(|digest| rows::execute(sql, "DELETE FROM blobs WHERE digest = ?", [digest.0]).map(drop))
+    unneeded
+        .keys()
+        .try_for_each(|digest| rows::execute(sql, "DELETE FROM blobs WHERE digest = ?", [digest.0]).map(drop))
 }
 
 /// Gives the content of the trees, and of the starts of open spans.

@@ -63,7 +63,12 @@ impl Rules {
         }
     }
 
-    fn new(outer: Option<Arc<Self>>, folder: &Path, text: Vec<u8>, tracked: Option<(PathBuf, Arc<Index>)>) -> Arc<Self> {
+    fn new(
+        outer: Option<Arc<Self>>,
+        folder: &Path,
+        text: Vec<u8>,
+        tracked: Option<(PathBuf, Arc<Index>)>,
+    ) -> Arc<Self> {
         let fingerprint = fingerprint(&[
             &outer.as_ref().map_or(0, |outer| outer.fingerprint).to_le_bytes(),
             &tracked.as_ref().map_or([0; 32], |(_, index)| index.staged.0),

@@ -29,7 +29,10 @@ pub(super) struct Allowance {
 
 impl Allowance {
     pub fn new(limits: &Limits) -> Self {
-        Self { files: MAX_TARGET_FILES.min(limits.files), bytes: MAX_TARGET_BYTES.min(limits.store_bytes / STORE_PARTS) }
+        Self {
+            files: MAX_TARGET_FILES.min(limits.files),
+            bytes: MAX_TARGET_BYTES.min(limits.store_bytes / STORE_PARTS),
+        }
     }
 }
 
@@ -46,11 +49,11 @@ impl Survey<'_> {
             let missing = target.path.ancestors().take_while(|path| matches!(start.at(path), Known::Absent));
             missing.last().map(|path| Target { path: path.into(), is_deep: true })
         };
-        let targets: Vec<_> = targets.iter().flat_map(|target| [all_new(target), Some(target.clone())]).flatten().collect();
+        let targets: Vec<_> =
+            targets.iter().flat_map(|target| [all_new(target), Some(target.clone())]).flatten().collect();
         // What had a gap at the start cannot be compared, and no change inside a `.git` is kept.
-        let is_comparable = |path: &Path| {
-            start.at(path).folder().is_none_or(|folder| folder.gap.is_none() && !path.ends_with(GIT))
-        };
+        let is_comparable =
+            |path: &Path| start.at(path).folder().is_none_or(|folder| folder.gap.is_none() && !path.ends_with(GIT));
         self.cover(&targets, start, is_comparable)?;
         self.cover(&lost_from_sight(start, &self.tree), start, is_comparable)
     }

@@ -121,15 +121,14 @@ impl<'a> Walk<'a> {
                 match stat.file_type() {
                     FileType::Directory => self.folder(place, name, stat, raw.st_dev as Dev, earlier)?,
                     FileType::RegularFile => return Ok(self.file(place, name, stat, earlier)),
-                    FileType::Symlink if earlier.is_some_and(|node| node.stat.vouches_for(&stat)) && place.depth > 0 => {
+                    FileType::Symlink
+                        if earlier.is_some_and(|node| node.stat.vouches_for(&stat)) && place.depth > 0 =>
+                    {
                         return Ok(None);
                     }
                     FileType::Symlink => link(place, name, stat.before_reading()),
                     // Writing to a device or a pipe changes its times, but no file.
-                    _ => Node {
-                        stat: Stat { inode: stat.inode, mode: stat.mode, ..Stat::default() },
-                        kind: Kind::Unsaved(Unsaved::Special),
-                    },
+                    _ => Node { stat: stat.without_times(), kind: Kind::Unsaved(Unsaved::Special) },
                 }
             }
             Err(Errno::NOENT) => Node::absent(),
@@ -166,12 +165,22 @@ impl<'a> Walk<'a> {
         // The store keeps the content of a root's files, but that of a target's may have been swept since.
         if known.is_none() || self.indexes.is_none() {
             let path = place.path.join(name);
+            if self.bounds.exclude(&path) {
+                return Some(Node { stat: stat.without_times(), kind: Kind::Unsaved(Unsaved::NotCovered) });
+            }
             locked(&self.unread).push(Unread { path, folder_inode: place.inode, bytes: stat.bytes, known });
         }
         known.is_none().then_some(Node { stat, kind: Kind::Unsaved(Unsaved::Unreadable) })
     }
 
-    fn folder(&self, place: &Place, name: &OsStr, stat: Stat, device: Dev, earlier: Option<&Node>) -> Result<Node, Stop> {
+    fn folder(
+        &self,
+        place: &Place,
+        name: &OsStr,
+        stat: Stat,
+        device: Dev,
+        earlier: Option<&Node>,
+    ) -> Result<Node, Stop> {
         let path = place.path.join(name);
         let old = earlier.and_then(Node::folder);
         let unlisted = |why| Ok(Node::unlisted(stat, identity(&path), why));
@@ -202,7 +211,9 @@ impl<'a> Walk<'a> {
         let (descriptor, listed) = match opened {
             Ok(opened) => opened,
             Err(Errno::NOENT) => return Ok(Node::absent()),
-            Err(error) => return tolerate(error, &path).map_err(Stop::from).and_then(|()| unlisted(Unsaved::Unreadable)),
+            Err(error) => {
+                return tolerate(error, &path).map_err(Stop::from).and_then(|()| unlisted(Unsaved::Unreadable));
+            }
         };
         let none = BTreeMap::new();
         let old_children = old.map_or(&none, |old| &old.children);
@@ -269,7 +280,8 @@ impl<'a> Walk<'a> {
     /// Lists a folder, but stops once it is plain that there are too many names.
     fn list(&self, folder: BorrowedFd) -> Result<BTreeSet<Name>, Errno> {
         let names = Dir::read_from(folder)?.map(|entry| Ok(OsStr::from_bytes(entry?.file_name().to_bytes()).into()));
-        let names = names.filter(|name: &Result<Name, _>| !name.as_deref().is_ok_and(|name| name == "." || name == ".."));
+        let names =
+            names.filter(|name: &Result<Name, _>| !name.as_deref().is_ok_and(|name| name == "." || name == ".."));
         names.take(self.most.saturating_mul(2).saturating_add(1) as usize).collect()
     }
 
@@ -289,7 +301,9 @@ fn tracked_if_ignored(place: &Place, rules: &Rules, path: &Path, old: Option<&Ar
         Some((None, _)) => None,
         Some((Some(Unsaved::NotCovered), old)) => Some(old.children.keys().cloned().collect()),
         // A folder that is itself tracked is a submodule.
-        _ => ((place.is_ignored || rules.ignore(path, true)) && !rules.track(path)).then(|| rules.tracked_names_in(path)),
+        _ => {
+            ((place.is_ignored || rules.ignore(path, true)) && !rules.track(path)).then(|| rules.tracked_names_in(path))
+        }
     }
 }
 

@@ -49,6 +49,11 @@ impl Stat {
         !self.is_racy && self == fresh
     }
 
+    /// Keeps only what stays the same when something is written to.
+    pub fn without_times(self) -> Self {
+        Self { inode: self.inode, mode: self.mode, ..Self::default() }
+    }
+
     pub fn file_type(&self) -> FileType {
         FileType::from_raw_mode(self.mode as _)
     }
