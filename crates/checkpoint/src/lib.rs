@@ -16,6 +16,6 @@ mod tree;
 
 pub use entry::{Change, Digest, Entry, Unsaved};
 pub use limits::Limits;
-pub use restore::{Conflict, Plan, Step};
+pub use restore::{Conflict, Plan, Stale, Step};
 pub use span::{Moved, NewSpan, Sight, Span, SpanId, Target};
 pub use store::{Look, Store};

@@ -1,76 +1,59 @@
-//! Taking spans back.
+//! Taking spans back. `planning` works out what to do, and sees files only through a trait. `applying` does it.
 
-use std::path::PathBuf;
+mod applying;
+mod disk;
+mod merge;
+mod place;
+mod plan;
+mod planning;
 
-use anyhow::Result;
+use std::path::Path;
 
-use crate::{Change, Digest, Entry, Limits, SpanId, Store, Unsaved};
+use anyhow::{Result, ensure};
 
-/// What taking some spans back would do to the files as they are now.
-#[derive(Clone, Debug, Default)]
-pub struct Plan {
-    /// By path. A path that already is as it should be has no step.
-    pub steps: Vec<Step>,
-    /// What cannot be brought back, because it was never saved.
-    pub unsaved: Vec<(PathBuf, Unsaved)>,
-}
+use self::{
+    applying::{Journal, Record, Turn},
+    disk::Disk,
+};
+use crate::{Change, Limits, SpanId, Store};
+pub use plan::{Conflict, Plan, Stale, Step};
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Step {
-    pub path: PathBuf,
-    pub now: Option<Entry>,
-    /// With a conflict, this is what force would put there.
-    pub wanted: Option<Entry>,
-    /// `wanted` keeps somebody's later edits.
-    pub is_merged: bool,
-    pub conflict: Option<Conflict>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Conflict {
-    /// Somebody has changed it since, in a way that cannot be merged.
-    Changed,
-    /// It changed while somebody else was at work too.
-    Contested,
-    /// What is there now cannot be saved, so even force leaves it.
-    Unsaveable,
-    /// A folder on its way has become a link or a file, so even force leaves it.
-    Blocked,
-}
-
-impl Plan {
-    /// Gives a digest that differs if the plan would do anything else.
-    pub fn digest(&self) -> Digest {
-        todo!()
-    }
-}
-
-#[expect(unused_variables)]
 impl Store {
     /// Works out how to take back these spans, which are given oldest first. It changes nothing outside the store.
     pub fn plan(&self, spans: &[SpanId], limits: &Limits) -> Result<Plan> {
-        todo!()
+        let mut history = Vec::new();
+        for &id in spans {
+            let span = self.span(id)?;
+            ensure!(
+                span.ended_at.is_some(),
+                "this cannot be undone while it is still running; wait until it has ended"
+            );
+            ensure!(!span.is_expired, "this can no longer be undone, because its saved files have expired");
+            history.push(self.changes(id)?);
+        }
+        // A restore that is under way would show a tree that is neither before nor after it.
+        let _turn = Turn::take(self)?;
+        planning::plan(history, &mut Disk::new(self, limits), self, limits)
     }
 
     /// Carries out every step of a plan, those with a conflict too, or none. It gives the span that records this.
-    pub fn restore(
-        &self,
-        plan: &Plan,
-        owner: &str,
-        label: &str,
-        root: Option<&std::path::Path>,
-        note: &str,
-    ) -> Result<SpanId> {
-        todo!()
+    ///
+    /// It fails with [`Stale`] if a path is no longer as the plan found it.
+    pub fn restore(&self, plan: &Plan, owner: &str, label: &str, root: Option<&Path>, note: &str) -> Result<SpanId> {
+        let turn = Turn::take(self)?;
+        applying::recover(self, &turn)?;
+        applying::restore(self, &turn, Journal::new(plan, Record::new(self, owner, label, root, note)?)?)
     }
 
     /// Finishes or reverses a restore that a crash cut short.
     pub fn recover(&self) -> Result<()> {
-        todo!()
+        applying::recover(self, &Turn::take(self)?)
     }
 
     /// Gives what these spans changed together, without what others changed between them where that can be told apart.
+    /// Where it cannot, the change is contested.
     pub fn net_changes(&self, spans: &[SpanId]) -> Result<Vec<Change>> {
-        todo!()
+        let history = spans.iter().map(|&id| self.changes(id)).collect::<Result<_>>()?;
+        Ok(planning::net_changes(history, self))
     }
 }

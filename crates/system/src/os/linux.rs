@@ -116,3 +116,6 @@ pub fn release_free_memory() {
         libc::malloc_trim(0);
     }
 }
+
+/// Opens a folder only to reach what is in it, which needs no permission to list it.
+pub const SEARCH_ONLY: rustix::fs::OFlags = rustix::fs::OFlags::PATH;

@@ -74,3 +74,6 @@ pub unsafe fn spawn_outside_tree(command: &mut Command) -> io::Result<()> {
 }
 
 pub fn release_free_memory() {}
+
+/// Opens a folder only to reach what is in it, which needs no permission to list it.
+pub const SEARCH_ONLY: rustix::fs::OFlags = rustix::fs::OFlags::from_bits_retain(libc::O_SEARCH as u32);
