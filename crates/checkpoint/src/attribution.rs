@@ -94,9 +94,11 @@ pub fn settle(first: &mut Account, second: &mut Account) {
     } else if second_claim > first_claim {
         if second_covers && (end_alike || is_same_owner) {
             first.change = None;
+        } else if end_alike || is_same_owner {
+            // The first span keeps only what happened before the second one began.
+            one.after = other.before.clone();
         } else {
-            one.is_contested = true;
-            other.is_contested |= !end_alike;
+            (one.is_contested, other.is_contested) = (true, true);
         }
     } else if is_tie && second_covers && (!first_covers || (end_alike && one.is_contested)) {
         first.change = None;

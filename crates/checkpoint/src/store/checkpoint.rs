@@ -115,7 +115,7 @@ impl Store {
         let changes = intent.own(tree::changes(&start.tree, &look.tree), sight);
         let moved = rows::encode(&moves(&start, &look))?;
         let ended = self.database.write(|sql| {
-            look.hold.release(sql)?;
+            ensure!(look.hold.release(sql)?, SWEPT);
             if rows::execute(sql, "DELETE FROM starts WHERE span = ?", [span.0])? == 0 {
                 return Ok(());
             }
@@ -137,7 +137,11 @@ impl Store {
         let why = |path: &Path| match start.tree.at(path) {
             _ if check_plain(path).is_err() => Some(Unsaved::NotCovered),
             Known::Present(node) => node.unsaved(),
-            Known::Absent => None,
+            // Nothing is known of where a link on the way leads.
+            Known::Absent => {
+                let nearest = path.ancestors().find_map(|above| start.tree.at(above).node());
+                nearest.filter(|node| node.folder().is_none()).map(|_| Unsaved::NotCovered)
+            }
             Known::Unknown(why) => Some(why),
         };
         Ok(paths.iter().filter_map(|path| Some((path.clone(), why(path)?))).collect())
@@ -206,6 +210,7 @@ impl Store {
 }
 
 const ENDED: &str = "that checkpoint has ended already";
+const SWEPT: &str = "the saved files were swept before they were used";
 
 /// Gives the root that a look at this span has to walk. One that changes only a few named files needs none.
 fn walked_root(intent: &Intent) -> Option<&Path> {
@@ -228,7 +233,7 @@ fn moves(start: &Start, look: &Look) -> Vec<Moved> {
 }
 
 fn write_start(sql: &Connection, span: SpanId, look: &Look) -> Result<()> {
-    ensure!(look.hold.release(sql)?, "the saved files have been swept before they were used");
+    ensure!(look.hold.release(sql)?, SWEPT);
     let base = look.version.as_ref().map(|version| version.tree.clone()).unwrap_or_default();
     let edits = base.edits_to(&look.tree);
     let edits: TargetEdits = edits.into_iter().map(|edit| (edit.path.into(), edit.new.cloned())).collect();

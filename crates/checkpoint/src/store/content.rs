@@ -1,7 +1,7 @@
 //! Saved bytes, and the holds that keep a sweep from taking them before anything refers to them.
 
 use std::{
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
     time::Duration,
 };
 
@@ -45,27 +45,28 @@ impl Store {
 /// Keeps content from being swept while a look is under way. If its process dies, it lapses after an hour.
 pub struct Hold {
     id: i64,
-    is_used: AtomicBool,
+    rows: AtomicUsize,
 }
 
 impl Hold {
     pub fn new() -> Result<Self> {
         let id = fingerprint(&[sayso_system::random_hex(8)?.as_bytes()]) as i64;
-        Ok(Self { id, is_used: AtomicBool::new(false) })
+        Ok(Self { id, rows: AtomicUsize::new(0) })
     }
 
     pub fn add(&self, sql: &Connection, digests: &[Digest]) -> Result<()> {
-        self.is_used.store(true, Relaxed);
+        self.rows.fetch_add(1, Relaxed);
         add_hold(sql, self.id, digests)
     }
 
     pub fn is_used(&self) -> bool {
-        self.is_used.load(Relaxed)
+        self.rows.load(Relaxed) > 0
     }
 
-    /// Ends the hold, and says whether it had lasted until now.
+    /// Ends the hold, and says whether all of it had lasted until now.
     pub fn release(&self, sql: &Connection) -> Result<bool> {
-        Ok(!self.is_used() || rows::execute(sql, "DELETE FROM holds WHERE holder = ?", [self.id])? > 0)
+        Ok(!self.is_used()
+            || rows::execute(sql, "DELETE FROM holds WHERE holder = ?", [self.id])? == self.rows.load(Relaxed))
     }
 }
 

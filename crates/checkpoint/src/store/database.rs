@@ -73,6 +73,11 @@ impl Database {
         self.transact(writer.insert(link), TransactionBehavior::Immediate, work)
     }
 
+    /// Makes all that has been written outlast a power cut.
+    pub fn flush(&self) -> Result<()> {
+        Ok(File::open(self.folder.join(format!("{FILE}-wal")))?.sync_data()?)
+    }
+
     /// Gives the room that deleted rows took back to the disk.
     pub fn shrink(&self) -> Result<()> {
         /// So many pages are moved at a time, which keeps other writers waiting only briefly.

@@ -59,10 +59,7 @@ impl Store {
 
     /// Gives what changed in a span that has ended, by path.
     pub fn changes(&self, span: SpanId) -> Result<Vec<Change>> {
-        self.database.read(|sql| {
-            is_open(sql, span)?;
-            read_changes(sql, span)
-        })
+        self.database.read(|sql| if is_open(sql, span)? { Ok(Vec::new()) } else { read_changes(sql, span) })
     }
 
     /// Stores a span that has ended, with these changes, which its owner is known to have made.
@@ -74,14 +71,17 @@ impl Store {
         note: &str,
         changes: &[Change],
     ) -> Result<SpanId> {
-        self.database.write(|sql| {
+        let span = self.database.write(|sql| {
             let (owner, root, began) = (owner.into(), root.map(PathBuf::from), last_tick(sql)?);
             let intent = Intent { owner, root, targets: Vec::new(), is_exact: true, is_certain: true, began };
             let span = insert(sql, &intent, label, Some(note), unix_ms())?;
             changes.iter().try_for_each(|change| write_change(sql, span, change))?;
             rows::execute(sql, "UPDATE spans SET ended = id, ended_at = began_at WHERE id = ?", [span.0])?;
             Ok(span)
-        })
+        })?;
+        // The span is recorded whether or not this works, so the caller must not be told otherwise.
+        let _ = self.database.flush();
+        Ok(span)
     }
 
     fn spans_where(&self, condition: &str, params: impl Params) -> Result<Vec<Span>> {

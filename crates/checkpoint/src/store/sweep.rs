@@ -106,8 +106,7 @@ fn used_bytes(sql: &Connection) -> Result<u64> {
 
 /// Deletes the content that nothing needs. With a goal, it keeps only the newest spans that fit in so many bytes.
 fn collect(sql: &Connection, goal: Option<u64>) -> Result<()> {
-    rows::execute(sql, "DELETE FROM holds WHERE holder IN (SELECT holder FROM holds GROUP BY holder HAVING holder != 0 AND max(until) < ?1)
-        OR (holder = 0 AND until < ?1)", [unix_ms()])?;
+    rows::execute(sql, "DELETE FROM holds WHERE until < ?", [unix_ms()])?;
     let size = |row: &rusqlite::Row| Ok((Digest(row.get(0)?), row.get::<_, i64>(1)? as u64 + ROW_BYTES));
     let mut unneeded: HashMap<_, _> =
         rows::all(sql, "SELECT digest, length(data) FROM blobs", [], size)?.into_iter().collect();

@@ -38,7 +38,7 @@ pub fn lost_from_sight(before: &Node, after: &Node) -> Vec<Target> {
         if is_lost {
             lost.push(Target { path: path.into(), is_deep: was_saved });
         }
-        before.folder().is_some() && !is_git(path)
+        before.folder().is_some() && !is_git(path) && !(is_lost && was_saved)
     });
     lost
 }

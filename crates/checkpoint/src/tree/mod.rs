@@ -105,7 +105,7 @@ impl Node {
     /// Gives a folder with a gap. It keeps only the mode of its stat, so that what happens in it changes nothing.
     pub fn unlisted(stat: Stat, identity: u64, why: Unsaved) -> Self {
         let folder = Folder { identity, gap: Some(why), ..Folder::default() };
-        Self { stat: Stat { mode: stat.mode, ..Stat::default() }, kind: Kind::Folder(folder.into()) }
+        Self { stat: stat.only_mode(), kind: Kind::Folder(folder.into()) }
     }
 
     pub fn folder(&self) -> Option<&Arc<Folder>> {

@@ -54,6 +54,10 @@ impl Stat {
         Self { inode: self.inode, mode: self.mode, ..Self::default() }
     }
 
+    pub fn only_mode(self) -> Self {
+        Self { mode: self.mode, ..Self::default() }
+    }
+
     pub fn file_type(&self) -> FileType {
         FileType::from_raw_mode(self.mode as _)
     }

@@ -123,3 +123,34 @@ fn a_root_that_is_deleted_is_all_there_to_be_put_back() {
     let project = Project::new("echo 1 > a");
     assert_eq!(project.changes_of(&[], "rm -r ../root"), [": folder > none", "a: 1 > none"]);
 }
+
+#[test]
+fn a_folder_that_cannot_be_read_neither_loses_nor_gains_files() {
+    let project = Project::new("mkdir d e; echo 1 | tee d/a e/a > f");
+    let changes_of = |script| {
+        let span = without_privileges(|| project.begin("agent", &[]));
+        project.run(script);
+        without_privileges(|| project.end(span));
+        project.changes(span)
+    };
+    let closed = changes_of("chmod 0 d f; chmod 400 e");
+    let opened = changes_of("chmod 700 d e f");
+    assert_eq!(closed, ["d: folder > folder", "e: folder > folder", "f: 1 > Unreadable"]);
+    assert_eq!(opened, ["d: folder > folder", "e: folder > folder", "f: Unreadable > 1"]);
+}
+
+/// Does some work on a thread that permissions bind, even if the tests run as root.
+fn without_privileges<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    let bound = || {
+        #[cfg(target_os = "linux")]
+        {
+            let (mut version_3_for_this_thread, none) = ([0x2008_0522_u32, 0], [0_u32; 6]);
+            // SAFETY: Both arrays have the layout that capset expects, and outlive the call.
+            let result =
+                unsafe { libc::syscall(libc::SYS_capset, version_3_for_this_thread.as_mut_ptr(), none.as_ptr()) };
+            assert_eq!(result, 0);
+        }
+        work()
+    };
+    std::thread::scope(|scope| scope.spawn(bound).join().unwrap())
+}

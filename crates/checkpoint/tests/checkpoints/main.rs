@@ -3,4 +3,9 @@
 #![allow(clippy::unwrap_used)]
 
 mod coverage;
+mod overlap;
 mod project;
+mod random;
+mod repository;
+mod targets;
+mod upkeep;
