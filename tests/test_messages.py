@@ -11,7 +11,7 @@ from kit.model import prompts
 from kit.quirks import QUIRKS
 from kit.waiting import TIMEOUT, until
 
-HAVE_OWN_QUEUE = {"claude", "cline", "gemini", "hermes"}
+HAVE_OWN_QUEUE = {"claude", "cline", "codex", "gemini", "hermes"}
 
 
 class Talk:
@@ -174,9 +174,9 @@ def a_message_in_mid_turn_outlasts_the_agent(talk):
         until(lambda: not session["queued"], session.report)
         sayso.kill_daemon()
         sayso("kill", session.id)
-    [listed] = session["queued"]
-    assert (listed["text"], listed["state"]) == (text, "unconfirmed") and "own queue" in listed["reason"]
-    assert "1 queued message is dropped" in sayso("rm", session.id)
+    assert not talk.model.heard(text)
+    sayso("resume", session.id, "-d")
+    talk.assert_heard_once_in_order(text)
 
 
 @pytest.mark.parametrize("agent", AGENTS)

@@ -1,5 +1,6 @@
 //! Everything that sayso knows about particular agents. The rest of the code never names one.
 
+pub mod aside;
 mod builtin;
 mod catalogue;
 mod reconnect;

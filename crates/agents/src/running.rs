@@ -1,12 +1,14 @@
 //! A running agent as its supervisor sees it: its own connection, and the screen for whatever that leaves out.
 
+use std::path::PathBuf;
+
 use sayso_protocol::{CheckedAnswer, ErrorCode, Refusal, RunOptions, holder::Screen};
 use sayso_system::clock::monotonic_ms;
 use serde_json::Value;
 
 use crate::{
     Activity, Adapter, Attempt, Connection, Fate, Handover, Hindrance, Hook, Places, Progress, Reading, Replied,
-    Request, Terminal, View,
+    Request, Terminal, View, aside,
     builtin::plain::PlainConnection,
     screen::{
         menus,
@@ -24,6 +26,8 @@ pub struct RunningAgent {
     screen: ScreenAsks,
     /// The agent's own connection says that a dialog is open, and that it is no approval.
     unknown_dialog: bool,
+    /// The session's folder, if its asides go before a message because no hook tells them.
+    asides_from: Option<PathBuf>,
 }
 
 impl RunningAgent {
@@ -31,7 +35,9 @@ impl RunningAgent {
     pub fn connect(adapter: Option<&Adapter>, terminal: Terminal, places: &Places, options: &RunOptions) -> Self {
         let plain = || Box::new(PlainConnection::new(terminal.clone())) as _;
         let own = adapter.map_or_else(plain, |adapter| adapter.connect(terminal.clone(), places, options));
-        Self { terminal, own, screen: ScreenAsks::default(), unknown_dialog: false }
+        let is_unhooked = adapter.is_some_and(Adapter::is_built_in) && !aside::is_hooked(&places.folder);
+        let asides_from = is_unhooked.then(|| places.folder.clone());
+        Self { terminal, own, screen: ScreenAsks::default(), unknown_dialog: false, asides_from }
     }
 
     pub fn channel_of(key: &str) -> sayso_protocol::Channel {
@@ -183,21 +189,30 @@ impl RunningAgent {
 
     /// Prepares to give the agent a text, if it can take one now. Nothing is sent yet.
     pub async fn prepare(&mut self, text: &str, is_command: bool) -> Result<Result<Handover, Hindrance>, Refusal> {
-        Handover::prepare(&mut *self.own, &self.terminal, text, is_command).await
+        let asides = self.asides_from.as_deref().filter(|_| !is_command).map(aside::untold).unwrap_or_default();
+        let text = if asides.is_empty() { text.into() } else { aside::before_message(&aside::read(&asides), text) };
+        let prepared = Handover::prepare(&mut *self.own, &self.terminal, &text, is_command).await?;
+        Ok(prepared.map(|handover| handover.telling(asides)))
     }
 
     pub async fn advance(&mut self, handover: &mut Handover) -> Progress {
-        handover.advance(&mut *self.own, &self.terminal).await
+        let progress = handover.advance(&mut *self.own, &self.terminal).await;
+        handover.note(progress)
     }
 
     /// Says what became of a handover that was underway when the terminal ended.
     pub async fn last_word(&mut self, handover: &Handover) -> Progress {
-        handover.last_word(&mut *self.own, &self.terminal).await
+        handover.note(handover.last_word(&mut *self.own, &self.terminal).await)
     }
 
     /// Says whether a message that the agent has taken could still be lost with it.
     pub fn may_be_queued(&mut self, attempt: &Attempt) -> bool {
         attempt.may_be_queued(&mut *self.own)
+    }
+
+    /// Says whether the agent's record proves that a message which it took into its queue will never be heard.
+    pub fn has_lost(&mut self, attempt: &Attempt) -> bool {
+        attempt.is_lost(&mut *self.own, &self.terminal)
     }
 
     pub fn takes_interrupt(&self) -> bool {

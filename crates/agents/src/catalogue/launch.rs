@@ -87,9 +87,10 @@ impl Run<'_> {
 impl Places {
     /// Gives the words of the command that passes a hook's standard input to the daemon, and prints the reply.
     pub(crate) fn hook_words(&self, agent: &str) -> Vec<String> {
-        let [sayso, socket, config] =
-            [&self.sayso, &self.daemon_socket, &self.config_file].map(|it| it.to_string_lossy());
-        let words = [&*sayso, "hook", "--agent", agent, "--socket", &socket, "--config", &config].map(String::from);
+        let [sayso, socket, config, folder] =
+            [&self.sayso, &self.daemon_socket, &self.config_file, &self.folder].map(|it| it.to_string_lossy());
+        let words = [&*sayso, "hook", "--agent", agent, "--socket", &socket, "--config", &config, "--folder", &folder];
+        let words = words.map(String::from);
         [&words[..], &self.hook_flags].concat()
     }
 

@@ -12,7 +12,7 @@ use sayso_system::settings;
 use serde_json::Value;
 
 use crate::{
-    Abilities, Connection, DEMO_AGENT, HookPower, Launch, Places, Reading, Run, Steer, Terminal, ToolEvent,
+    Abilities, Connection, DEMO_AGENT, HookPower, Launch, Places, Reading, Run, Steer, Terminal, ToolEvent, aside,
     builtin::{DRIVERS, custom},
     catalogue::manifest::Manifest,
     screen::menus,
@@ -170,6 +170,7 @@ impl Adapter {
             None => custom::check(&self.manifest, run, &launch)?,
         }
         self.transcripts().map(|transcripts| transcripts.note_home(run)).transpose()?;
+        aside::note_run(&run.places.folder, self.abilities().veto && launch.without_hooks.is_none())?;
         if run.options.yolo {
             launch.warning = Some(format!("{label} runs with --yolo, so no approvals will come"));
         }
@@ -201,6 +202,22 @@ impl Adapter {
 
     pub fn tool_event(&self, payload: &Value) -> Option<ToolEvent> {
         self.driver?.tool_event(payload)
+    }
+
+    /// Acts on what a hook means for the session's asides, and gives what that hook must print to tell them.
+    pub fn follow_cue(&self, payload: &Value, session_folder: &Path) -> Option<String> {
+        aside::follow(self.driver?.cue(payload)?, payload, session_folder)
+    }
+
+    /// Gives a sentence for the user if an aside would not reach this session's model with every kind of prompt.
+    pub fn aside_limit(&self, session_folder: &Path) -> Option<&'static str> {
+        match self.driver {
+            None => Some("sayso cannot tell this agent of it, so say it yourself"),
+            Some(_) if aside::is_hooked(session_folder) => None,
+            Some(_) => {
+                Some("The agent hears of it with sayso's next message; if you type at the desk, say it yourself")
+            }
+        }
     }
 
     pub fn repeats_a_hook(&self, payload: &Value) -> bool {

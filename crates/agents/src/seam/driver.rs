@@ -8,8 +8,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::{
-    Connection, HookPower, Launch, Places, Reading, Run, Steer, Terminal, ToolEvent, screen::reader::NOT_READ,
-    transcript::Transcripts,
+    Connection, HookPower, Launch, Places, Reading, Run, Steer, Terminal, ToolEvent, aside::Cue,
+    screen::reader::NOT_READ, transcript::Transcripts,
 };
 
 pub trait Driver: Sync {
@@ -48,6 +48,11 @@ pub trait Driver: Sync {
     /// Gives the tool call that a hook's payload is about, if that hook can steer it. It may read files, and it also
     /// runs in a hook that has no daemon.
     fn tool_event(&self, _payload: &Value) -> Option<ToolEvent> {
+        None
+    }
+
+    /// Says what a hook means for the asides, if the agent has a hook that can add to a prompt.
+    fn cue(&self, _payload: &Value) -> Option<Cue> {
         None
     }
 

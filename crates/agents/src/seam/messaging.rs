@@ -52,6 +52,12 @@ pub trait Messaging: Send {
         false
     }
 
+    /// Says whether the record proves that such a message has left the queue, or ended with the agent, without joining
+    /// the conversation. It is then sent again. It must not wait.
+    fn has_lost(&mut self, _message: &Message, _mark: &Value, _has_exited: bool) -> bool {
+        false
+    }
+
     /// Reads the input box, for [`Way::Typed`].
     fn input_box(&self, _screen: &Screen) -> InputBox {
         InputBox::Missing

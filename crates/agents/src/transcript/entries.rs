@@ -42,6 +42,7 @@ impl Entries {
     }
 
     pub fn say(&mut self, key: Option<&str>, role: ChatRole, text: &str, at: Option<i64>) {
+        let text = if role == ChatRole::User { crate::aside::without_aside(text) } else { text };
         if !text.trim().is_empty() {
             let text = bounded(text.trim_start_matches('\n').trim_end(), MAX_TEXT_BYTES);
             self.put(key, ChatEntry { index: 0, role, text, at, tool: None });

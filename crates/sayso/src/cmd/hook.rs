@@ -10,7 +10,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use sayso_agents::{Adapter, Catalogue, Phase, Steer, ToolEvent};
+use sayso_agents::{Adapter, Catalogue, Phase, Steer, ToolEvent, aside};
 use sayso_daemon::{LiveConfig, Offline, OfflineHook};
 use sayso_protocol::{
     HookCall, HookReply, NewAsk, Receipt, Refusal,
@@ -36,6 +36,12 @@ pub struct Hook {
     socket: PathBuf,
     #[arg(long)]
     config: PathBuf,
+    /// The session's folder
+    #[arg(long)]
+    folder: Option<PathBuf>,
+    /// Only add the asides to a prompt, and leave the daemon alone
+    #[arg(long)]
+    asides_only: bool,
     /// Outlast restarts of the daemon
     #[arg(long)]
     wait: bool,
@@ -59,7 +65,7 @@ impl Hook {
                     receipt_key.into_iter().for_each(|key| self.give_receipt(key));
                 }
             }
-            Err(_) if self.observe => {}
+            Err(_) if self.observe || self.asides_only => {}
             Err(error) => {
                 note(format!("this call is refused, because it could not be checked: {error:#}"));
                 return ExitCode::from(REFUSING_EXIT);
@@ -87,15 +93,19 @@ impl Hook {
                 _ => payload,
             },
         };
+        let asides = self.follow_cue(&payload);
+        if self.asides_only {
+            return Ok((asides.unwrap_or_default(), None));
+        }
         let call = HookCall { key: sayso_system::random_hex(16)?, started_ms, payload, gives_receipt: true };
         let left = || self.limit.map(|limit| limit.saturating_sub(started.elapsed()));
         loop {
             let refused = match Api::within(&self.socket, left()).post::<HookReply>(&["hooks"], &call) {
-                Ok(reply) => return Ok((reply.output, reply.wants_receipt.then_some(call.key))),
+                Ok(reply) => return Ok((asides.unwrap_or(reply.output), reply.wants_receipt.then_some(call.key))),
                 Err(error) => error.is::<Refusal>(),
             };
             if let Some(output) = self.without_daemon(&call, refused || left() == Some(Duration::ZERO)) {
-                return Ok((output, None));
+                return Ok((asides.unwrap_or(output), None));
             }
             std::thread::sleep(RECONNECT_EVERY);
         }
@@ -125,6 +135,12 @@ impl Hook {
         };
         let folder = hook.session.as_ref().map(|session| hook.paths.session_folder(&session.id.0));
         Some(steer.map(|steer| adapter.steer(&call.payload, &steer, folder.as_deref())).unwrap_or_default())
+    }
+
+    /// Gives what tells the session's asides, if there are any and this hook is about a prompt.
+    fn follow_cue(&self, payload: &Value) -> Option<String> {
+        let folder = self.folder.as_deref().filter(|folder| !aside::untold(folder).is_empty())?;
+        Catalogue::built_in().get(&self.agent)?.follow_cue(payload, folder)
     }
 
     fn tool_event(&self, payload: &Value) -> Option<(Adapter, ToolEvent)> {

@@ -13,6 +13,7 @@ use super::{
     journal::Journal,
     receipts,
     requests::{self, REPORT_LAG, Requests},
+    unanswered::Prompt,
     wording,
 };
 use crate::{
@@ -51,6 +52,13 @@ impl ClaudeConnection {
             upstream_id: None,
             model: None,
         }
+    }
+
+    /// Gives the prompt that this message has become, from when it left the queue until the model replies.
+    fn unanswered_as(&self, message: &Message) -> Option<&Prompt> {
+        let prompt =
+            self.journal.unanswered().filter(|prompt| prompt.dequeued_ms.is_some() && self.terminal.end().is_none());
+        prompt.filter(|prompt| wording::has_words_of(&prompt.text, &message.text))
     }
 }
 
@@ -161,8 +169,18 @@ impl Messaging for ClaudeConnection {
     }
 
     fn may_be_queued(&mut self, message: &Message, mark: &Value) -> bool {
-        self.journal.followed.catch_up();
-        receipts::may_be_queued(&self.journal.followed, message, mark)
+        self.journal.catch_up();
+        self.unanswered_as(message).is_some() || receipts::may_be_queued(&self.journal.followed, message, mark)
+    }
+
+    fn has_lost(&mut self, message: &Message, mark: &Value, has_exited: bool) -> bool {
+        self.journal.catch_up();
+        if has_exited {
+            let followed = &self.journal.followed;
+            let is_readable = receipts::receipt(followed, message, mark) == Receipt::Taken;
+            return is_readable && receipts::may_be_queued(followed, message, mark);
+        }
+        self.unanswered_as(message).is_some_and(|prompt| self.input.has_thrown_out(prompt))
     }
 
     async fn receipt(&mut self, message: &Message, mark: &Value) -> Receipt {

@@ -38,6 +38,7 @@ pub fn add(settings: &mut Value, run: &Run) -> Result<()> {
     for (event, command, timeout) in [
         ("SessionStart", &follow, REPORT_TIMEOUT_SECONDS),
         ("SessionStart", &first, REPORT_TIMEOUT_SECONDS),
+        ("UserPromptSubmit", &format!("{report} --asides-only"), REPORT_TIMEOUT_SECONDS),
         ("PreToolUse", &gate, APPROVAL_TIMEOUT_SECONDS),
         ("PermissionRequest", &format!("{report} --wait"), APPROVAL_TIMEOUT_SECONDS),
         ("PostToolUse", &report, REPORT_TIMEOUT_SECONDS),

@@ -8,7 +8,7 @@ use sayso_protocol::{
 };
 use sayso_system::clock::{monotonic_ms, unix_ms};
 
-use super::{journal::Prompt, wording};
+use super::{unanswered::Prompt, wording};
 use crate::{
     Activity, InputBox, Message, Terminal, Typing, Way,
     screen::composer::{self, Composer},
@@ -19,6 +19,8 @@ pub const PROMPT: char = '❯';
 const QUEUE_HINT: &str = "Press up to ";
 /// After an interrupt it reports idle, and only then draws the prompt that it puts back.
 const RETURN_LAG: Duration = Duration::from_millis(1500);
+/// An interrupt that comes sooner than this after a queued message has begun its turn was meant for the turn before.
+const NOTICED_AFTER_MS: i64 = 1000;
 
 pub struct Input {
     terminal: Terminal,
@@ -26,6 +28,8 @@ pub struct Input {
     typed: Option<String>,
     /// When sayso last pressed Esc, and the number of the last status before that.
     interrupted: Option<(Instant, Option<u64>)>,
+    /// The time of the last prompt that sayso has cleared from the box.
+    cleared_prompt_ms: Option<i64>,
 }
 
 /// What the hooks and the transcript say of the moment.
@@ -59,7 +63,7 @@ pub fn clearing_keys(screen: &Screen) -> String {
 
 impl Input {
     pub fn new(terminal: Terminal) -> Self {
-        Self { terminal, typed: None, interrupted: None }
+        Self { terminal, typed: None, interrupted: None, cleared_prompt_ms: None }
     }
 
     pub fn begin_typing(&mut self, message: &Message) {
@@ -90,6 +94,7 @@ impl Input {
             (Activity::Idle, InputBox::Filled(rows))
                 if returned.is_some_and(|prompt| is_returned(prompt, screen, rows.start)) =>
             {
+                self.cleared_prompt_ms = returned.map(|prompt| prompt.at_ms);
                 let untouched = [Expect::AgentInForeground, Expect::LastAnswerKey { at_ms: screen.last_answer_key_ms }];
                 let expect = untouched.into_iter().chain(guards).collect();
                 self.terminal.type_message(GuardedKeys { expect, patience_ms: 0, keys: clearing_keys(screen) }).await?;
@@ -97,6 +102,16 @@ impl Input {
             }
             (Activity::Working | Activity::Idle, _) => Way::Typed(Typing { guards, ..Typing::paste(&message.wrapped) }),
         })
+    }
+
+    /// Says whether sayso's Esc came as the turn before this prompt ended, and so threw this prompt out instead.
+    pub fn has_thrown_out(&self, prompt: &Prompt) -> bool {
+        let seen = self.terminal.seen();
+        let is_in_box = seen.reported_activity() == Some(Activity::Idle)
+            && matches!(read_box(&seen.screen), InputBox::Filled(rows) if is_returned(prompt, &seen.screen, rows.start));
+        let pressed_ms = self.interrupted.map(|(at, _)| unix_ms() - at.elapsed().as_millis() as i64);
+        let was_not_meant = pressed_ms.zip(prompt.dequeued_ms).is_some_and(|(at, began)| at < began + NOTICED_AFTER_MS);
+        was_not_meant && (is_in_box || self.cleared_prompt_ms == Some(prompt.at_ms))
     }
 
     pub async fn interrupt(&mut self) -> Result<(), Refusal> {

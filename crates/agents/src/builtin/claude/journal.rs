@@ -5,16 +5,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use serde_json::Value;
-
 use super::{
     meter::{self, Meter},
     transcript,
+    unanswered::{Prompt, Unanswered},
 };
 use crate::{
     CallEnd,
     seam::describe::text,
-    transcript::{followed::Followed, growing_file::JsonLines, time},
+    transcript::{followed::Followed, growing_file::JsonLines},
 };
 
 pub struct Journal {
@@ -26,12 +25,7 @@ pub struct Journal {
     pub model: Option<String>,
     files: BTreeMap<PathBuf, JsonLines>,
     /// For each conversation, its last prompt if nothing has followed that.
-    unanswered: BTreeMap<PathBuf, Option<Prompt>>,
-}
-
-pub struct Prompt {
-    pub text: String,
-    pub at_ms: i64,
+    unanswered: BTreeMap<PathBuf, Unanswered>,
 }
 
 impl Journal {
@@ -61,9 +55,8 @@ impl Journal {
                     if is_main && meter::is_step(&line) {
                         self.model = text(&line["message"]["model"]);
                     }
-                    if is_main && is_spoken(&line) {
-                        let prompt = transcript::prompt(&line).zip(time(&line["timestamp"]));
-                        self.unanswered.insert(main.clone(), prompt.map(|(text, at_ms)| Prompt { text, at_ms }));
+                    if is_main {
+                        self.unanswered.entry(main.clone()).or_default().take(&line);
                     }
                 }
             }
@@ -71,10 +64,6 @@ impl Journal {
     }
 
     pub fn unanswered(&self) -> Option<&Prompt> {
-        self.unanswered.get(self.followed.latest()?)?.as_ref()
+        self.unanswered.get(self.followed.latest()?)?.prompt.as_ref()
     }
-}
-
-fn is_spoken(line: &Value) -> bool {
-    matches!(line["type"].as_str(), Some("user" | "assistant")) && line["isMeta"] != true
 }

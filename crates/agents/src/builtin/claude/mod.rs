@@ -20,6 +20,7 @@ mod sources;
 mod tests;
 mod tools;
 mod transcript;
+mod unanswered;
 mod wording;
 
 use std::path::Path;
@@ -29,8 +30,8 @@ use sayso_protocol::RunOptions;
 use serde_json::Value;
 
 use crate::{
-    Abilities, Connection, HookPower, Launch, Places, Run, Steer, Terminal, ToolEvent, seam::driver::Driver,
-    transcript::followed::Followed,
+    Abilities, Connection, HookPower, Launch, Places, Run, Steer, Terminal, ToolEvent, aside::Cue,
+    seam::driver::Driver, transcript::followed::Followed,
 };
 
 pub struct Claude;
@@ -73,6 +74,10 @@ impl Driver for Claude {
 
     fn connect(&self, terminal: Terminal, places: &Places, options: &RunOptions) -> Box<dyn Connection> {
         Box::new(connection::ClaudeConnection::new(terminal, places, options))
+    }
+
+    fn cue(&self, payload: &Value) -> Option<Cue> {
+        Cue::among(payload, "UserPromptSubmit", ["PreToolUse", "Stop"])
     }
 
     fn tool_event(&self, payload: &Value) -> Option<ToolEvent> {

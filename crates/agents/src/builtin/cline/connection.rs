@@ -15,7 +15,9 @@ use super::{
     events::{Asked, Pending},
     hooks::REFUSED,
     hub::{self, Hub},
-    providers, screen, scripts,
+    providers,
+    queue::Queue,
+    screen, scripts,
     stale::StaleDialogs,
 };
 use crate::{
@@ -36,6 +38,8 @@ pub struct ClineConnection {
     /// In a one-shot run, Cline itself refuses each request at once.
     pub(super) one_shot: bool,
     pub(super) hub: Option<Hub>,
+    /// The hub's queue as it was when the link broke, which may be just before the session ends.
+    pub(super) last_queue: Queue,
     /// The last message that could go was to be typed, and not given to the hub.
     pub(super) types_message: bool,
     reconnect: Reconnect,
@@ -58,6 +62,7 @@ impl ClineConnection {
             aborts: Aborts::of(places),
             one_shot,
             hub: None,
+            last_queue: Queue::default(),
             types_message: false,
             reconnect: Reconnect::new(),
             cards: HashMap::new(),
@@ -70,7 +75,9 @@ impl ClineConnection {
     }
 
     async fn catch_up(&mut self) {
-        self.hub.take_if(|hub| hub.broken && self.terminal.end().is_none() && !self.one_shot);
+        if let Some(hub) = self.hub.take_if(|hub| hub.broken && self.terminal.end().is_none() && !self.one_shot) {
+            self.last_queue = hub.events.queue;
+        }
         if self.hub.is_none() && Instant::now() >= self.reconnect.due {
             let connected = Hub::connect(&hub::discovery_file(&self.places), self.one_shot).await;
             self.hub = connected.inspect_err(|error| tracing::debug!("no hub: {error:#}")).ok();

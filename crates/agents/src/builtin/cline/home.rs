@@ -75,12 +75,10 @@ impl UserHome {
         Ok(())
     }
 
-    /// Without `notes` the session has no plugin of sayso's, and links to the user's folder of plugins.
     fn add_plugins(&self, run: &Run, mirror: &Path, notes: Option<&Path>) -> std::io::Result<()> {
         let folder = mirror.join(plugins::FOLDER);
         plugins::uninstall(&folder)?;
-        let Some(notes) = notes else { return Ok(()) };
-        fs::DirBuilder::new().recursive(true).mode(OWNER_ONLY).create(notes)?;
+        notes.map(|notes| fs::DirBuilder::new().recursive(true).mode(OWNER_ONLY).create(notes)).transpose()?;
         plugins::install(&folder, &self.folder.join(plugins::FOLDER), notes, run)
     }
 

@@ -115,6 +115,12 @@ impl Messaging for ClineConnection {
         mark.is_null() && !self.hub.as_ref().is_some_and(|hub| hub.events.queue.has_begun(&message.id))
     }
 
+    fn has_lost(&mut self, message: &Message, _mark: &Value, has_exited: bool) -> bool {
+        self.hub.iter_mut().for_each(Hub::take_arrivals);
+        let queue = self.hub.as_ref().map_or(&self.last_queue, |hub| &hub.events.queue);
+        has_exited && queue.has_taken(&message.id) && !queue.has_begun(&message.id)
+    }
+
     fn input_box(&self, screen: &Screen) -> InputBox {
         match (screen::composer(screen), screen::input_box(screen)) {
             (Composer::Empty, Some(rows)) => InputBox::Empty(rows),

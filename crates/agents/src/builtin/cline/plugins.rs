@@ -1,4 +1,4 @@
-//! The plugins of one session: the user's, and sayso's own where a call could be rewritten after its hook.
+//! The plugins of one session: the user's, one that tells asides, and one where a call could be rewritten after its hook.
 
 use std::{
     fs,
@@ -7,11 +7,12 @@ use std::{
 
 use serde_json::json;
 
-use crate::{Run, parse_json, seam::describe::list, transcript::sources::within};
+use crate::{Run, aside, parse_json, seam::describe::list, transcript::sources::within};
 
 pub const FOLDER: &str = "plugins";
 /// Cline runs the plugins of a folder in the order of their paths.
 const FILE: &str = "zz-sayso.js";
+const ASIDES_FILE: &str = "sayso-asides.js";
 /// The bound ends a search through a folder that is nested without end.
 const MAX_DEPTH: usize = 16;
 
@@ -26,12 +27,17 @@ pub fn may_rewrite(run: &Run, users_folder: &Path) -> bool {
         || plugins.chain([users_folder.join(FOLDER)]).flat_map(within).next().is_some()
 }
 
-/// Fills the session's folder of plugins. `notes` is where the hook scripts say what they have checked.
-pub fn install(folder: &Path, users_folder: &Path, notes: &Path, run: &Run) -> std::io::Result<()> {
+/// Fills the session's folder of plugins. `notes` is where the hook scripts say what they have checked, and without
+/// it no call is checked again.
+pub fn install(folder: &Path, users_folder: &Path, notes: Option<&Path>, run: &Run) -> std::io::Result<()> {
     fs::create_dir_all(folder.join("user"))?;
     // Cline follows no link here, and knows a plugin that the user has turned off by its real path.
     let paths: Vec<_> = found(users_folder, MAX_DEPTH).iter().map(|it| it.to_string_lossy().into_owned()).collect();
     fs::write(folder.join("user/package.json"), json!({"cline": {"plugins": [{"paths": paths}]}}).to_string())?;
+    let asides = json!(aside::folder(&run.places.folder).to_string_lossy());
+    let (take, plugin) = (aside::PLUGIN_MODULE, include_str!("asides.js"));
+    fs::write(folder.join(ASIDES_FILE), format!("{take}\nconst folder = {asides};\n\n{plugin}"))?;
+    let Some(notes) = notes else { return Ok(()) };
     let options = json!({"hook": run.places.hook_words("cline"), "notes": notes.to_string_lossy()});
     fs::write(folder.join(FILE), format!("{}\nconst options = {options};\n", include_str!("plugin.js")))
 }

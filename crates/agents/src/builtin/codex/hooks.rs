@@ -25,7 +25,11 @@ pub fn flags(run: &Run) -> Result<Vec<String>> {
     let guarded = format!("exec /bin/sh -c '{RUN_OR_REFUSE}' sh {report}");
     let gate = if run.options.observe { &report } else { &guarded };
     let (mut settings, mut states) = (Vec::new(), Vec::new());
-    for (event, name, command) in [("PreToolUse", "pre_tool_use", gate), ("PostToolUse", "post_tool_use", &report)] {
+    for (event, name, command) in [
+        ("PreToolUse", "pre_tool_use", gate),
+        ("PostToolUse", "post_tool_use", &report),
+        ("UserPromptSubmit", "user_prompt_submit", &format!("{report} --asides-only")),
+    ] {
         // A JSON string is also a TOML string.
         let command = json!(command);
         settings.push(format!(

@@ -29,8 +29,8 @@ use sayso_protocol::RunOptions;
 use serde_json::Value;
 
 use crate::{
-    Abilities, Connection, Launch, Places, Run, Steer, Terminal, ToolEvent, catalogue::flags, seam::driver::Driver,
-    transcript::followed::Followed,
+    Abilities, Connection, Launch, Places, Run, Steer, Terminal, ToolEvent, aside::Cue, catalogue::flags,
+    seam::driver::Driver, transcript::followed::Followed,
 };
 
 pub struct Codex;
@@ -89,6 +89,10 @@ impl Driver for Codex {
             return Box::new(one_shot::OneShotConnection::new(terminal, places));
         }
         Box::new(connection::CodexConnection::new(terminal, places))
+    }
+
+    fn cue(&self, payload: &Value) -> Option<Cue> {
+        (payload["hook_event_name"] == "UserPromptSubmit").then_some(Cue::Prompt)
     }
 
     fn tool_event(&self, payload: &Value) -> Option<ToolEvent> {

@@ -286,6 +286,10 @@ impl Messaging for GeminiConnection {
         Mark::deserialize(mark).is_ok_and(|mark| mark.has_records() && !mark.is_followed_by(message))
     }
 
+    fn has_lost(&mut self, message: &Message, mark: &Value, has_exited: bool) -> bool {
+        has_exited && self.may_be_queued(message, mark)
+    }
+
     fn input_box(&self, screen: &Screen) -> InputBox {
         match (input::read(&screen.rows), input::find(&screen.rows)) {
             (Composer::Empty, Some(top)) => InputBox::Empty(top..top + 1),

@@ -30,6 +30,7 @@ use serde_json::Value;
 
 use crate::{
     Abilities, Connection, Launch, Places, Reading, Run, Steer, Terminal, ToolEvent,
+    aside::Cue,
     catalogue::flags::{self, LEAVE_OUT, USE_ONE_SHOT},
     seam::driver::Driver,
 };
@@ -115,6 +116,10 @@ impl Driver for Gemini {
 
     fn read_saved(&self, screen: &Screen) -> Reading {
         card::read(&screen.rows, None).0
+    }
+
+    fn cue(&self, payload: &Value) -> Option<Cue> {
+        Cue::among(payload, "BeforeAgent", ["BeforeTool", "AfterAgent"])
     }
 
     fn tool_event(&self, payload: &Value) -> Option<ToolEvent> {

@@ -41,6 +41,8 @@ pub struct Known {
     pub usage: Option<Spending>,
     /// The ids of the messages that Hermes has taken.
     pub messages: HashSet<String>,
+    /// The ids of those that have left its queue to begin a turn.
+    pub begun: HashSet<String>,
     /// The calls that did not run, until a view has reported them.
     pub call_ends: Vec<CallEnd>,
 }
@@ -62,6 +64,7 @@ impl Known {
             (Some("launch"), _) => self.usage = Some(Spending { is_since_launch: true, ..Spending::default() }),
             (Some("step"), _) => self.usage.iter_mut().for_each(|usage| step(line).add_to(usage)),
             (Some("message"), Some(id)) => drop(self.messages.insert(id)),
+            (Some("begun"), Some(id)) => drop(self.begun.insert(id)),
             (Some("not run"), Some(id)) => {
                 let ending = match line["by"].as_str() {
                     Some("desk") => Ending::RefusedAtDesk,

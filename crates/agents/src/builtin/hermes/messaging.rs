@@ -73,8 +73,13 @@ impl Messaging for HermesConnection {
         }
     }
 
-    fn may_be_queued(&mut self, _message: &Message, mark: &Value) -> bool {
-        *mark == true
+    fn may_be_queued(&mut self, message: &Message, mark: &Value) -> bool {
+        *mark == true && !self.journal.catch_up().begun.contains(&message.id)
+    }
+
+    /// The plugin of an earlier release journals no messages, so it proves nothing.
+    fn has_lost(&mut self, message: &Message, mark: &Value, has_exited: bool) -> bool {
+        has_exited && self.may_be_queued(message, mark) && self.journal.known.messages.contains(&message.id)
     }
 
     fn input_box(&self, screen: &Screen) -> InputBox {

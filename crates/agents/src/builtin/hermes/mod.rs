@@ -32,6 +32,7 @@ const PLUGIN: &[(&str, &str)] = &files!(
     "plugin.yaml",
     "__init__.py",
     "arrival.py",
+    "asides.py",
     "bundled.py",
     "calls.py",
     "folders.py",
@@ -92,6 +93,7 @@ impl Driver for Hermes {
         let is_locked = run.needs_gate && !options.screen_only;
         launch.args.extend(is_locked.then(|| format!("--skills={NOT_LOADED}")));
         let variables = [
+            ("SAYSO_HERMES_ASIDES", Some(crate::aside::folder(&run.places.folder).to_string_lossy().into())),
             ("SAYSO_HERMES_LOCK", is_locked.then(|| NOT_LOADED.into())),
             ("SAYSO_HERMES_JOURNAL", Some(journal::file(&run.places.folder).to_string_lossy().into())),
             (PLUGINS_VARIABLE, Some(plugins.to_string_lossy().into())),

@@ -12,8 +12,9 @@ use serde_json::{Value, json};
 
 use crate::Places;
 
-const PLUGIN: [(&str, &str); 11] = [
+const PLUGIN: [(&str, &str); 12] = [
     ("index.js", include_str!("plugin/index.js")),
+    ("asides.js", crate::aside::PLUGIN_MODULE),
     ("asking.js", include_str!("plugin/asking.js")),
     ("connections.js", include_str!("plugin/connections.js")),
     ("interface.js", include_str!("plugin/interface.js")),

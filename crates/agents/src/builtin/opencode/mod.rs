@@ -86,6 +86,7 @@ impl Driver for OpenCode {
             launch.env.insert(INTERFACE_VARIABLE.into(), files.write_interface_config()?.to_string_lossy().into());
         }
         let options = json!({
+            "asides": crate::aside::folder(&run.places.folder).to_string_lossy(),
             "ask": run.options.ask,
             "hook": run.places.hook_words("opencode"),
             "journal": files.journal().to_string_lossy(),

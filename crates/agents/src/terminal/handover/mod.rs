@@ -7,7 +7,10 @@ mod keys;
 #[cfg(test)]
 mod tests;
 
-use std::time::{Duration, Instant};
+use std::{
+    path::PathBuf,
+    time::{Duration, Instant},
+};
 
 use sayso_protocol::{
     Refusal,
@@ -44,11 +47,22 @@ pub struct Attempt {
     desk_key_ms: Option<u64>,
     /// The holder's process. A session that has been resumed since has another.
     holder: Option<u32>,
+    /// The files of the asides that the message begins with.
+    #[serde(default)]
+    asides: Vec<PathBuf>,
 }
 
 impl Attempt {
     pub(crate) fn may_be_queued(&self, agent: &mut dyn Messaging) -> bool {
         !self.message.is_command && agent.may_be_queued(&self.message, &self.mark)
+    }
+
+    /// After a key at the desk nothing is proved, since a person may have taken the message out of the queue.
+    pub(crate) fn is_lost(&self, agent: &mut dyn Messaging, terminal: &Terminal) -> bool {
+        let desk_key_ms = terminal.seen().screen.last_answer_key_ms;
+        let has_exited = matches!(terminal.end(), Some(TerminalEnd::Exited(_)));
+        (desk_key_ms, terminal.holder()) == (self.desk_key_ms, self.holder)
+            && agent.has_lost(&self.message, &self.mark, has_exited)
     }
 }
 
@@ -147,8 +161,14 @@ impl Handover {
             (Way::Native, _) => Route::Native,
         };
         let mark = agent.mark(&message).await;
-        let attempt =
-            Attempt { message, mark, route, desk_key_ms: screen.last_answer_key_ms, holder: terminal.holder() };
+        let attempt = Attempt {
+            message,
+            mark,
+            route,
+            desk_key_ms: screen.last_answer_key_ms,
+            holder: terminal.holder(),
+            asides: Vec::new(),
+        };
         Ok(Ok(Self::at(Stage::Prepared(way, Box::new(screen)), attempt)))
     }
 
@@ -175,6 +195,19 @@ impl Handover {
 
     pub fn attempt(&self) -> &Attempt {
         &self.attempt
+    }
+
+    pub(crate) fn telling(mut self, asides: Vec<PathBuf>) -> Self {
+        self.attempt.asides = asides;
+        self
+    }
+
+    /// Lets go of the message's asides once it has been taken, and passes the progress on.
+    pub(crate) fn note(&self, progress: Progress) -> Progress {
+        if progress == Progress::Taken {
+            crate::aside::forget(&self.attempt.asides);
+        }
+        progress
     }
 
     /// Stops submitting the message. The handover must still be advanced to its end.

@@ -128,6 +128,11 @@ impl Outbox {
         self.change(session, |open| open.end(id, KeyFate::Done, Ok(())));
     }
 
+    /// Has a message wait again, in its old place, because the agent's own queue has lost it.
+    pub fn take_back(&self, session: &SessionId, id: &str) {
+        self.change(session, |open| open.move_on(id, Stage::Waiting, Standing::Untried));
+    }
+
     /// Hears that a session has ended. Its queued messages wait for it to be resumed.
     pub fn session_ended(&self, session: &SessionId) {
         self.refuse_awaited(session, &Refusal::not_running());

@@ -93,9 +93,13 @@ impl Supervisor<'_> {
         false
     }
 
-    /// Settles the attempt that was underway when the agent ended, as far as its record allows.
+    /// Settles the messages that were on their way when the agent ended, as far as its record allows.
     pub(super) async fn close_mail(&mut self) {
+        self.close_handover().await;
         self.release_lodged(Moment::Busy);
+    }
+
+    async fn close_handover(&mut self) {
         let Some(Underway { letter, handover, .. }) = self.mail.underway.take() else { return };
         match self.agent.last_word(&handover).await {
             Progress::Taken => {
@@ -124,13 +128,20 @@ impl Supervisor<'_> {
         }
     }
 
-    /// Lets go of the messages that have left the agent's own queue. An idle agent has none there, unless it is idle
-    /// because it is being stopped.
+    /// Lets go of the messages that have left the agent's own queue, and takes back those that it has lost. An idle
+    /// agent has none there, unless it is idle because it is being stopped or has just been interrupted.
     fn release_lodged(&mut self, moment: Moment) {
+        let was_interrupted = self.mail.interrupted_at.is_some_and(|at| at.elapsed() < TURN_ENDS_WITHIN);
         for (id, attempt) in self.sessions.outbox.lodged(self.id) {
-            let is_done = moment == Moment::Idle && self.sessions.roster.find(&self.id.0).is_ok_and(|it| !it.stopped);
-            if is_done || !self.agent.may_be_queued(&attempt) {
+            let is_done = moment == Moment::Idle
+                && !was_interrupted
+                && self.sessions.roster.find(&self.id.0).is_ok_and(|it| !it.stopped);
+            if self.agent.has_lost(&attempt) {
+                self.sessions.outbox.take_back(self.id, &id);
+            } else if is_done || !self.agent.may_be_queued(&attempt) {
                 self.sessions.outbox.release(self.id, &id);
+            } else if was_interrupted {
+                self.mail.recheck = Some(QUEUE_RECHECK);
             }
         }
     }

@@ -6,9 +6,11 @@ It registers no hooks: they cannot answer a request, and Hermes drops them whene
 import json
 import os
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from . import bundled, lock, steering
+from .asides import Asides
 from .journal import Journal
 from .metering import Meter
 from .session import Session
@@ -20,6 +22,7 @@ def register(ctx: Any) -> None:
     always_ask = os.environ.pop("SAYSO_HERMES_ASK", "") == "1"
     hook = os.environ.pop("SAYSO_HERMES_HOOK", "")
     journal = Journal(os.environ.pop("SAYSO_HERMES_JOURNAL", ""))
+    asides_folder = Path(os.environ.pop("SAYSO_HERMES_ASIDES", os.devnull))
     lock_name = os.environ.pop("SAYSO_HERMES_LOCK", "")
     bundled.restore_variable(os.environ.pop("SAYSO_HERMES_BUNDLED", ""))
     with suppress(Exception):
@@ -33,6 +36,7 @@ def register(ctx: Any) -> None:
             is_steered = not missing
         if is_steered:
             Meter(journal, session.report).install(ctx._manager)
+            Asides(asides_folder).install(ctx._manager)
         bundled.load(ctx)
         session.start(ctx)
         if is_steered and lock_name:

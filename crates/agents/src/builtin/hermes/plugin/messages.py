@@ -10,12 +10,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import parts
+from .journal import Journal
 
 
 @dataclass(frozen=True)
 class Literal:
     """A message. Hermes looks for commands, dropped files and pastes only in a `str`, so this passes them all."""
 
+    id: object
     text: str
 
     def __str__(self) -> str:
@@ -27,8 +29,9 @@ def missing(cli: Any) -> list[str]:
 
 
 class Messages:
-    def __init__(self, cli: Any) -> None:
+    def __init__(self, cli: Any, journal: Journal) -> None:
         self._cli = cli
+        self._journal = journal
         self._current: str | None = None
 
     def install(self) -> None:
@@ -53,6 +56,7 @@ class Messages:
 
     def _chat(self, chat: Callable[..., Any], message: Any, /, *args: Any, **kwargs: Any) -> Any:
         if isinstance(message, Literal):
+            self._journal.write("begun", id=message.id)
             message = self._current = message.text
         try:
             return chat(message, *args, **kwargs)

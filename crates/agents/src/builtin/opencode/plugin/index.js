@@ -1,11 +1,12 @@
 // sayso's plugin for one run of OpenCode.
 
 import { readFileSync } from "node:fs";
+import { takeAsides } from "./asides.js";
 import { askFirst } from "./asking.js";
 import { keepConnections } from "./connections.js";
 import { journal } from "./journal.js";
 import { unlock } from "./lock.js";
-import { messages } from "./messages.js";
+import { addAside, messages } from "./messages.js";
 import { describeCall, rulesOf } from "./settings.js";
 import { steering } from "./steering.js";
 import { drop, dropThoseDoneWith, keepFromServers } from "./variables.js";
@@ -43,7 +44,9 @@ async function server(input) {
     "chat.message": async (_, { message, parts }) => {
       drop(options.startVariables);
       const text = said.take(message, parts);
-      if (text !== undefined) record.message(message, text);
+      if (text === undefined) return;
+      addAside(parts, takeAsides(options.asides));
+      record.message(message, text);
     },
     "shell.env": async (_, { env }) => {
       drop(options.startVariables);

@@ -5,6 +5,12 @@ const MARK = "\u2800";
 // An attempt is lost if it joins the turn that is just ending.
 const MAX_ATTEMPTS = 3;
 
+// Adds a part that the model gets and the interface does not show. OpenCode orders the parts by their ids.
+export function addAside(parts, text) {
+  const { id, messageID, sessionID } = parts.at(-1);
+  if (text) parts.push({ id: `${id}a`, messageID, sessionID, type: "text", synthetic: true, text });
+}
+
 export function messages(client, isBusy) {
   // By session, the newest message from sayso that came in mid-turn and that no step has seen.
   const unheard = new Map();
