@@ -4,6 +4,7 @@ mod access;
 mod api;
 mod asks;
 mod board;
+mod checkpoints;
 mod ci;
 mod config;
 pub mod foresight;
@@ -13,6 +14,7 @@ mod notify;
 mod sessions;
 mod start;
 mod store;
+mod timeline;
 mod workspace;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -38,6 +40,7 @@ struct Daemon {
     gate: Arc<gate::Gate>,
     sessions: Arc<sessions::Sessions>,
     chats: Arc<sessions::Chats>,
+    timelines: Arc<timeline::Timelines>,
     watches: Arc<ci::Watches>,
     stop: tokio::sync::Notify,
 }

@@ -24,11 +24,13 @@ pub struct Loss {
 }
 
 /// Whether a session's calls get checkpoints.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct UndoStatus {
     pub on: bool,
     /// Why it is off.
     pub why: Option<String>,
+    /// When a call or an undo last changed files, in milliseconds since the Unix epoch.
+    pub changed_at: Option<i64>,
 }
 
 /// What to take back. With neither `call` nor `since`, it is the last turn that changed files and is not yet undone.
@@ -64,6 +66,14 @@ pub struct Undo {
     pub lasting: Vec<String>,
     /// A digest of what it does.
     pub preview: String,
+}
+
+/// The refusal of an undo that has conflicts.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct UndoConflict {
+    pub error: crate::Refusal,
+    #[serde(flatten)]
+    pub undo: Undo,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -119,6 +119,10 @@ impl Paths {
         self.data().join("sayso.db")
     }
 
+    pub fn checkpoints(&self) -> PathBuf {
+        self.data().join("checkpoints")
+    }
+
     pub fn worktrees(&self) -> PathBuf {
         self.state.join("worktrees")
     }

@@ -15,6 +15,9 @@ pub struct Manifest {
     pub install: Option<String>,
     /// The version that it was tested with.
     pub tested: Option<String>,
+    /// The starts of the names of what the agent keeps in a project for itself. No timeline lists writing them.
+    #[serde(default, rename = "own-files")]
+    pub own_files: Vec<String>,
     #[serde(default)]
     pub env: BTreeMap<String, String>,
     #[serde(default)]

@@ -100,6 +100,11 @@ impl Terminal {
         self.seen().pids.map(|pids| pids.holder)
     }
 
+    /// Gives when a key that could answer a dialog was last pressed at the desk, on the monotonic clock.
+    pub fn last_answer_key_ms(&self) -> Option<u64> {
+        self.seen().screen.last_answer_key_ms
+    }
+
     pub fn desks(&self) -> usize {
         self.seen().desks
     }

@@ -24,6 +24,7 @@ mod sight;
 mod status;
 mod streaming;
 mod terminal;
+mod timeline;
 mod tls;
 mod uploads;
 mod wire;
@@ -92,7 +93,11 @@ fn routes() -> OpenApiRouter<Arc<Daemon>> {
         .routes(routes!(rules::import_rules))
         .routes(routes!(rules::suggest_rules))
         .routes(routes!(policy::check_call))
-        .routes(routes!(policy::read_timeline))
+        .routes(routes!(timeline::read_timeline))
+        .routes(routes!(timeline::read_diff))
+        .routes(routes!(timeline::undo))
+        .routes(routes!(timeline::read_recap))
+        .routes(routes!(timeline::note_visit))
         .routes(routes!(policy::read_feed))
         .routes(routes!(policy::watch_ci))
         .routes(routes!(hosts::list_hosts, hosts::add_host))

@@ -1,12 +1,12 @@
-//! Checks, timelines, feeds and CI watches.
+//! Checks, feeds and CI watches.
 
-use axum::{Extension, Json, extract::Query};
-use sayso_protocol::{Checked, FeedEntry, NewCheck, Refusal, Session, TimelineEntry, ci::NewCiWatch};
+use axum::{Extension, Json};
+use sayso_protocol::{Checked, FeedEntry, NewCheck, Refusal, Session, ci::NewCiWatch};
 
 use super::{
     State,
     access::Caller,
-    wire::{Body, Id, Reply, Valid},
+    wire::{Body, Id, Reply},
 };
 use crate::gate;
 
@@ -14,24 +14,6 @@ use crate::gate;
 #[utoipa::path(post, path = "/check", request_body = NewCheck, responses((status = 200, body = Checked)))]
 pub async fn check_call(daemon: State, Body(new): Body<NewCheck>) -> Reply<Checked> {
     Ok(Json(gate::check(&*daemon.settings.settled().await, &new.call()?, &daemon.gate.disk)))
-}
-
-#[derive(serde::Deserialize, utoipa::IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct Newest {
-    /// Only this many of the newest. The default is all.
-    limit: Option<u32>,
-}
-
-/// A session's tool calls, asked or not, oldest first.
-#[utoipa::path(get, path = "/sessions/{id}/timeline", params(("id" = String, Path), Newest), responses((status = 200, body = Vec<TimelineEntry>)))]
-pub async fn read_timeline(
-    daemon: State,
-    id: Id,
-    Valid(Query(newest)): Valid<Query<Newest>>,
-) -> Reply<Vec<TimelineEntry>> {
-    let (session, limit) = (daemon.sessions.roster.find(&id.0)?, newest.limit.map_or(usize::MAX, |it| it as usize));
-    Ok(Json(tokio::task::block_in_place(|| daemon.gate.calls.timeline(&session, limit))?))
 }
 
 /// A session's newest tool calls, decisions, hints, budget notes and CI verdicts, oldest first.

@@ -10,6 +10,7 @@ mod models;
 mod preset;
 mod rule_lists;
 mod settings;
+mod undo;
 mod web;
 
 use std::{path::Path, time::Duration};
@@ -24,6 +25,7 @@ use sayso_system::{
 };
 use serde::Deserialize;
 pub use settings::{Saving, Settings};
+pub use undo::UndoSettings;
 pub use web::Web;
 
 const DEFAULT_RECORDING_MB: std::num::NonZeroU32 = std::num::NonZeroU32::new(64).expect("it is not 0");
@@ -43,6 +45,7 @@ pub struct Config {
     pub prices: models::Prices,
     pub hints: sayso_shell::HintSettings,
     pub ci: Ci,
+    pub undo: UndoSettings,
 }
 
 #[derive(Debug, Default, PartialEq, Deserialize)]

@@ -19,7 +19,7 @@ impl Gate {
         answering.await.map_err(Refusal::internal)?
     }
 
-    async fn answer_and_save_rules(&self, reference: &str, given: Given) -> Result<Ask, Refusal> {
+    async fn answer_and_save_rules(self: &Arc<Self>, reference: &str, given: Given) -> Result<Ask, Refusal> {
         let ask = self.asks.ledger().find_ask(reference)?;
         self.asks.ledger().still_open(&ask.id)?;
         if ask.card.options.is_empty() {
@@ -45,7 +45,7 @@ impl Gate {
     }
 
     /// Delivers an answer, whoever gave it. A call that no hook will let go is released first.
-    pub(super) async fn give(&self, ask: &Ask, given: Given) -> Result<Ask, Refusal> {
+    pub(super) async fn give(self: &Arc<Self>, ask: &Ask, given: Given) -> Result<Ask, Refusal> {
         let open = self.asks.ledger().still_open(&ask.id)?.clone();
         if let Some(session) = ask.session.as_ref().filter(|_| Note::of(&open).hook_started_ms.is_some()) {
             // The desk may have ended the turn a moment ago, and then this cancels the ask.
@@ -60,11 +60,14 @@ impl Gate {
             self.outdate(ask, why);
             return Err(replaced());
         }
+        if allows && !self.confirm_span(&open).await {
+            return Err(replaced());
+        }
         let record = open.call.and_then(|id| self.calls.find(&id)).filter(|record| !record.has_hook);
         if let Some(record) = record.filter(|_| allows) {
             let departure =
-                Departure { record: &record, by: given.by.clone(), is_spared: false, hook_started_ms: None };
-            self.release(&departure).map_err(|stop| Refusal::agent_blocked(stop.message))?;
+                Departure { record: &record, by: given.by.clone(), is_spared: false, hooked: None };
+            self.release(&departure).await.map_err(|stop| Refusal::agent_blocked(stop.message))?;
         }
         self.asks.answer(ask, given).await
     }

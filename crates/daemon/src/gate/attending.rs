@@ -80,6 +80,7 @@ impl Gate {
             return self.promises.keep_settled();
         }
         self.asks.nudge(ask.session.as_ref());
+        tokio::spawn(self.clone().follow_tree(ask.clone()));
         if ask.assessment.brief.as_ref().is_some_and(|brief| brief.state == BriefState::Writing) {
             tokio::spawn(self.clone().write_brief(ask.clone()));
         }
@@ -134,7 +135,7 @@ impl Gate {
         }
     }
 
-    pub(super) async fn allow(&self, ask: &Ask, by: String) {
+    pub(super) async fn allow(self: &Arc<Self>, ask: &Ask, by: String) {
         let answer = Answer { option: option::ONCE.into(), ..Answer::default() };
         let _ = self.give(ask, Given::new(answer, by)).await;
     }

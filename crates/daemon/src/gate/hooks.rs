@@ -36,16 +36,20 @@ impl Gate {
             Arrival::Repeat | Arrival::Reconnected => {}
         }
         let _unless_settled = self.calls.cancel_on_drop(&record);
-        let released = self.pass(hooked, &config, &decision, &record).await.and_then(|Passage { by, steer }| {
+        let released = async {
+            let Passage { by, steer } = self.pass(hooked, &config, &decision, &record).await?;
             let is_spared = matches!(steer, Some(Steer::Allow(_))) || decision.stance == Stance::Judge && by != AGENT;
-            self.release(&Departure { record: &record, by, is_spared, hook_started_ms: Some(hooked.started_ms) })?;
-            Ok(steer)
-        });
-        released.unwrap_or_else(|Stop { by, message }| {
-            let state = if by == AGENT { CallState::Cancelled } else { CallState::Refused };
-            self.calls.update(&record, |record| record.settle(state, &by));
-            Some(Steer::Refuse(message))
-        })
+            self.release(&Departure { record: &record, by, is_spared, hooked: Some(hooked) }).await.map(|()| steer)
+        };
+        match released.await {
+            Ok(steer) => steer,
+            Err(Stop { by, message }) => {
+                let state = if by == AGENT { CallState::Cancelled } else { CallState::Refused };
+                self.calls.update(&record, |record| record.settle(state, &by));
+                self.drop_span(&record).await;
+                Some(Steer::Refuse(message))
+            }
+        }
     }
 
     async fn pass(
@@ -102,12 +106,12 @@ impl Gate {
         judgement
     }
 
-    pub(super) fn after_call(&self, Hooked { session, key, event, .. }: &Hooked, failed: bool) -> Option<Steer> {
+    pub(super) async fn after_call(self: &Arc<Self>, Hooked { session, key, event, .. }: &Hooked, failed: bool) -> Option<Steer> {
         let (config, call) = (self.settings.now(), &event.call);
         let class = config.policy().decide(call, self.around(Some(session))).class;
         let mut news = Record::new(&session.id, key, call, class, unix_ms());
         news.settle(if failed { CallState::Failed } else { CallState::Ran }, AGENT);
-        self.calls.finish(News::new(news, call));
+        self.close_span(session, self.calls.finish(News::new(news, call)), call).await;
         let hints = hints::for_call(&config, call);
         for hint in &hints {
             self.board.add_to_feed(&session.id, FeedKind::Hint, &format!("{}: {}", hint.id, hint.text));

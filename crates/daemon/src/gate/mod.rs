@@ -24,6 +24,7 @@ mod promises;
 mod release;
 mod requests;
 mod review;
+mod spans;
 mod start;
 mod suggest;
 #[cfg(test)]
@@ -36,7 +37,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-pub use calls::Calls;
+pub use calls::{Calls, Record};
 pub use check::check;
 pub use disk::LocalDisk;
 use futures_util::future::BoxFuture;
@@ -49,10 +50,12 @@ use sayso_protocol::{Ask, CallId, GateState, GateStatus, Refusal, Session, Sessi
 use crate::{
     asks::{Asks, OpenAsk},
     board::Board,
+    checkpoints::Checkpoints,
     ci::Watches,
     config::Settings,
     lock,
-    sessions::{Gatekeeper, Hooked, Roster, Sighting, Supervisors},
+    sessions::{Gatekeeper, Hooked, Roster, Sighting, Supervisors, Turn},
+    store::{Store, Visit},
 };
 
 pub struct Gate {
@@ -65,6 +68,10 @@ pub struct Gate {
     pub calls: Calls,
     pub promises: Promises,
     pub disk: LocalDisk,
+    pub checkpoints: Arc<Checkpoints>,
+    /// It is held while an undo puts files back, and no call's checkpoint is taken meanwhile.
+    pub undoing: tokio::sync::Mutex<()>,
+    pub store: Store,
     pub ceilings: Mutex<HashMap<SessionId, budget::Ceiling>>,
     /// For each session, the moment on the monotonic clock before which its agent has given up every call.
     pub dropped_ms: Mutex<HashMap<SessionId, u64>>,
@@ -130,7 +137,7 @@ impl Gatekeeper for Gate {
         Box::pin(async move {
             match hooked.event.phase {
                 Phase::Before => self.before_call(&hooked).await,
-                Phase::After { failed } => self.after_call(&hooked, failed),
+                Phase::After { failed } => self.after_call(&hooked, failed).await,
             }
         })
     }
@@ -153,9 +160,28 @@ impl Gatekeeper for Gate {
         self.refuse_if_denied(swept)
     }
 
-    fn end_call(&self, id: &SessionId, end: CallEnd) {
+    fn end_call(self: Arc<Self>, id: &SessionId, end: CallEnd) {
         let session = self.session(Some(id));
-        self.calls.end(id, end, |call| self.settings.now().policy().decide(call, self.around(session.as_ref())).class);
+        let class = |call: &_| self.settings.now().policy().decide(call, self.around(session.as_ref())).class;
+        if let Some(record) = self.calls.end(id, end, class) {
+            self.close_span_soon(record);
+        }
+    }
+
+    fn watch_files(self: Arc<Self>, session: &Session) {
+        if session.agent.is_some() {
+            self.prepare_checkpoints(session.clone());
+        }
+    }
+
+    fn mark(self: Arc<Self>, session: &SessionId, turn: Turn) -> BoxFuture<'_, ()> {
+        Box::pin(async move { self.follow_turn(session, turn).await })
+    }
+
+    fn forget(&self, session: &SessionId) {
+        if let Err(error) = self.checkpoints.existing().and_then(|store| store.map(|it| it.forget(&session.0)).transpose()) {
+            tracing::warn!("the checkpoints of session {session} stay until they expire: {error:#}");
+        }
     }
 
     fn infer_desk_answer(&self, call: &CallId) {
@@ -177,6 +203,10 @@ impl Gatekeeper for Gate {
     }
 
     fn set_desks(&self, session: &SessionId, desks: usize) {
+        // Whoever leaves the desk has seen what happened until then.
+        if let Some(left) = self.session(Some(session).filter(|id| desks == 0 && self.board.presence.has_desk(Some(id)))) {
+            let _ = self.store.save_visit(session, &Visit::to(&left, sayso_system::clock::unix_ms()));
+        }
         self.board.presence.set_desks(session, desks);
     }
 

@@ -71,6 +71,13 @@ pub enum First {
     },
 }
 
+impl First {
+    /// Says whether a person may come to see the ask.
+    pub fn may_be_card(&self) -> bool {
+        matches!(self, Self::Show(_) | Self::Judge)
+    }
+}
+
 pub fn at_request(decision: &Decision, grounds: &Grounds, earlier: Earlier) -> First {
     let allowed_by = match (decision.stance, earlier.allowed_by, earlier.judgement) {
         (Stance::Deny, ..) => return First::Deny { by: decision.decider(), message: decision.refusal() },

@@ -1,20 +1,23 @@
 //! What a hook does about a tool call while no daemon answers.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::mpsc};
 
 use sayso_agents::{HookPower, Phase, Steer, ToolEvent};
+use sayso_checkpoint::Sight;
 use sayso_policy::{Decision, Stance, Surroundings, Unattended};
-use sayso_protocol::{CallState, Session};
+use sayso_protocol::{CallState, Class, Session};
 use sayso_system::{Paths, clock::unix_ms, tree};
 
 use super::{
     LocalDisk,
-    calls::{News, Record, spool},
+    calls::{Aftermath, News, Record, spool},
     hints,
     moves::{self, AGENT, NOBODY},
 };
 use crate::{
+    checkpoints::{Checkpoints, PATIENCE, TOO_SLOW},
     config::Config,
+    foresight::Scope,
     sessions::{SESSION_VARIABLE, Site},
 };
 
@@ -72,9 +75,36 @@ impl OfflineHook {
             let mut record = Record::new(&session.id, &self.key, call, decision.class, unix_ms());
             (record.has_hook, record.is_spared) = (*phase == Phase::Before, matches!(steer, Some(Steer::Allow(_))));
             record.settle(state, &by);
+            if decision.class != Class::Read && state != CallState::Refused {
+                record.aftermath = self.take_checkpoint(config, &record, Scope::of(call, around));
+            }
             spool::leave(&self.paths.session_folder(&session.id.0), &News::new(record, call));
         }
         Offline::Done(steer)
+    }
+
+    /// Begins the span of a call that is let go, or ends that of one which has run.
+    fn take_checkpoint(&self, config: &Config, record: &Record, scope: Scope) -> Aftermath {
+        let mut aftermath = Aftermath::of(&scope, None);
+        if !scope.may_write {
+            return aftermath;
+        }
+        let (checkpoints, settings, record) = (Checkpoints::new(&self.paths), config.undo.clone(), record.clone());
+        let (done, outcome) = mpsc::channel();
+        // A checkpoint that takes too long ends with this process.
+        std::thread::spawn(move || {
+            let (session, label) = (&record.session, record.label());
+            let trouble = if record.has_hook {
+                checkpoints.open_span(session, &label).iter().for_each(|earlier| checkpoints.discard(earlier.id));
+                checkpoints.begin(&settings, session, &label, &scope).trouble
+            } else {
+                let open = checkpoints.open_spans(session);
+                label.find_among(&open).and_then(|span| checkpoints.end(&settings, span.id, Sight::Seen).err())
+            };
+            done.send(trouble)
+        });
+        aftermath.trouble = outcome.recv_timeout(PATIENCE).unwrap_or(Some(TOO_SLOW.into()));
+        aftermath
     }
 
     /// Gives the decider and what the hook says, or `None` to wait for a daemon.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use sayso_agents::{Grounds, Request, RunningAgent, Subject};
 use sayso_policy::Decision;
-use sayso_protocol::{Ask, Assessment, Brief, BriefState, Card, Channel, NewAsk, Refusal, Session, SessionId};
+use sayso_protocol::{Action, Ask, Assessment, Brief, BriefState, Card, Channel, NewAsk, Refusal, Session, SessionId};
 
 use super::{
     Gate, card, hints,
@@ -12,7 +12,7 @@ use super::{
     note::{Note, Role},
 };
 use crate::{
-    asks::{Draft, ExternalRequest, Showing, Waiting, sweeps},
+    asks::{Draft, ExternalRequest, Files, Showing, Waiting, sweeps},
     config::Config,
     sessions::Sighting,
 };
@@ -56,6 +56,7 @@ impl Gate {
                 first = moves::at_request(&decision, &subject.grounds, earlier);
             }
             assessment = self.assess(&config, Some(&session), &mut draft.card, subject, &decision, &first);
+            assessment.loss = self.foresee(Some(&session), draft.call.as_ref(), &subject.call, first.may_be_card()).await;
         }
         if let Some((old, why)) = replaces {
             card::replace(&mut draft, &old.ask.id, why);
@@ -83,6 +84,12 @@ impl Gate {
             let decision = config.policy().decide(&subject.call, self.around(session.as_ref()));
             first = moves::at_request(&decision, &subject.grounds, Earlier::default());
             assessment = self.assess(&config, session.as_ref(), &mut draft.card, subject, &decision, &first);
+            let is_new = self.asks.ledger().bound_ask(id, draft.channel, &draft.key)?.is_none();
+            if is_new && matches!(subject.call.action, Action::Shell(_) | Action::Edit { .. }) {
+                let join = |id| self.calls.join_request(id, &draft.key, &subject.call, decision.class, &Files::default());
+                draft.call = id.map(|id| join(id).0);
+                assessment.loss = self.foresee(session.as_ref(), draft.call.as_ref(), &subject.call, first.may_be_card()).await;
+            }
         }
         let gist = |it: &Card| (it.title.clone(), it.command.clone(), it.diff.clone(), it.questions.clone());
         let wanted = gist(&draft.card);
@@ -108,7 +115,7 @@ impl Gate {
         let effects = decision.effects.clone();
         let mut assessment =
             Assessment { class: Some(decision.class), policy, effects, hints, ..Assessment::default() };
-        if !matches!(first, First::Show(_) | First::Judge) {
+        if !first.may_be_card() {
             return assessment;
         }
         // No rule of sayso's would spare a request that the agent insists on.

@@ -30,7 +30,7 @@ impl Reviewed {
 impl Gate {
     /// Settles an ask if a changed config allows or refuses its call, and otherwise keeps its card true. An answer that
     /// cannot be sent now is tried again by the next review.
-    pub(super) async fn review(&self, id: &AskId, last: &mut Reviewed) {
+    pub(super) async fn review(self: &Arc<Self>, id: &AskId, last: &mut Reviewed) {
         let config = self.settings.settled().await;
         if last.config.as_ref().is_some_and(|last| Arc::ptr_eq(last, &config)) {
             return;

@@ -8,7 +8,7 @@ use std::{
 
 use futures_util::{Stream, stream};
 use sayso_agents::Conversation;
-use sayso_protocol::{Chat, ChatChange, Refusal, Session, SessionId};
+use sayso_protocol::{Chat, ChatChange, ChatRole, Refusal, Session, SessionId};
 
 use super::{Roster, Site};
 use crate::lock;
@@ -62,6 +62,15 @@ impl Chats {
             Chat { entries, total: all.len(), conversation: conversation.id() }
         };
         self.read_conversation(session, self.of(&session.id), cut_page).await
+    }
+
+    /// Gives the user's messages whose time the transcript has, oldest first.
+    pub async fn prompts(&self, session: &Session) -> Vec<(i64, String)> {
+        let pick = |conversation: &Conversation| {
+            let said = conversation.entries().iter().filter(|entry| entry.role == ChatRole::User);
+            said.filter_map(|entry| Some((entry.at?, entry.text.clone()))).collect()
+        };
+        self.read_conversation(session, self.of(&session.id), pick).await.unwrap_or_default()
     }
 
     /// Gives one item at once, and one for each change until the session is forgotten. Only this looks on a timer.

@@ -52,7 +52,16 @@ pub trait Gatekeeper: Send + Sync {
     fn check_sweep(&self, swept: &OpenAsk) -> Result<(), Refusal>;
 
     /// Hears from the agent's own record of a call that had no hook after it.
-    fn end_call(&self, session: &SessionId, end: CallEnd);
+    fn end_call(self: Arc<Self>, session: &SessionId, end: CallEnd);
+
+    /// Starts on the first checkpoint of a running session, and does not wait for it.
+    fn watch_files(self: Arc<Self>, session: &Session);
+
+    /// Hears that a turn begins or ends, and returns once the checkpoint for that is taken.
+    fn mark(self: Arc<Self>, session: &SessionId, turn: Turn) -> BoxFuture<'_, ()>;
+
+    /// Drops the checkpoints of a session that is removed.
+    fn forget(&self, session: &SessionId);
 
     /// Notes on a call's asks whether the desk said yes or no, if the way that the call ended tells.
     fn infer_desk_answer(&self, call: &CallId);
@@ -69,6 +78,13 @@ pub trait Gatekeeper: Send + Sync {
     fn set_desks(&self, session: &SessionId, desks: usize);
 
     fn session_ended(&self, session: &SessionId);
+}
+
+pub enum Turn {
+    /// `prompt` is the message, if sayso is about to send it.
+    Begins { prompt: Option<String> },
+    /// `is_seen` says that it has only just ended, and not while nobody watched.
+    Ends { is_seen: bool },
 }
 
 /// What was true when a request's card was drawn.

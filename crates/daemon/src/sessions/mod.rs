@@ -18,7 +18,7 @@ pub mod viewer;
 use std::sync::Arc;
 
 pub use chat::{Chats, Page};
-pub use gatekeeper::{Gatekeeper, Hooked, Sighting};
+pub use gatekeeper::{Gatekeeper, Hooked, Sighting, Turn};
 pub use login::complete;
 pub use outbox::{Outbox, letter};
 pub use roster::Roster;

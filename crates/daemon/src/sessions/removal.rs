@@ -39,6 +39,7 @@ impl Sessions {
         self.asks.ledger().keep_name(id);
         self.roster.remove(id)?;
         self.outbox.forget(id);
+        self.gate.forget(id);
         self.asks.ledger().forget_session(id);
         let _ = std::fs::remove_file(self.site.paths.holder_socket(&id.0));
         let _ = std::fs::remove_dir_all(self.site.paths.session_folder(&id.0));

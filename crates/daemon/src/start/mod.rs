@@ -120,6 +120,7 @@ async fn serve(
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     // Notices follow from before the catching up, which may find that a turn has finished.
     let notices = notify::follow(outlets, daemon.sessions.supervisors.clone());
+    tokio::task::block_in_place(|| daemon.timelines.finish_undo());
     let _ = tokio::time::timeout(CATCH_UP_LIMIT, daemon.sessions.take_over()).await;
     daemon.asks.take_over_externals();
     daemon.gate.take_over();
@@ -127,6 +128,7 @@ async fn serve(
     tokio::spawn(daemon.watches.clone().resume());
     tokio::spawn(notices);
     tokio::spawn(daemon.sessions.clone().delete_old_recordings());
+    tokio::spawn(daemon.timelines.clone().sweep_checkpoints());
     daemon.hosts.follow_saved()?;
     sayso_system::chaos::point("caught-up");
     api::serve(&daemon, unix, tcp)?;

@@ -10,11 +10,13 @@ use crate::{
     api::PortSettings,
     asks::Asks,
     board::{Board, hosts::Hosts},
+    checkpoints::Checkpoints,
     ci::Watches,
     config::Settings,
     gate::{Calls, Gate, LocalDisk, Promises},
     sessions::{Chats, Outbox, Roster, Sessions, Site, Supervisors},
     store::Store,
+    timeline::Timelines,
 };
 
 pub fn assemble(store: &Store, site: Arc<Site>, live: LiveConfig, port: PortSettings) -> Result<Daemon> {
@@ -36,10 +38,14 @@ pub fn assemble(store: &Store, site: Arc<Site>, live: LiveConfig, port: PortSett
         calls: Calls::new(store.clone(), asks.clone(), site.paths.clone()),
         promises: Promises::new(store.clone(), settings.clone()),
         disk: LocalDisk::new(site.paths.clone()),
+        checkpoints: Arc::new(Checkpoints::new(&site.paths)),
+        undoing: Default::default(),
+        store: store.clone(),
         ceilings: Default::default(),
         dropped_ms: Default::default(),
     });
     let chats = Arc::new(Chats::new(site.clone(), roster.clone()));
+    let timelines = Arc::new(Timelines { gate: gate.clone(), chats: chats.clone(), site: site.clone(), store: store.clone() });
     let sessions = Arc::new(Sessions {
         site,
         roster,
@@ -50,5 +56,5 @@ pub fn assemble(store: &Store, site: Arc<Site>, live: LiveConfig, port: PortSett
         gate: gate.clone(),
     });
     let (access, hosts) = (Access::new(store.clone()), Arc::new(Hosts::new(store.clone(), board.clone())));
-    Ok(Daemon { port, settings, access, board, hosts, asks, gate, sessions, chats, watches, stop: Default::default() })
+    Ok(Daemon { port, settings, access, board, hosts, asks, gate, sessions, chats, timelines, watches, stop: Default::default() })
 }

@@ -40,3 +40,18 @@ CREATE TABLE message_keys (
     is_done INTEGER NOT NULL DEFAULT 0,
     UNIQUE (session, key)
 ) STRICT;
+
+-- The moments that divide a session's calls into turns: the end of a turn, or a message that began one.
+CREATE TABLE turn_marks (
+    session TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
+    at INTEGER NOT NULL,
+    is_end INTEGER NOT NULL,
+    prompt TEXT NOT NULL,
+    PRIMARY KEY (session, at, is_end)
+) STRICT;
+
+-- When the user last looked at each session, and how it stood then.
+CREATE TABLE visits (
+    session TEXT PRIMARY KEY REFERENCES sessions (id) ON DELETE CASCADE,
+    body TEXT NOT NULL
+) STRICT;

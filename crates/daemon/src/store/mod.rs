@@ -11,6 +11,7 @@ mod mail;
 mod notices;
 mod promised_rules;
 mod trouble;
+mod turns;
 mod watches;
 
 use std::{
@@ -28,6 +29,7 @@ use rusqlite_migration::{M, Migrations};
 use sayso_protocol::{Session, SessionId};
 use serde::de::DeserializeOwned;
 pub use trouble::{Damage, damage_note};
+pub use turns::{TurnMark, Visit};
 
 use crate::lock;
 

@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// How many of the newest calls are searched for the one that some news is about. No agent has more under way.
-const SEARCHED: u32 = 64;
+pub const SEARCHED: u32 = 64;
 
 /// Stores a hook's news: the end of a call, or a decision with no daemon on one that an earlier daemon may have heard
 /// of. It gives the record as it then stands.
@@ -48,7 +48,7 @@ pub fn rewritten(store: &Store, session: &SessionId, request: &Record) -> Option
     (is_other_command && known.has_hook && known.entry.state == CallState::Released && is_unasked()).then_some(known)
 }
 
-fn newest(store: &Store, session: &SessionId) -> impl Iterator<Item = Record> + use<> {
+pub fn newest(store: &Store, session: &SessionId) -> impl Iterator<Item = Record> + use<> {
     store.calls_before(session, i64::MAX, SEARCHED).unwrap_or_default().into_iter().map(|(_, record)| record)
 }
 

@@ -12,8 +12,8 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use finding::{alike, asks_of, saved};
 pub use news::News;
 use record::Asked;
-pub use record::Record;
-use sayso_protocol::{AskId, CallId, CallState, Class, Refusal, Session, SessionId, TimelineEntry, ToolCall};
+pub use record::{Aftermath, Record};
+use sayso_protocol::{AskId, CallId, CallState, Class, Refusal, Session, SessionId, ToolCall};
 use sayso_system::{Paths, clock::unix_ms};
 
 use super::{
@@ -22,6 +22,7 @@ use super::{
 };
 use crate::{
     asks::{Asks, Files},
+    checkpoints::Label,
     lock,
     sessions::Hooked,
     store::Store,
@@ -145,25 +146,34 @@ impl Calls {
         asks_of(&lock(&self.store), record).into_iter().find(|asked| asked.id == *ask).map(|asked| asked.files)
     }
 
-    /// Gives the session's newest `limit` calls, oldest first.
-    pub fn timeline(&self, session: &Session, limit: usize) -> Result<Vec<TimelineEntry>, Refusal> {
-        let (mut entries, mut before) = (Vec::new(), i64::MAX);
-        while entries.len() < limit {
+    /// Gives the session's calls, oldest first, each with the entry that people are shown.
+    pub fn all(&self, session: &Session) -> Result<Vec<Record>, Refusal> {
+        let (mut records, mut before) = (Vec::new(), i64::MAX);
+        loop {
             let store = self.caught_up(&session.id);
             let page = store.calls_before::<Record>(&session.id, before, CALLS_PER_PAGE).map_err(Refusal::internal)?;
             let Some((oldest, _)) = page.last() else { break };
             before = *oldest;
-            entries.extend(page.into_iter().map(|(_, record)| {
-                let asks = asks_of(&store, &record);
-                record.shown(&asks)
-            }));
+            records.extend(page.into_iter().map(|(_, record)| as_shown(&store, record)));
         }
-        entries.truncate(limit);
-        entries.reverse();
-        for entry in entries.iter_mut().filter(|it| it.state == CallState::Waiting && session.state.has_ended()) {
-            (entry.state, entry.decided_by) = (CallState::Cancelled, Some(AGENT.into()));
+        records.reverse();
+        for record in records.iter_mut().filter(|it| it.entry.state == CallState::Waiting && session.state.has_ended()) {
+            record.settle(CallState::Cancelled, AGENT);
         }
-        Ok(entries)
+        Ok(records)
+    }
+
+    /// Finds the call that a span belongs to, and says whether an answer has refused it.
+    pub(super) fn labelled(&self, session: &SessionId, label: &Label) -> Option<(Record, bool)> {
+        let store = self.caught_up(session);
+        let by_gist = store.calls_like::<Record>(session, &label.gist, finding::SEARCHED).unwrap_or_default();
+        let record = by_gist.into_iter().chain(finding::newest(&store, session)).find(|it| it.label().name == label.name)?;
+        let is_refused = asks_of(&store, &record).last().is_some_and(Asked::is_refused);
+        Some((record, is_refused))
+    }
+
+    pub(super) fn is_newest(&self, record: &Record) -> bool {
+        finding::newest(&lock(&self.store), &record.session).next().is_some_and(|it| it.entry.id == record.entry.id)
     }
 
     /// Takes in the calls that the session's hooks saw without a daemon.
@@ -176,10 +186,14 @@ impl Calls {
         let store = lock(&self.store);
         spool::drain(&self.paths.session_folder(&session.0), |mut news| {
             (news.record.session, news.record.judgement) = (session.clone(), None);
-            self.take_in(&store, news)
+            self.take_in(&store, news).map(drop)
         });
         store
     }
+}
+
+fn as_shown(store: &Store, record: Record) -> Record {
+    Record { entry: record.clone().shown(&asks_of(store, &record)), ..record }
 }
 
 impl Drop for CancelOnDrop<'_> {

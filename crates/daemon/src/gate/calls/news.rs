@@ -37,15 +37,16 @@ impl News {
 }
 
 impl Calls {
-    /// Notes that a call has run.
-    pub(in crate::gate) fn finish(&self, news: News) {
-        let session = news.record.session.clone();
-        if let Err(error) = self.take_in(&self.caught_up(&session), news) {
-            tracing::error!("a call of session {session} is not recorded: {error:#}");
-        }
+    /// Notes that a call has run, and gives its record.
+    pub(in crate::gate) fn finish(&self, news: News) -> Record {
+        let heard = news.record.clone();
+        self.take_in(&self.caught_up(&heard.session), news).unwrap_or_else(|error| {
+            tracing::error!("a call of session {} is not recorded: {error:#}", heard.session);
+            heard
+        })
     }
 
-    pub(super) fn take_in(&self, store: &Store, News { record, card }: News) -> Result<()> {
+    pub(super) fn take_in(&self, store: &Store, News { record, card }: News) -> Result<Record> {
         let is_refusal = record.entry.state == CallState::Refused;
         let record = finding::take_in(store, record)?;
         self.tell_asks(store, &record);
@@ -59,17 +60,17 @@ impl Calls {
             };
             self.log(&record, card, outcome, by, Vec::new());
         }
-        Ok(())
+        Ok(record)
     }
 
     /// Notes how a call ended by the agent's own record. `class` gives the class of one that was rewritten.
-    pub(in crate::gate) fn end(&self, session: &SessionId, end: CallEnd, class: impl FnOnce(&ToolCall) -> Class) {
+    pub(in crate::gate) fn end(&self, session: &SessionId, end: CallEnd, class: impl FnOnce(&ToolCall) -> Class) -> Option<Record> {
         let store = self.caught_up(session);
-        let Some(mut record) = finding::named(&store, session, &end.call, end.at) else { return };
+        let mut record = finding::named(&store, session, &end.call, end.at)?;
         let asks = asks_of(&store, &record);
         // An agent also writes down what sayso has refused, which the ask says better.
         if asks.iter().any(|asked| asked.is_refused()) {
-            return;
+            return Some(record);
         }
         match end.ending {
             Ending::Stopped => record.settle(CallState::Refused, AGENT),
@@ -83,7 +84,9 @@ impl Calls {
                 record.entry.decided_by.get_or_insert(AGENT.into());
             }
         }
-        self.tell_asks(&store, &saved(&store, record));
+        let record = saved(&store, record);
+        self.tell_asks(&store, &record);
+        Some(record)
     }
 
     pub(in crate::gate) fn infer_desk_answer(&self, call: &CallId) {

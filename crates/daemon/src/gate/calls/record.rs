@@ -9,6 +9,8 @@ use sha2::{Digest, Sha256};
 
 use crate::{
     asks::Files,
+    checkpoints::Label,
+    foresight::Scope,
     gate::{
         moves::{self, Earlier, Judgement},
         note::Role,
@@ -35,6 +37,29 @@ pub struct Record {
     /// sayso allowed it in the hook.
     pub is_spared: bool,
     pub judgement: Option<Judgement>,
+    #[serde(default)]
+    pub aftermath: Aftermath,
+    /// Its turn ended before it did, and that closed its span.
+    #[serde(default)]
+    pub was_cut_short: bool,
+}
+
+/// What is known of a call's effects apart from its checkpoints.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Aftermath {
+    pub may_write: bool,
+    /// Why the tree was not saved around it.
+    pub trouble: Option<String>,
+    /// What it does that no undo takes back, in plain words.
+    pub lasting: Vec<String>,
+    /// How it reaches beyond the project, in plain words.
+    pub outside: Vec<String>,
+}
+
+impl Aftermath {
+    pub fn of(scope: &Scope, trouble: Option<String>) -> Self {
+        Self { may_write: scope.may_write, trouble, lasting: scope.lasting.clone(), outside: scope.outside.clone() }
+    }
 }
 
 /// What shows that two pieces of news are about the same call.
@@ -113,7 +138,13 @@ impl Record {
             asks: Vec::new(),
         };
         let (session, key, marks) = (session.clone(), key.into(), Marks::of(call));
-        Self { entry, session, key, marks, has_hook: false, is_repeated: false, is_spared: false, judgement: None }
+        Self { entry, session, key, marks, has_hook: false, is_repeated: false, is_spared: false, judgement: None, aftermath: Aftermath::default(), was_cut_short: false }
+    }
+
+    /// Gives the name of its spans. A hook's key is the same for every daemon and for none, which the id is not.
+    pub fn label(&self) -> Label {
+        let name = if self.has_hook { self.key.clone() } else { self.entry.id.0.clone() };
+        Label { name, gist: self.marks.gist.clone(), id: self.marks.id.clone() }
     }
 
     /// Gives the record with later news of its call. Some agents report the end of a call that was refused, too.
@@ -123,7 +154,9 @@ impl Record {
         }
         let (state, by) = (news.entry.state, news.entry.decided_by.clone());
         let (kept_by, is_rewritten) = (self.entry.decided_by.clone(), self.marks.gist != news.marks.gist);
-        let mut record = if is_rewritten { self.changed_to(news) } else { self };
+        let mut aftermath = if news.has_hook { news.aftermath.clone() } else { self.aftermath.clone() };
+        aftermath.trouble = aftermath.trouble.or(news.aftermath.trouble.clone());
+        let mut record = Self { aftermath, ..if is_rewritten { self.changed_to(news) } else { self } };
         record.entry.state = state;
         record.entry.decided_by = if record.has_run() { kept_by.or(by) } else { by };
         record

@@ -3,10 +3,14 @@
 //! Where the agent has a hook, this is the moment when the hook lets go, because an answer at the agent's own dialog
 //! never passes sayso. Otherwise it is the moment before an allowing answer is sent.
 
+mod checkpoint;
 mod record;
 mod still_wanted;
 
+use std::sync::Arc;
+
 use super::{Gate, calls::Record, moves::Stop};
+use crate::sessions::Hooked;
 
 pub struct Departure<'a> {
     pub record: &'a Record,
@@ -14,16 +18,15 @@ pub struct Departure<'a> {
     pub by: String,
     /// sayso has allowed it in the hook, so the agent need not ask.
     pub is_spared: bool,
-    /// When its hook started, on the monotonic clock.
-    pub hook_started_ms: Option<u64>,
+    /// The hook that lets it go, if one does.
+    pub hooked: Option<&'a Hooked>,
 }
 
-type Step = fn(&Gate, &Departure) -> Result<(), Stop>;
-
-const STEPS: [Step; 2] = [still_wanted::step, record::step];
-
 impl Gate {
-    pub(super) fn release(&self, departure: &Departure) -> Result<(), Stop> {
-        STEPS.iter().try_for_each(|step| step(self, departure))
+    pub(super) async fn release(self: &Arc<Self>, departure: &Departure<'_>) -> Result<(), Stop> {
+        checkpoint::step(self, departure).await;
+        still_wanted::step(self, departure)?;
+        record::step(self, departure);
+        Ok(())
     }
 }

@@ -2,12 +2,11 @@
 
 use sayso_protocol::CallState;
 
-use super::{Departure, Gate, Stop};
+use super::{Departure, Gate};
 
-pub fn step(gate: &Gate, departure: &Departure) -> Result<(), Stop> {
+pub fn step(gate: &Gate, departure: &Departure) {
     gate.calls.update(departure.record, |record| {
         record.settle(CallState::Released, &departure.by);
         record.is_spared = departure.is_spared;
     });
-    Ok(())
 }

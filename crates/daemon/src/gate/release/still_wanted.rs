@@ -3,5 +3,6 @@
 use super::{Departure, Gate, Stop};
 
 pub fn step(gate: &Gate, departure: &Departure) -> Result<(), Stop> {
-    if gate.is_dropped(&departure.record.session, departure.hook_started_ms) { Err(Stop::dropped()) } else { Ok(()) }
+    let started_ms = departure.hooked.map(|hooked| hooked.started_ms);
+    if gate.is_dropped(&departure.record.session, started_ms) { Err(Stop::dropped()) } else { Ok(()) }
 }

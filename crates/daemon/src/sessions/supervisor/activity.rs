@@ -8,13 +8,13 @@ use super::{
     Supervisor,
     turn::{Circumstances, TurnDue},
 };
-use crate::store::LetterKind;
+use crate::{sessions::Turn, store::LetterKind};
 
 const RECORDING_STOPPED: &str = "its recording has stopped, as on a full disk; output is shown but not kept";
 const RECORDING_HAS_GAP: &str = "its recording has a gap, as from a full disk, and has gone on since";
 
 impl Supervisor<'_> {
-    pub(super) fn record_activity(&mut self, view: View) {
+    pub(super) async fn record_activity(&mut self, view: View) {
         let dialog_has_card = self.has_card_for_a_dialog();
         let first_prompt_waits =
             self.turn_due == TurnDue::OnceReady && self.sessions.outbox.has(self.id, LetterKind::FirstPrompt);
@@ -22,6 +22,12 @@ impl Supervisor<'_> {
         let known = Circumstances { first_prompt_waits, dialog_has_card };
         let activity = self.turn_due.believe(view.activity, known, Instant::now());
         self.unsettled |= self.turn_due.is_awaited(Instant::now());
+        // This comes first, so that whoever sees the session idle finds its changes on record.
+        match activity {
+            Some(Activity::Idle) if !self.mail.is_underway() => self.end_turn().await,
+            Some(Activity::Working) => self.begin_turn(None).await,
+            _ => {}
+        }
         let gate = with_fault(self.sound_gate.clone(), view.hook_fault);
         self.sessions.roster.update(self.id, |session| {
             session.upstream_id = view.upstream_id.or(session.upstream_id.take().filter(|_| !view.conversation_closed));
@@ -43,6 +49,19 @@ impl Supervisor<'_> {
         if view.usage != self.usage {
             self.sessions.gate.meter(self.id, &view.usage);
             self.usage = view.usage;
+        }
+    }
+
+    pub(super) async fn begin_turn(&mut self, prompt: Option<String>) {
+        if self.is_in_turn.replace(true) != Some(true) {
+            self.sessions.gate.clone().mark(self.id, Turn::Begins { prompt }).await;
+        }
+    }
+
+    pub(super) async fn end_turn(&mut self) {
+        let was_in_turn = self.is_in_turn.replace(false);
+        if was_in_turn != Some(false) {
+            self.sessions.gate.clone().mark(self.id, Turn::Ends { is_seen: was_in_turn.is_some() }).await;
         }
     }
 }

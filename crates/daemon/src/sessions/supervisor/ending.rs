@@ -9,7 +9,7 @@ use sayso_system::{clock::unix_ms, process, tree};
 
 use crate::{
     asks::Settlement,
-    sessions::{Grace, SESSION_VARIABLE, Sessions},
+    sessions::{Grace, SESSION_VARIABLE, Sessions, Turn},
 };
 
 const RETRY: Duration = Duration::from_millis(500);
@@ -79,6 +79,7 @@ pub async fn record(sessions: &Sessions, id: &SessionId, exit_code: Option<i32>)
     }
     drop(ledger);
     sessions.gate.session_ended(id);
+    sessions.gate.clone().mark(id, Turn::Ends { is_seen: false }).await;
     sayso_system::chaos::point("ending");
     let end_note = sayso_holder::read_end_note(&sessions.site.paths.session_folder(&id.0));
     sessions.roster.update(id, |session| {

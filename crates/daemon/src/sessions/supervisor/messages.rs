@@ -51,6 +51,10 @@ struct Underway {
 }
 
 impl Mail {
+    pub fn is_underway(&self) -> bool {
+        self.underway.is_some()
+    }
+
     /// Says whether a key that interrupts could now meet a message that is half sent.
     pub fn holds_off_interrupts(&self) -> bool {
         self.underway.as_ref().is_some_and(|it| !it.is_held && it.began.elapsed() < HANDOVER_GOES_FIRST_FOR)
@@ -84,7 +88,10 @@ impl Supervisor<'_> {
             return false;
         }
         match self.agent.prepare(&letter.text, letter.is_command).await {
-            Ok(Ok(handover)) => return self.begin(letter, handover),
+            Ok(Ok(handover)) => {
+                self.begin_turn(Some(letter.text.clone())).await;
+                return self.begin(letter, handover);
+            }
             Ok(Err(hindrance)) => self.wait_out(hindrance),
             Err(refusal) => self.fail(&letter, refusal),
         }

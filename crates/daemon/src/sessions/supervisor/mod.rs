@@ -48,6 +48,8 @@ struct Supervisor<'a> {
     usage: Spending,
     /// The agent waits for a message.
     is_ready: bool,
+    /// The agent is in a turn. It is `None` until this supervisor has seen either.
+    is_in_turn: Option<bool>,
     /// The session's gate as it is while its hooks work.
     sound_gate: Option<GateStatus>,
 }
@@ -58,6 +60,7 @@ pub async fn run(sessions: Arc<Sessions>, session: Session, mut inbox: Inbox, mu
     let adapter = session.agent.as_deref().and_then(|agent| catalogue.get(agent));
     let noted = Site::noted_session(&sessions.site.paths.session_folder(&id.0)).and_then(|noted| noted.gate);
     let sound_gate = noted.or_else(|| Some(sessions.gate.coverage(&session, adapter?, None)));
+    sessions.gate.clone().watch_files(&session);
     let exit_code = loop {
         let terminal = match ending::find_holder(&sessions, &session).await {
             Ok(terminal) => terminal,
@@ -83,6 +86,7 @@ pub async fn run(sessions: Arc<Sessions>, session: Session, mut inbox: Inbox, mu
             is_blind: adapter.is_none() && session.agent.is_some(),
             usage: Spending::default(),
             is_ready: false,
+            is_in_turn: None,
             sound_gate: sound_gate.clone(),
         };
         supervisor.supervise().await;
@@ -116,7 +120,10 @@ impl Supervisor<'_> {
         }
         // An agent's last words, such as its usage, may have come with its end.
         let last = self.look().await;
-        self.record_activity(View { activity: None, ..last });
+        self.record_activity(View { activity: None, ..last }).await;
+        if matches!(self.terminal.end(), Some(sayso_agents::TerminalEnd::Exited(_))) {
+            self.end_turn().await;
+        }
         self.close_mail().await;
     }
 

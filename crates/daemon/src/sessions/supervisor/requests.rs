@@ -36,7 +36,7 @@ impl Supervisor<'_> {
             self.keep_ask_true(&request, stamps.remove(&request.key)).await;
         }
         let asks = self.own_asks();
-        self.record_activity(view);
+        self.record_activity(view).await;
         self.settle_closed(asks).await;
         self.learn_desk_answers().await;
         self.sessions.gate.set_desks(self.id, self.terminal.desks());
@@ -50,7 +50,7 @@ impl Supervisor<'_> {
         self.requests.waiting = std::mem::take(&mut view.requests);
         self.requests.sweeps = std::mem::take(&mut view.sweeps);
         view.calls_dropped_ms.into_iter().for_each(|before_ms| self.sessions.gate.drop_calls(self.id, before_ms));
-        view.call_ends.drain(..).for_each(|end| self.sessions.gate.end_call(self.id, end));
+        view.call_ends.drain(..).for_each(|end| self.sessions.gate.clone().end_call(self.id, end));
         view
     }
 
