@@ -164,7 +164,7 @@ async fn the_log_has_what_a_hook_allowed_unless_the_agent_asked_after_all() {
     rig.after(&plain).await;
     rig.answer(&rig.request("dialog", &planned, AfterHook).await, "deny").await.unwrap();
     assert_eq!(rig.timeline(), [(Ran, "rule: touch".into()), (Refused, "cli".into())]);
-    let entries = rig.gate.calls.timeline(&rig.session, usize::MAX).unwrap();
+    let entries = rig.calls();
     assert_eq!(entries.iter().map(|entry| entry.asks.len()).collect::<Vec<_>>(), [1, 1]);
 }
 
@@ -212,6 +212,6 @@ async fn the_record_has_what_ran_when_another_hook_changed_the_call() {
     let rig = Rig::new("");
     rig.before("hook", &with_id(rig.command("ls"))).await.unwrap();
     rig.after(&with_id(rig.command("rm a"))).await;
-    let [entry] = rig.gate.calls.timeline(&rig.session, usize::MAX).unwrap().try_into().unwrap();
+    let [entry] = rig.calls().try_into().unwrap();
     assert_eq!((entry.command.as_deref(), entry.class, entry.state), (Some("rm a"), Class::Irreversible, Ran));
 }

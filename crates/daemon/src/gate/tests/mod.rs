@@ -194,9 +194,12 @@ impl Rig {
         hook.await.unwrap()
     }
 
+    fn calls(&self) -> Vec<sayso_protocol::TimelineEntry> {
+        self.gate.calls.all(&self.session).unwrap().into_iter().map(|record| record.entry).collect()
+    }
+
     fn timeline(&self) -> Vec<(CallState, String)> {
-        let entries = self.gate.calls.timeline(&self.session, usize::MAX).unwrap();
-        entries.into_iter().map(|entry| (entry.state, entry.decided_by.unwrap_or_default())).collect()
+        self.calls().into_iter().map(|entry| (entry.state, entry.decided_by.unwrap_or_default())).collect()
     }
 }
 

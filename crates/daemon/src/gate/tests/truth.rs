@@ -111,7 +111,7 @@ async fn with_no_daemon_the_record_still_has_what_ran_and_the_log_what_was_refus
     rig.gate.take_in_offline_calls();
     let [logged] = rig.gate.asks.ledger().just_answered(&rig.session.id).try_into().unwrap();
     assert_eq!((logged.card.subject(), logged.outcome), ("mv a b", Some(Outcome::Rejected)));
-    let calls = rig.gate.calls.timeline(&rig.session, usize::MAX).unwrap();
+    let calls = rig.calls();
     assert_eq!((calls[0].command.as_deref(), calls[0].state, calls[1].at), (Some("rm a"), Ran, logged.asked_at));
 }
 
