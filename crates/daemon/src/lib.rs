@@ -7,7 +7,7 @@ mod board;
 mod checkpoints;
 mod ci;
 mod config;
-pub mod foresight;
+mod foresight;
 mod gate;
 mod names;
 mod notify;

@@ -27,7 +27,11 @@ pub struct Newest {
 
 /// A session's turns, its tool calls, asked or not, and its undos, oldest first.
 #[utoipa::path(get, path = "/sessions/{id}/timeline", params(("id" = String, Path), Newest), responses((status = 200, body = Vec<TimelineItem>)))]
-pub async fn read_timeline(daemon: State, id: Id, Valid(Query(newest)): Valid<Query<Newest>>) -> Reply<Vec<TimelineItem>> {
+pub async fn read_timeline(
+    daemon: State,
+    id: Id,
+    Valid(Query(newest)): Valid<Query<Newest>>,
+) -> Reply<Vec<TimelineItem>> {
     let (session, limit) = (daemon.sessions.roster.find(&id.0)?, newest.limit.map_or(usize::MAX, |it| it as usize));
     Ok(Json(daemon.timelines.items(&session, limit).await?))
 }
@@ -45,7 +49,9 @@ pub struct Whose {
 #[utoipa::path(get, path = "/sessions/{id}/diff", params(("id" = String, Path), Whose), responses((status = 200, body = Changes)))]
 pub async fn read_diff(daemon: State, id: Id, Valid(Query(whose)): Valid<Query<Whose>>) -> Reply<Changes> {
     let extent = match (whose.call, whose.turn.unwrap_or(false)) {
-        (Some(_), true) => return Err(Refusal::bad_request("name a call or ask for the last turn, but not both").into()),
+        (Some(_), true) => {
+            return Err(Refusal::bad_request("name a call or ask for the last turn, but not both").into());
+        }
         (Some(call), false) => Extent::Named(call),
         (None, true) => Extent::LastTurn,
         (None, false) => Extent::Session,
@@ -56,7 +62,12 @@ pub async fn read_diff(daemon: State, id: Id, Valid(Query(whose)): Valid<Query<W
 /// Takes back a call, a turn or everything since one. It changes all of the files or none.
 #[utoipa::path(post, path = "/sessions/{id}/undo", params(("id" = String, Path)), request_body = NewUndo,
     responses((status = 200, body = Undo), (status = 409, body = UndoConflict, description = "With the code `conflict`")))]
-pub async fn undo(daemon: State, id: Id, Extension(caller): Extension<Caller>, OptionalBody(new): OptionalBody<NewUndo>) -> Result<Response, Refused> {
+pub async fn undo(
+    daemon: State,
+    id: Id,
+    Extension(caller): Extension<Caller>,
+    OptionalBody(new): OptionalBody<NewUndo>,
+) -> Result<Response, Refused> {
     let (session, is_dry_run, is_forced) = (daemon.sessions.roster.find(&id.0)?, new.dry_run, new.force);
     let undo = daemon.timelines.clone().undo(session, new, caller.name()).await?;
     if is_dry_run || undo.conflicts.is_empty() {

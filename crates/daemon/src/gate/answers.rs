@@ -65,8 +65,7 @@ impl Gate {
         }
         let record = open.call.and_then(|id| self.calls.find(&id)).filter(|record| !record.has_hook);
         if let Some(record) = record.filter(|_| allows) {
-            let departure =
-                Departure { record: &record, by: given.by.clone(), is_spared: false, hooked: None };
+            let departure = Departure { record: &record, by: given.by.clone(), is_spared: false, hooked: None };
             self.release(&departure).await.map_err(|stop| Refusal::agent_blocked(stop.message))?;
         }
         self.asks.answer(ask, given).await

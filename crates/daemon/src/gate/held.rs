@@ -47,7 +47,8 @@ impl Gate {
                 card::replace(&mut draft, &old, shown.change(&files).unwrap_or(CHANGED.into()));
             }
             let first = First::Show(why.clone());
-            let mut assessment = self.assess(config, Some(&hooked.session), &mut draft.card, &subject, decision, &first);
+            let mut assessment =
+                self.assess(config, Some(&hooked.session), &mut draft.card, &subject, decision, &first);
             assessment.loss = self.foresee(Some(&hooked.session), draft.call.as_ref(), &subject.call, true).await;
             let note = Note {
                 hook_started_ms: Some(hooked.started_ms),

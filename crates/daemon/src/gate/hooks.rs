@@ -106,7 +106,11 @@ impl Gate {
         judgement
     }
 
-    pub(super) async fn after_call(self: &Arc<Self>, Hooked { session, key, event, .. }: &Hooked, failed: bool) -> Option<Steer> {
+    pub(super) async fn after_call(
+        self: &Arc<Self>,
+        Hooked { session, key, event, .. }: &Hooked,
+        failed: bool,
+    ) -> Option<Steer> {
         let (config, call) = (self.settings.now(), &event.call);
         let class = config.policy().decide(call, self.around(Some(session))).class;
         let mut news = Record::new(&session.id, key, call, class, unix_ms());

@@ -179,7 +179,9 @@ impl Gatekeeper for Gate {
     }
 
     fn forget(&self, session: &SessionId) {
-        if let Err(error) = self.checkpoints.existing().and_then(|store| store.map(|it| it.forget(&session.0)).transpose()) {
+        if let Err(error) =
+            self.checkpoints.existing().and_then(|store| store.map(|it| it.forget(&session.0)).transpose())
+        {
             tracing::warn!("the checkpoints of session {session} stay until they expire: {error:#}");
         }
     }
@@ -204,7 +206,9 @@ impl Gatekeeper for Gate {
 
     fn set_desks(&self, session: &SessionId, desks: usize) {
         // Whoever leaves the desk has seen what happened until then.
-        if let Some(left) = self.session(Some(session).filter(|id| desks == 0 && self.board.presence.has_desk(Some(id)))) {
+        if let Some(left) =
+            self.session(Some(session).filter(|id| desks == 0 && self.board.presence.has_desk(Some(id))))
+        {
             let _ = self.store.save_visit(session, &Visit::to(&left, sayso_system::clock::unix_ms()));
         }
         self.board.presence.set_desks(session, desks);

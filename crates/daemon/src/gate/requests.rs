@@ -56,7 +56,8 @@ impl Gate {
                 first = moves::at_request(&decision, &subject.grounds, earlier);
             }
             assessment = self.assess(&config, Some(&session), &mut draft.card, subject, &decision, &first);
-            assessment.loss = self.foresee(Some(&session), draft.call.as_ref(), &subject.call, first.may_be_card()).await;
+            assessment.loss =
+                self.foresee(Some(&session), draft.call.as_ref(), &subject.call, first.may_be_card()).await;
         }
         if let Some((old, why)) = replaces {
             card::replace(&mut draft, &old.ask.id, why);
@@ -86,9 +87,11 @@ impl Gate {
             assessment = self.assess(&config, session.as_ref(), &mut draft.card, subject, &decision, &first);
             let is_new = self.asks.ledger().bound_ask(id, draft.channel, &draft.key)?.is_none();
             if is_new && matches!(subject.call.action, Action::Shell(_) | Action::Edit { .. }) {
-                let join = |id| self.calls.join_request(id, &draft.key, &subject.call, decision.class, &Files::default());
+                let join =
+                    |id| self.calls.join_request(id, &draft.key, &subject.call, decision.class, &Files::default());
                 draft.call = id.map(|id| join(id).0);
-                assessment.loss = self.foresee(session.as_ref(), draft.call.as_ref(), &subject.call, first.may_be_card()).await;
+                assessment.loss =
+                    self.foresee(session.as_ref(), draft.call.as_ref(), &subject.call, first.may_be_card()).await;
             }
         }
         let gist = |it: &Card| (it.title.clone(), it.command.clone(), it.diff.clone(), it.questions.clone());

@@ -45,7 +45,8 @@ pub fn assemble(store: &Store, site: Arc<Site>, live: LiveConfig, port: PortSett
         dropped_ms: Default::default(),
     });
     let chats = Arc::new(Chats::new(site.clone(), roster.clone()));
-    let timelines = Arc::new(Timelines { gate: gate.clone(), chats: chats.clone(), site: site.clone(), store: store.clone() });
+    let timelines =
+        Arc::new(Timelines { gate: gate.clone(), chats: chats.clone(), site: site.clone(), store: store.clone() });
     let sessions = Arc::new(Sessions {
         site,
         roster,
@@ -56,5 +57,18 @@ pub fn assemble(store: &Store, site: Arc<Site>, live: LiveConfig, port: PortSett
         gate: gate.clone(),
     });
     let (access, hosts) = (Access::new(store.clone()), Arc::new(Hosts::new(store.clone(), board.clone())));
-    Ok(Daemon { port, settings, access, board, hosts, asks, gate, sessions, chats, timelines, watches, stop: Default::default() })
+    Ok(Daemon {
+        port,
+        settings,
+        access,
+        board,
+        hosts,
+        asks,
+        gate,
+        sessions,
+        chats,
+        timelines,
+        watches,
+        stop: Default::default(),
+    })
 }

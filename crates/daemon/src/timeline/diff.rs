@@ -18,7 +18,12 @@ const MAX_COMPARED_BYTES: u64 = 2 << 20;
 const TIME_PER_FILE: Duration = Duration::from_millis(500);
 
 /// `is_secret` says whether a path's content must not be shown. Neither is the same content under another name.
-pub fn of(history: &History, store: &Store, changes: &[Change], is_secret: impl Fn(&Change) -> bool) -> Result<Changes> {
+pub fn of(
+    history: &History,
+    store: &Store,
+    changes: &[Change],
+    is_secret: impl Fn(&Change) -> bool,
+) -> Result<Changes> {
     let all = history.deeds.iter().flat_map(|deed| &deed.changes).chain(changes);
     let secrets: HashSet<_> = all.filter(|change| is_secret(change)).flat_map(contents).collect();
     let listed = listed(changes);
@@ -63,7 +68,10 @@ fn text(store: &Store, entry: &Option<Entry>) -> Result<Side> {
     Ok(match entry {
         None | Some(Entry::Folder { .. }) => Side::Absent,
         Some(Entry::File { content, bytes, .. }) if *bytes <= MAX_COMPARED_BYTES => {
-            String::from_utf8(store.content(*content)?).ok().filter(|text| !text.contains('\0')).map_or(Side::Opaque, Side::Text)
+            String::from_utf8(store.content(*content)?)
+                .ok()
+                .filter(|text| !text.contains('\0'))
+                .map_or(Side::Opaque, Side::Text)
         }
         Some(_) => Side::Opaque,
     })

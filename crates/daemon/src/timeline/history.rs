@@ -84,7 +84,9 @@ impl History {
     pub fn replay_undos(&mut self) {
         let places: HashMap<_, _> = self.deeds.iter().enumerate().map(|(at, deed)| (deed.id.clone(), at)).collect();
         let undid = |deeds: &[Deed], at: usize| match &deeds[at].doer {
-            Doer::User(note) => note.undid.iter().filter_map(|id| places.get(id).copied()).filter(|it| *it < at).collect(),
+            Doer::User(note) => {
+                note.undid.iter().filter_map(|id| places.get(id).copied()).filter(|it| *it < at).collect()
+            }
             Doer::Agent(_) => Vec::new(),
         };
         for undo in 0..self.deeds.len() {
@@ -140,7 +142,9 @@ impl History {
             (None, Some(since)) => {
                 let first = match self.turn_named(since) {
                     Some(turn) => self.deeds.iter().position(|deed| deed.turn >= turn),
-                    None => self.named(since)?.first().and_then(|first| self.deeds.iter().position(|it| it.id == first.id)),
+                    None => {
+                        self.named(since)?.first().and_then(|first| self.deeds.iter().position(|it| it.id == first.id))
+                    }
                 };
                 self.deeds[first.unwrap_or(self.deeds.len())..].iter().collect()
             }
@@ -148,7 +152,10 @@ impl History {
             (None, None) => {
                 // A call with no checkpoint may have changed files, so no earlier turn is taken in place of its own.
                 let may_have_changed = |deed: &Deed| !deed.changes.is_empty() || deed.lacks_checkpoint();
-                let last = self.deeds.iter().rfind(|it| it.record().is_some() && it.undone_by.is_none() && may_have_changed(it));
+                let last = self
+                    .deeds
+                    .iter()
+                    .rfind(|it| it.record().is_some() && it.undone_by.is_none() && may_have_changed(it));
                 let message = "no turn of this session has changes that are still to be undone; see \"sayso timeline\"";
                 standing(self.calls_of(last.ok_or(Refusal::bad_request(message))?.turn))?
             }
@@ -159,7 +166,8 @@ impl History {
 
     /// Gives a path as people are shown it: relative inside the project, and absolute beyond it.
     pub fn shown(&self, path: &Path) -> String {
-        let inside = path.strip_prefix(&self.root).ok().map(|it| if it.as_os_str().is_empty() { ".".as_ref() } else { it });
+        let inside =
+            path.strip_prefix(&self.root).ok().map(|it| if it.as_os_str().is_empty() { ".".as_ref() } else { it });
         inside.unwrap_or(path).to_string_lossy().into()
     }
 }

@@ -73,7 +73,8 @@ impl Timelines {
                 return Ok(Changes::default());
             };
             let changes = self.net_changes(session, &spans_of(&deeds)).map_err(Refusal::internal)?;
-            diff::of(history, &store, &changes, |change| is_secret(&change.path, &self.gate.disk)).map_err(Refusal::internal)
+            diff::of(history, &store, &changes, |change| is_secret(&change.path, &self.gate.disk))
+                .map_err(Refusal::internal)
         })
         .await
     }
@@ -88,7 +89,11 @@ impl Timelines {
         self.store.save_visit(&session.id, &Visit::to(session, unix_ms())).map_err(Refusal::internal)
     }
 
-    async fn read<T>(&self, session: &Session, read: impl FnOnce(&History) -> Result<T, Refusal>) -> Result<T, Refusal> {
+    async fn read<T>(
+        &self,
+        session: &Session,
+        read: impl FnOnce(&History) -> Result<T, Refusal>,
+    ) -> Result<T, Refusal> {
         self.note_prompts(session).await;
         tokio::task::block_in_place(|| read(&self.history(session)?))
     }
@@ -115,9 +120,13 @@ impl Timelines {
         let turns = turns::divide(&self.store.turn_marks(&session.id)?, &times);
         let store = self.gate.checkpoints.existing().ok().flatten();
         let mut spans: HashMap<String, Vec<(usize, Span)>> = HashMap::new();
-        let mut doers: Vec<_> =
-            records.into_iter().map(|it| (it.label().name, it.entry.id.clone(), it.entry.at, Doer::Agent(it.into()))).collect();
-        for (place, span) in store.iter().map(|store| store.spans(&session.id.0)).next().transpose()?.into_iter().flatten().enumerate() {
+        let mut doers: Vec<_> = records
+            .into_iter()
+            .map(|it| (it.label().name, it.entry.id.clone(), it.entry.at, Doer::Agent(it.into())))
+            .collect();
+        for (place, span) in
+            store.iter().map(|store| store.spans(&session.id.0)).next().transpose()?.into_iter().flatten().enumerate()
+        {
             let name = Label::of(&span).name;
             if let Some(note) = span.note.as_deref().and_then(|note| serde_json::from_str(note).ok()) {
                 doers.push((name.clone(), CallId(name.clone()), span.began_at, Doer::User(note)));
@@ -134,7 +143,8 @@ impl Timelines {
             deeds.push(Deed { id, at, turn, doer, spans, is_open, changes, undone_by: None });
         }
         let folder = Path::new(&session.cwd);
-        let root = project_root(folder, &self.gate.disk).or(folder.canonicalize().ok()).unwrap_or(PathBuf::from(folder));
+        let root =
+            project_root(folder, &self.gate.disk).or(folder.canonicalize().ok()).unwrap_or(PathBuf::from(folder));
         let mut history = History { root, turns, deeds };
         history.replay_undos();
         Ok(history)
@@ -159,6 +169,8 @@ impl Timelines {
         let catalogue = self.site.catalogue_for(session.agent.as_deref());
         let adapter = session.agent.as_deref().and_then(|agent| catalogue.get(agent));
         let starts = adapter.map(|adapter| adapter.manifest.own_files.clone()).unwrap_or_default();
-        move |path| path.iter().any(|name| starts.iter().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes())))
+        move |path| {
+            path.iter().any(|name| starts.iter().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes())))
+        }
     }
 }

@@ -22,7 +22,8 @@ pub fn since(visit: &Visit, history: &History, session: &Session) -> Recap {
     let begun = (1..).zip(&history.turns).filter(|(_, turn)| turn.at > visit.at).map(|(number, _)| number);
     let turns: BTreeSet<u32> = begun.chain(calls.iter().map(|(deed, _)| deed.turn)).collect();
     let standing = calls.iter().filter(|(deed, _)| deed.undone_by.is_none());
-    let paths: BTreeSet<_> = standing.flat_map(|(deed, _)| listed(&deed.changes)).map(|it| history.file_change(it).path).collect();
+    let paths: BTreeSet<_> =
+        standing.flat_map(|(deed, _)| listed(&deed.changes)).map(|it| history.file_change(it).path).collect();
     let acted = calls.iter().filter(|(deed, _)| deed.has_acted());
     let outside = distinct(acted.flat_map(|(_, record)| record.aftermath.outside.clone()));
     let refusals = calls.iter().filter(|(_, record)| record.entry.state == CallState::Refused);
@@ -34,7 +35,12 @@ pub fn since(visit: &Visit, history: &History, session: &Session) -> Recap {
     let mut lines = Vec::new();
     if !turns.is_empty() {
         let cost = cost_usd.map(|cost| if cost < 0.005 { ", under $0.01".into() } else { format!(", ${cost:.2}") });
-        lines.push(format!("{}, {}{}", counted(turns.len(), "turn"), counted(calls.len(), "call"), cost.unwrap_or_default()));
+        lines.push(format!(
+            "{}, {}{}",
+            counted(turns.len(), "turn"),
+            counted(calls.len(), "call"),
+            cost.unwrap_or_default()
+        ));
     }
     lines.extend(line(&format!("{} changed", counted(paths.len(), "file")), &paths, ", "));
     lines.extend(line("Beyond the project", &outside, "; "));

@@ -11,9 +11,12 @@ use crate::gate::Record;
 fn history(words: &str) -> History {
     let (mut deeds, mut turn) = (Vec::new(), 0);
     for (at, word) in (0..).zip(words.split(' ')) {
-        let change = Change { path: "/p/x".into(), before: None, after: Some(Entry::Folder { mode: 0 }), is_contested: false };
+        let change =
+            Change { path: "/p/x".into(), before: None, after: Some(Entry::Folder { mode: 0 }), is_contested: false };
         let doer = match word.split_once(':') {
-            Some((_, undid)) => Doer::User(UndoNote { by: "cli".into(), undid: undid.split(',').map(|id| CallId(id.into())).collect() }),
+            Some((_, undid)) => {
+                Doer::User(UndoNote { by: "cli".into(), undid: undid.split(',').map(|id| CallId(id.into())).collect() })
+            }
             None => {
                 turn = word[1..2].parse().unwrap();
                 let call = ToolCall::new("shell", Action::shell("make", Form::Script));
@@ -43,7 +46,8 @@ fn undoing_an_undo_does_again_what_it_took_back() {
     ];
     for (words, expected) in cases {
         let deeds = history(words).deeds;
-        let undone: Vec<_> = deeds.iter().filter_map(|it| Some(format!("{} by {}", it.id, it.undone_by.as_ref()?))).collect();
+        let undone: Vec<_> =
+            deeds.iter().filter_map(|it| Some(format!("{} by {}", it.id, it.undone_by.as_ref()?))).collect();
         assert_eq!(undone.join(", "), expected, "{words}");
     }
 }
@@ -67,7 +71,9 @@ fn an_undo_takes_what_was_named_or_the_last_turn_that_still_stands() {
     for (words, call, since, expected) in cases {
         let new = NewUndo { call: call.map(Into::into), since: since.map(Into::into), ..NewUndo::default() };
         match history(words).choose(&new) {
-            Ok(deeds) => assert_eq!(deeds.iter().map(|deed| deed.id.0.as_str()).collect::<String>(), expected, "{words}"),
+            Ok(deeds) => {
+                assert_eq!(deeds.iter().map(|deed| deed.id.0.as_str()).collect::<String>(), expected, "{words}")
+            }
             Err(refusal) => assert!(expected.contains(' ') && refusal.message.contains(expected), "{words}: {refusal}"),
         }
     }

@@ -3,7 +3,9 @@
 use std::{collections::HashSet, sync::Arc};
 
 use sayso_checkpoint::{Change, Conflict, Plan, Stale, Step};
-use sayso_protocol::{CallId, ChangeKind, ErrorCode, FeedKind, NewUndo, Refusal, Session, SessionState, Undo, UndoFile};
+use sayso_protocol::{
+    CallId, ChangeKind, ErrorCode, FeedKind, NewUndo, Refusal, Session, SessionState, Undo, UndoFile,
+};
 use sayso_system::{clock::unix_ms, random_hex};
 
 use super::{
@@ -56,7 +58,11 @@ impl Timelines {
         let mut seen = HashSet::new();
         lasting.retain(|line| seen.insert(line.clone()));
 
-        let undid = deeds.iter().filter(|deed| !deed.changes.is_empty() || deed.lacks_checkpoint()).map(|deed| deed.id.clone()).collect();
+        let undid = deeds
+            .iter()
+            .filter(|deed| !deed.changes.is_empty() || deed.lacks_checkpoint())
+            .map(|deed| deed.id.clone())
+            .collect();
         let mut undo = Undo { undid, lasting, ..described(&history, &plan, new.force) };
         if new.preview.as_ref().is_some_and(|preview| *preview != undo.preview) {
             let message = "files have changed since the preview, so nothing was changed; look at it again";
@@ -70,7 +76,8 @@ impl Timelines {
         let restored = store.restore(&plan, &session.id.0, &Label::named(&id.0).text(), Some(&history.root), &note);
         restored.map_err(|error| match error.downcast_ref::<Stale>() {
             Some(Stale { path }) => {
-                let message = format!("{} changed during the undo, so nothing was changed; try again", history.shown(path));
+                let message =
+                    format!("{} changed during the undo, so nothing was changed; try again", history.shown(path));
                 Refusal::new(ErrorCode::Conflict, message)
             }
             None => Refusal::internal(error),
@@ -112,11 +119,18 @@ fn check_saved(deed: &Deed, force: bool) -> Result<(), Refusal> {
 
 /// Says what a plan does to each file.
 fn described(history: &History, plan: &Plan, force: bool) -> Undo {
-    let as_change = |step: &Step| Change { path: step.path.clone(), before: step.now.clone(), after: step.wanted.clone(), is_contested: false };
+    let as_change = |step: &Step| Change {
+        path: step.path.clone(),
+        before: step.now.clone(),
+        after: step.wanted.clone(),
+        is_contested: false,
+    };
     let changes: Vec<_> = plan.steps.iter().map(as_change).collect();
     let shown: HashSet<_> = listed(&changes).into_iter().map(|change| &change.path).collect();
     let mut undo = Undo { preview: hex::encode(plan.digest().0), ..Undo::default() };
-    for (step, change) in plan.steps.iter().zip(&changes).filter(|(step, _)| step.conflict.is_some() || shown.contains(&step.path)) {
+    for (step, change) in
+        plan.steps.iter().zip(&changes).filter(|(step, _)| step.conflict.is_some() || shown.contains(&step.path))
+    {
         let named = history.file_change(change);
         let is_forced = force && matches!(step.conflict, Some(Conflict::Changed | Conflict::Contested));
         let list = if step.conflict.is_none() || is_forced { &mut undo.restored } else { &mut undo.conflicts };
@@ -140,7 +154,9 @@ fn for_agent(undo: &Undo) -> String {
         format!("\n{what}: {}", file.path.replace('\n', "\\n"))
     };
     let lines: String = undo.files.iter().take(MAX_TOLD_PATHS).map(line).collect();
-    let more = undo.files.len().checked_sub(MAX_TOLD_PATHS).filter(|more| *more > 0).map(|more| format!("\nand {more} more"));
-    let start = "The user undid some changes, so these files are not as you left them. Read one again before you rely on it.";
+    let more =
+        undo.files.len().checked_sub(MAX_TOLD_PATHS).filter(|more| *more > 0).map(|more| format!("\nand {more} more"));
+    let start =
+        "The user undid some changes, so these files are not as you left them. Read one again before you rely on it.";
     format!("{start}{lines}{}", more.unwrap_or_default())
 }

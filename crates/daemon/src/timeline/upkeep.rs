@@ -11,7 +11,8 @@ const LONGEST_SWEEP_PAUSE: Duration = Duration::from_secs(600);
 impl Timelines {
     /// Finishes or reverses an undo that a crash cut short.
     pub fn finish_undo(&self) {
-        if let Err(error) = self.gate.checkpoints.existing().and_then(|store| store.map(|it| it.recover()).transpose()) {
+        if let Err(error) = self.gate.checkpoints.existing().and_then(|store| store.map(|it| it.recover()).transpose())
+        {
             tracing::error!("an undo that was cut short cannot be finished: {error:#}");
         }
     }

@@ -73,7 +73,8 @@ impl History {
             }
         }
         if deed.is_expired() {
-            lines.push("Its checkpoint has expired; \"keep\" and \"max_mb\" under [undo] say how long one stays".into());
+            lines
+                .push("Its checkpoint has expired; \"keep\" and \"max_mb\" under [undo] say how long one stays".into());
         }
         let unsaved = deed.changes.iter().filter_map(|change| Some((change.path.as_path(), why_unsaved(change)?)));
         lines.extend(self.not_saved(unsaved));
@@ -83,8 +84,11 @@ impl History {
 
     pub fn not_saved<'a>(&self, mut unsaved: impl Iterator<Item = (&'a Path, Unsaved)>) -> Vec<String> {
         let named = unsaved.by_ref().take(MAX_NAMED_UNSAVED);
-        let mut lines: Vec<_> = named.map(|(path, why)| format!("{} was not saved: {}", self.shown(path), reason(why))).collect();
-        lines.extend(Some(unsaved.count()).filter(|more| *more > 0).map(|more| format!("{more} more paths were not saved")));
+        let mut lines: Vec<_> =
+            named.map(|(path, why)| format!("{} was not saved: {}", self.shown(path), reason(why))).collect();
+        lines.extend(
+            Some(unsaved.count()).filter(|more| *more > 0).map(|more| format!("{more} more paths were not saved")),
+        );
         lines
     }
 }
@@ -103,7 +107,9 @@ fn why_unsaved(change: &Change) -> Option<Unsaved> {
 
 fn is_undoable(deed: &Deed) -> bool {
     // What is not saved can be neither put back nor taken away.
-    let is_saved = |change: &&Change| ![&change.before, &change.after].into_iter().flatten().all(|it| matches!(it, Entry::Unsaved { .. }));
+    let is_saved = |change: &&Change| {
+        ![&change.before, &change.after].into_iter().flatten().all(|it| matches!(it, Entry::Unsaved { .. }))
+    };
     let can_go_back = listed(&deed.changes).into_iter().filter(is_saved).any(|change| why_unsaved(change).is_none());
     deed.undone_by.is_none() && !deed.is_expired() && can_go_back
 }
@@ -138,11 +144,17 @@ pub fn conflict_in_words(conflict: Conflict) -> &'static str {
 }
 
 fn moved_in_words(moved: &Moved) -> String {
-    let short = |name: &str| ["refs/heads/", "refs/"].iter().find_map(|start| name.strip_prefix(start)).unwrap_or(name).to_string();
+    let short = |name: &str| {
+        ["refs/heads/", "refs/"].iter().find_map(|start| name.strip_prefix(start)).unwrap_or(name).to_string()
+    };
     match moved {
         Moved::Head { before, after } => format!("Moved HEAD from {} to {}", short(before), short(after)),
-        Moved::Reference { name, before: Some(before), after: Some(_) } => format!("Moved {}, which was at {before}", short(name)),
-        Moved::Reference { name, before: Some(before), after: None } => format!("Deleted {}, which was at {before}", short(name)),
+        Moved::Reference { name, before: Some(before), after: Some(_) } => {
+            format!("Moved {}, which was at {before}", short(name))
+        }
+        Moved::Reference { name, before: Some(before), after: None } => {
+            format!("Deleted {}, which was at {before}", short(name))
+        }
         Moved::Reference { name, before: None, .. } => format!("Created {} in git", short(name)),
         Moved::Index => "Changed what is staged in git".into(),
     }

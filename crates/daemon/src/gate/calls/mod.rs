@@ -157,7 +157,8 @@ impl Calls {
             records.extend(page.into_iter().map(|(_, record)| as_shown(&store, record)));
         }
         records.reverse();
-        for record in records.iter_mut().filter(|it| it.entry.state == CallState::Waiting && session.state.has_ended()) {
+        for record in records.iter_mut().filter(|it| it.entry.state == CallState::Waiting && session.state.has_ended())
+        {
             record.settle(CallState::Cancelled, AGENT);
         }
         Ok(records)
@@ -167,7 +168,8 @@ impl Calls {
     pub(super) fn labelled(&self, session: &SessionId, label: &Label) -> Option<(Record, bool)> {
         let store = self.caught_up(session);
         let by_gist = store.calls_like::<Record>(session, &label.gist, finding::SEARCHED).unwrap_or_default();
-        let record = by_gist.into_iter().chain(finding::newest(&store, session)).find(|it| it.label().name == label.name)?;
+        let record =
+            by_gist.into_iter().chain(finding::newest(&store, session)).find(|it| it.label().name == label.name)?;
         let is_refused = asks_of(&store, &record).last().is_some_and(Asked::is_refused);
         Some((record, is_refused))
     }

@@ -64,7 +64,12 @@ impl Calls {
     }
 
     /// Notes how a call ended by the agent's own record. `class` gives the class of one that was rewritten.
-    pub(in crate::gate) fn end(&self, session: &SessionId, end: CallEnd, class: impl FnOnce(&ToolCall) -> Class) -> Option<Record> {
+    pub(in crate::gate) fn end(
+        &self,
+        session: &SessionId,
+        end: CallEnd,
+        class: impl FnOnce(&ToolCall) -> Class,
+    ) -> Option<Record> {
         let store = self.caught_up(session);
         let mut record = finding::named(&store, session, &end.call, end.at)?;
         let asks = asks_of(&store, &record);

@@ -138,7 +138,18 @@ impl Record {
             asks: Vec::new(),
         };
         let (session, key, marks) = (session.clone(), key.into(), Marks::of(call));
-        Self { entry, session, key, marks, has_hook: false, is_repeated: false, is_spared: false, judgement: None, aftermath: Aftermath::default(), was_cut_short: false }
+        Self {
+            entry,
+            session,
+            key,
+            marks,
+            has_hook: false,
+            is_repeated: false,
+            is_spared: false,
+            judgement: None,
+            aftermath: Aftermath::default(),
+            was_cut_short: false,
+        }
     }
 
     /// Gives the name of its spans. A hook's key is the same for every daemon and for none, which the id is not.

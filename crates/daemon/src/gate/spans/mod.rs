@@ -31,7 +31,13 @@ impl Gate {
     }
 
     /// Begins a call's span, if it may write.
-    pub(super) async fn open_span(self: &Arc<Self>, session: &Session, record: &Record, call: &ToolCall, patience: Duration) {
+    pub(super) async fn open_span(
+        self: &Arc<Self>,
+        session: &Session,
+        record: &Record,
+        call: &ToolCall,
+        patience: Duration,
+    ) {
         if record.entry.class == Class::Read {
             return;
         }
@@ -47,14 +53,20 @@ impl Gate {
     }
 
     /// Begins a span, and says why the tree is not saved, if so.
-    async fn begin_span(self: &Arc<Self>, session: &SessionId, label: Label, scope: Scope, patience: Duration) -> Option<String> {
+    async fn begin_span(
+        self: &Arc<Self>,
+        session: &SessionId,
+        label: Label,
+        scope: Scope,
+        patience: Duration,
+    ) -> Option<String> {
         drop(self.undoing.lock().await);
         let (gate, id) = (self.clone(), session.clone());
         let mut saving = tokio::task::spawn_blocking(move || {
             let saved = gate.checkpoints.begin(&gate.settings.now().undo, &id, &label, &scope);
             if !scope.is_exact || saved.trouble.is_some() {
- gate.note_undo(&id, saved.trouble.clone());
-}
+                gate.note_undo(&id, saved.trouble.clone());
+            }
             saved
         });
         let saved = match tokio::time::timeout(patience, &mut saving).await {
@@ -78,7 +90,9 @@ impl Gate {
         // Until its release, only a call that had a card can have a span.
         if self.calls.find(&record.entry.id).is_some_and(|it| it.aftermath.may_write) {
             let (session, label) = (record.session.clone(), record.label());
-            let drop_it = move |gate: &Self| gate.checkpoints.open_span(&session, &label).map(|it| gate.checkpoints.discard(it.id));
+            let drop_it = move |gate: &Self| {
+                gate.checkpoints.open_span(&session, &label).map(|it| gate.checkpoints.discard(it.id))
+            };
             self.aside(drop_it).await;
         }
     }

@@ -83,7 +83,8 @@ impl Gate {
     /// Gives the changes of a span that belongs to no call a record of their own.
     pub(super) fn record_unasked_changes(&self, session: &SessionId, span: &Span) -> Record {
         let folder = self.session(Some(session)).map(|session| session.cwd.into());
-        let call = ToolCall { folder, ..ToolCall::new(UNASKED_CHANGES, Action::Edit { paths: Vec::new(), diff: None }) };
+        let call =
+            ToolCall { folder, ..ToolCall::new(UNASKED_CHANGES, Action::Edit { paths: Vec::new(), diff: None }) };
         let mut record = Record::new(session, &format!("span {}", span.id.0), &call, Class::Write, span.began_at);
         record.settle(CallState::Ran, AGENT);
         record.aftermath.may_write = true;

@@ -35,7 +35,13 @@ const NO_LONGER_SAVED: &str = "What it would destroy has changed, and can no lon
 
 impl Gate {
     /// Readies the checkpoint of a call that is about to get an ask, and gives what its card says would be lost.
-    pub(in crate::gate) async fn foresee(self: &Arc<Self>, session: Option<&Session>, id: Option<&CallId>, call: &ToolCall, is_card: bool) -> Option<Loss> {
+    pub(in crate::gate) async fn foresee(
+        self: &Arc<Self>,
+        session: Option<&Session>,
+        id: Option<&CallId>,
+        call: &ToolCall,
+        is_card: bool,
+    ) -> Option<Loss> {
         let (of, what) = (session.cloned(), call.clone());
         let doom = move |gate: &Self| Doomed::of(&what, gate.around(of.as_ref()));
         let doomed = if is_card { self.aside(doom).await.flatten() } else { None };
@@ -174,7 +180,9 @@ impl Gate {
 
     /// Works out a card's loss again. A card that promised an undo which no longer holds is replaced, and gives false.
     async fn renew_loss(self: &Arc<Self>, open: &OpenAsk) -> bool {
-        let (session, Some(call), Some(id)) = (self.session(open.ask.session.as_ref()), Note::of(open).call().cloned(), open.call.clone()) else {
+        let (session, Some(call), Some(id)) =
+            (self.session(open.ask.session.as_ref()), Note::of(open).call().cloned(), open.call.clone())
+        else {
             return true;
         };
         let loss = match self.aside(move |gate| Doomed::of(&call, gate.around(session.as_ref()))).await.flatten() {

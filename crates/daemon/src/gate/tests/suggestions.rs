@@ -45,6 +45,6 @@ async fn a_no_at_the_desk_strikes_a_rule_in_its_own_project_even_with_no_ask() {
     rig.answer_at_desk("no", &rig.command("ls && npm run docs -- --publish"), Some(false)).await;
     rig.before("hook", &with_id(rig.command("npm run seed"))).await.unwrap();
     let end = CallEnd { call: CallName::Id("call_0".into()), ending: Ending::RefusedAtDesk, at: None };
-    rig.gate.end_call(&rig.session.id, end);
+    rig.gate.clone().end_call(&rig.session.id, end);
     assert_eq!(rig.suggested(), [(RuleList::Allow, "npm run gen".into(), 1)]);
 }

@@ -30,7 +30,7 @@ impl Rig {
     }
 
     fn end(&self, ending: Ending, at: Option<i64>) {
-        self.gate.end_call(&self.session.id, CallEnd { call: CallName::Id("call_0".into()), ending, at });
+        self.gate.clone().end_call(&self.session.id, CallEnd { call: CallName::Id("call_0".into()), ending, at });
     }
 }
 

@@ -64,20 +64,8 @@ pub async fn record(sessions: &Sessions, id: &SessionId, exit_code: Option<i32>)
         let _ = std::fs::remove_file(socket);
     }
     sessions.outbox.session_ended(id);
-    let why = if exit_code.is_some() { Cancellation::SessionEnded } else { Cancellation::SessionLost };
-    let is_stopped = sessions.roster.find(&id.0).is_ok_and(|session| session.stopped);
-    let mut ledger = sessions.asks.ledger();
-    if !is_stopped {
-        ledger.blame_end(id, why);
-    }
     // The asks come first, because no later daemon looks at a session that has ended.
-    for open in ledger.open_asks_of(id).cloned().collect::<Vec<_>>() {
-        let sent = open.claim.as_ref().map(|claim| Settlement::of_claim(claim, Delivery::Unconfirmed));
-        if let Err(refusal) = ledger.settle(&open.ask.id, sent.unwrap_or_else(|| Settlement::cancelled(why))) {
-            tracing::error!("{refusal}");
-        }
-    }
-    drop(ledger);
+    settle_asks(sessions, id, exit_code);
     sessions.gate.session_ended(id);
     sessions.gate.clone().mark(id, Turn::Ends { is_seen: false }).await;
     sayso_system::chaos::point("ending");
@@ -89,4 +77,19 @@ pub async fn record(sessions: &Sessions, id: &SessionId, exit_code: Option<i32>)
         // This is done under the roster's lock, so that it cannot be the inbox of the same session resumed.
         sessions.supervisors.close_inbox(id);
     });
+}
+
+fn settle_asks(sessions: &Sessions, id: &SessionId, exit_code: Option<i32>) {
+    let why = if exit_code.is_some() { Cancellation::SessionEnded } else { Cancellation::SessionLost };
+    let is_stopped = sessions.roster.find(&id.0).is_ok_and(|session| session.stopped);
+    let mut ledger = sessions.asks.ledger();
+    if !is_stopped {
+        ledger.blame_end(id, why);
+    }
+    for open in ledger.open_asks_of(id).cloned().collect::<Vec<_>>() {
+        let sent = open.claim.as_ref().map(|claim| Settlement::of_claim(claim, Delivery::Unconfirmed));
+        if let Err(refusal) = ledger.settle(&open.ask.id, sent.unwrap_or_else(|| Settlement::cancelled(why))) {
+            tracing::error!("{refusal}");
+        }
+    }
 }
