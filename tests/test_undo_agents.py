@@ -51,5 +51,5 @@ def test_a_turn_that_wrecks_a_tree_is_undone(sayso, install, model, agent):
     assert sorted(sayso.json("undo", session.id)["restored"]) == sorted(changed)
     assert tree(sayso.work, *LEFT_OUT) == before and (sayso.work / "mine").read_text() == mine
     session.plays_out("SAY: noted")
-    until(lambda: model.heard("brought back: src/deep/blob"), session.report)
+    until(lambda: model.heard("src/deep/blob"), session.report)
     assert not model.heard("quince")

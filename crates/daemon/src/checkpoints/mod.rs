@@ -26,6 +26,8 @@ const TOO_BROAD: &str = "the session's folder is too broad to be saved; start it
 
 pub struct Checkpoints {
     folder: PathBuf,
+    /// sayso's own data. Reading its database as a file would drop the daemon's locks on it.
+    data: PathBuf,
     /// It is opened at its first use, and tried again at the next if that fails.
     store: Mutex<Option<Arc<Store>>>,
 }
@@ -50,12 +52,14 @@ impl Saved {
 
 impl Checkpoints {
     pub fn new(paths: &Paths) -> Self {
-        Self { folder: paths.checkpoints(), store: Mutex::default() }
+        Self { folder: paths.checkpoints(), data: paths.data(), store: Mutex::default() }
     }
 
     pub fn store(&self) -> Result<Arc<Store>> {
         let mut kept = lock(&self.store);
-        let store = kept.clone().map_or_else(|| Store::open(&self.folder).map(Arc::new), Ok)?;
+        let store = kept
+            .clone()
+            .map_or_else(|| Store::open(&self.folder).map(|store| store.excluding(&self.data).into()), Ok)?;
         Ok(kept.insert(store).clone())
     }
 

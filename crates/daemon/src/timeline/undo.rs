@@ -91,8 +91,9 @@ impl Timelines {
     fn announce(&self, session: &Session, undo: &mut Undo) {
         let adapter = self.site.catalogue_for(session.agent.as_deref());
         if let Some(adapter) = session.agent.as_deref().and_then(|agent| adapter.get(agent)) {
-            match sayso_agents::aside::leave(&self.site.paths.session_folder(&session.id.0), &for_agent(undo)) {
-                Ok(()) => undo.lasting.extend(adapter.aside_limit().map(String::from)),
+            let folder = self.site.paths.session_folder(&session.id.0);
+            match sayso_agents::aside::leave(&folder, &for_agent(undo)) {
+                Ok(()) => undo.lasting.extend(adapter.aside_limit(&folder).map(String::from)),
                 Err(error) => undo.lasting.push(format!("The agent cannot be told of this undo: {error}")),
             }
         }
