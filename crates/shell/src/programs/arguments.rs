@@ -77,8 +77,8 @@ impl Arguments {
 struct Parser<'a> {
     program: &'a str,
     also_valued: &'a dyn Fn(&str) -> bool,
-    general: Option<Dialect>,
-    specific: Option<Dialect>,
+    general: Option<&'static Dialect>,
+    specific: Option<&'static Dialect>,
     arguments: Arguments,
     /// The last flag is not known to take a value, but may.
     may_want_value: bool,
@@ -215,7 +215,7 @@ impl Parser<'_> {
     }
 
     fn add(&mut self, spelling: &str, value: Option<Word>) {
-        let pairs = self.specific.or(self.general).into_iter().flat_map(Dialect::synonyms);
+        let pairs = self.specific.or(self.general).map_or(&[][..], |dialect| &dialect.synonyms).iter();
         let mut names: Vec<&str> = pairs.clone().filter(|pair| pair.0 == spelling).map(|pair| pair.1).collect();
         let may_be_abbreviated = names.is_empty()
             && spelling.len() > 2

@@ -1,17 +1,22 @@
 //! How each program spells its flags.
 
+use std::collections::HashMap;
+use std::sync::{LazyLock, OnceLock};
+
 use crate::list::listed;
 
-/// A program's flags, with blanks between them. In `-f>--force`, the first spelling means those after it. An entry
-/// that ends in `=` takes a value, in every spelling.
-#[derive(Clone, Copy)]
-pub struct Dialect(&'static str);
+pub struct Dialect {
+    valued: Vec<&'static str>,
+    /// Each spelling with a flag that it means.
+    pub synonyms: Vec<(&'static str, &'static str)>,
+}
 
 const COMPOSE: &str = "--file= -p= --project-name= --profile= --env-file= -v>--volumes -d>--detach";
 const GREP: &str = "-e>--regexp= -f= --file= -m>--max-count= -A= -B= -C= --include= --exclude= --exclude-dir= \
     -v>--invert-match -q>--quiet";
 
-/// Programs, a subcommand (or none) and the flags.
+/// Programs, a subcommand (or none) and the flags. In `-f>--force`, the first spelling means those after it. An entry
+/// that ends in `=` takes a value, in every spelling.
 #[rustfmt::skip]
 const DIALECTS: &[(&str, &str, &str)] = &[
     ("rm", "", "-r>--recursive -R>--recursive -f>--force"),
@@ -88,21 +93,34 @@ const HARMLESS_GLOBALS: &[(&str, &str)] = &[
     ("aws", "--profile --region --output"),
 ];
 
+/// Each program's dialects, with their subcommands. The flags are sorted out once, when they are first needed.
+type Dialects = HashMap<&'static str, Vec<(&'static str, &'static str, OnceLock<Dialect>)>>;
+
+static BY_PROGRAM: LazyLock<Dialects> = LazyLock::new(|| {
+    let mut dialects = Dialects::new();
+    for (programs, subcommand, flags) in DIALECTS {
+        for program in programs.split(' ') {
+            dialects.entry(program).or_default().push((subcommand, flags, OnceLock::new()));
+        }
+    }
+    dialects
+});
+
 impl Dialect {
-    pub fn find(program: &str, subcommand: &str) -> Option<Self> {
-        let fits = |row: &&(&str, &str, &str)| row.1 == subcommand && row.0.contains(program) && listed(row.0, program);
-        DIALECTS.iter().find(fits).map(|row| Self(row.2))
+    pub fn find(program: &str, subcommand: &str) -> Option<&'static Self> {
+        let (_, flags, dialect) = BY_PROGRAM.get(program)?.iter().find(|(own, ..)| *own == subcommand)?;
+        Some(dialect.get_or_init(|| Self::of(flags)))
     }
 
-    pub fn takes_value(self, flag: &str) -> bool {
-        let mut valued = self.0.split(' ').filter_map(|entry| entry.strip_suffix('='));
-        valued.any(|entry| entry.split('>').any(|spelling| spelling == flag))
+    fn of(flags: &'static str) -> Self {
+        let valued = flags.split(' ').filter_map(|entry| entry.strip_suffix('=')).flat_map(|entry| entry.split('>'));
+        let entries = flags.split(' ').filter_map(|entry| entry.trim_end_matches('=').split_once('>'));
+        let synonyms = entries.flat_map(|(spelling, meanings)| meanings.split('>').map(move |it| (spelling, it)));
+        Self { valued: valued.collect(), synonyms: synonyms.collect() }
     }
 
-    /// Each spelling with a flag that it means.
-    pub fn synonyms(self) -> impl Iterator<Item = (&'static str, &'static str)> + Clone {
-        let entries = self.0.split(' ').filter_map(|entry| entry.trim_end_matches('=').split_once('>'));
-        entries.flat_map(|(spelling, meanings)| meanings.split('>').map(move |meaning| (spelling, meaning)))
+    pub fn takes_value(&self, flag: &str) -> bool {
+        self.valued.contains(&flag)
     }
 }
 
