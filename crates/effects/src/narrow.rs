@@ -5,7 +5,7 @@ use sayso_shell::{
     Call, Script, Word,
     programs::{
         hazards,
-        kinds::{is_installed, is_interpreter},
+        kinds::{is_installed, is_interpreter, without_version},
         wrappers::is_bare_wrapper,
     },
 };
@@ -86,9 +86,12 @@ fn leading_words(call: &Call, class: Class) -> Option<Narrowing<'_>> {
         && row.words.is_empty()
         && !sayso_shell::programs::kinds::has_subcommands(&call.program)
     {
-        let script = arguments.first().filter(|word| !word.text.starts_with('-') && !is_throwaway(word))?;
-        let words: Vec<&Word> = [name, script].into_iter().chain(subcommands(1)).collect();
-        return Some(if only_tries || could_be_graver(table, &call.program, &words[1..], class) {
+        // In `python -m shop`, the module stands where a script would.
+        let at = usize::from(without_version(&call.program) == "python" && arguments.first()?.text == "-m");
+        let script = arguments.get(at).filter(|word| !word.text.starts_with('-') && !is_throwaway(word))?;
+        let words: Vec<&Word> = call.words[..at + 2].iter().chain(subcommands(at + 1)).collect();
+        let is_known_tool = at > 0 && Program::named(&script.text).is_some();
+        return Some(if only_tries || is_known_tool || could_be_graver(table, &call.program, &words[1..], class) {
             Narrowing::Exact
         } else {
             Narrowing::Leading(words)

@@ -11,6 +11,9 @@ const HARMLESS: &str = "CI NO_COLOR FORCE_COLOR CLICOLOR CLICOLOR_FORCE COLORTER
     DEBUG VERBOSE LOG_LEVEL NODE_ENV NODE_NO_WARNINGS PORT HEADLESS TURBO_UI DO_NOT_TRACK *_TELEMETRY_DISABLED \
     RUST_BACKTRACE RUST_LOG RUST_TEST_THREADS RUST_MIN_STACK CARGO_TERM_* CARGO_INCREMENTAL CARGO_BUILD_JOBS \
     CARGO_NET_OFFLINE CARGO_PROFILE_* INSTA_UPDATE UPDATE_EXPECT PROPTEST_CASES SQLX_OFFLINE \
+    RUST_LIB_BACKTRACE RUST_LOG_STYLE TRYBUILD SNAPSHOTS MIRIFLAGS NEXTEST_PROFILE NEXTEST_RETRIES NEXTEST_TEST_THREADS \
+    GOARM GOAMD64 GOGC GOMEMLIMIT GOTRACEBACK PYTHONDEVMODE PYTHONTRACEMALLOC HYPOTHESIS_PROFILE CUDA_VISIBLE_DEVICES \
+    UV_LOCKED UV_NO_CACHE UV_NO_PROGRESS PIP_NO_CACHE_DIR PIP_DISABLE_PIP_VERSION_CHECK POETRY_VIRTUALENVS_IN_PROJECT \
     CGO_ENABLED GOOS GOARCH GOMAXPROCS GOWORK GO111MODULE GODEBUG GOEXPERIMENT GOTOOLCHAIN GOPRIVATE \
     PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE PYTHONHASHSEED PYTHONIOENCODING PYTHONUTF8 PYTHONWARNINGS PYTHONFAULTHANDLER \
     UV_NO_SYNC UV_OFFLINE UV_FROZEN UV_LINK_MODE QT_QPA_PLATFORM MPLBACKEND OMP_NUM_THREADS \
@@ -22,7 +25,9 @@ const IDLE_PROGRAMS: [&str; 4] = ["", "cat", "true", ":"];
 /// The variables that name where a build keeps or finds its files.
 const NAME_A_FOLDER: &str = "CARGO_TARGET_DIR GOCACHE GOMODCACHE GOTMPDIR GOLANGCI_LINT_CACHE TMPDIR PYTHONPATH \
     PYTHONPYCACHEPREFIX UV_CACHE_DIR UV_PROJECT_ENVIRONMENT PIP_CACHE_DIR RUFF_CACHE_DIR MYPY_CACHE_DIR COVERAGE_FILE \
-    npm_config_cache";
+    npm_config_cache GOPATH CARGO_HOME STATICCHECK_CACHE PRE_COMMIT_HOME POETRY_CACHE_DIR XDG_CACHE_HOME MPLCONFIGDIR";
+/// These are harmless as long as they choose a version by its name, and not by a path.
+const NAME_A_VERSION: &str = "RUSTUP_TOOLCHAIN UV_PYTHON PYENV_VERSION";
 /// These are harmless as long as they choose no deployed system.
 const NAME_A_STAGE: &str = "RAILS_ENV RACK_ENV MIX_ENV APP_ENV FLASK_ENV";
 /// The variables that the shell acts on, or that are often exported already, so that a bare assignment reaches programs.
@@ -34,7 +39,8 @@ const CREDENTIALS: &str = "*TOKEN *TOKEN_* *SECRET *SECRET_* *PASSWORD* *PASSWD*
     *_DSN DATABASE_UR? DB_UR? POSTGRES*_UR? MYSQL_UR? REDIS_UR? MONGO*_UR? AMQP_UR? *WEBHOOK*";
 const NODE_OPTIONS: &str =
     "--max-old-space-size=* --experimental-vm-modules --no-warnings --no-deprecation --enable-source-maps";
-const RUST_FLAGS: &str = "-D -A -W -C -Dwarnings -Awarnings warnings target-cpu=* -Ctarget-cpu=* opt-level=* debuginfo=* instrument-coverage";
+const RUST_FLAGS: &str = "--cfg -D -A -W -C -Dwarnings -Awarnings warnings target-cpu=* -Ctarget-cpu=* opt-level=* \
+    debuginfo=* instrument-coverage";
 
 pub fn is_credential(name: &str) -> bool {
     is_among(CREDENTIALS, name)
@@ -42,6 +48,12 @@ pub fn is_credential(name: &str) -> bool {
 
 fn is_among(patterns: &str, name: &str) -> bool {
     patterns.split_ascii_whitespace().any(|pattern| wildcard_matches(&pattern.replace('?', "*"), name))
+}
+
+fn are_plain_rust_flags(text: &str) -> bool {
+    let before = std::iter::once("").chain(text.split(' '));
+    let is_name = |word: &str| word.chars().all(|next| next.is_ascii_alphanumeric() || next == '_');
+    before.zip(text.split(' ')).all(|(before, word)| is_among(RUST_FLAGS, word) || (before == "--cfg" && is_name(word)))
 }
 
 impl Walk<'_, '_> {
@@ -107,6 +119,8 @@ impl Walk<'_, '_> {
         let text = value.text.as_str();
         let is_harmless = (is_among(HARMLESS, name) && !changes_splitting)
             || (listed(NAME_A_PROGRAM, name) && IDLE_PROGRAMS.contains(&text))
+            || (listed(NAME_A_VERSION, name) && value.is_literal() && !text.contains('/'))
+            || (name == "RUSTC_WRAPPER" && matches!(text, "" | "sccache"))
             || (name == "GOPROXY" && listed("direct off", text))
             || (name == "GOFLAGS"
                 && text.split(' ').all(|flag| is_among("-mod=* -count=* -buildvcs=* -tags=* -race -v", flag)))
@@ -114,10 +128,8 @@ impl Walk<'_, '_> {
             || (name == "NODE_OPTIONS"
                 && value.is_literal()
                 && text.split(' ').all(|flag| is_among(NODE_OPTIONS, flag)))
-            || (listed("RUSTFLAGS RUSTDOCFLAGS", name)
-                && value.is_literal()
-                && text.split(' ').all(|word| is_among(RUST_FLAGS, word)))
-            || (name == "DJANGO_SETTINGS_MODULE" && is_among("*test *tests *testing *dev *local", text))
+            || (listed("RUSTFLAGS RUSTDOCFLAGS", name) && value.is_literal() && are_plain_rust_flags(text))
+            || (name == "DJANGO_SETTINGS_MODULE" && is_among("*test *tests *testing *dev *local *.settings", text))
             || (name == "PATH" && text.contains("PATH") && text.split(':').all(|folder| self.is_usual_on_path(folder)));
         if is_harmless {
             return;

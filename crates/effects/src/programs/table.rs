@@ -24,6 +24,7 @@ pub const FAMILIES: &[(&str, &str)] = &families![
     "databases",
     "javascript",
     "python",
+    "python-commands",
     "rust",
     "go",
     "ruby",

@@ -44,6 +44,10 @@ fn with_the_preset_a_card_offers_only_what_is_missing() {
         ("git commit -am a && git push -u origin feature", "Push(*)"),
         ("curl -s https://docs.rs/a | head", "WebFetch(domain:docs.rs)"),
         ("gh api repos/a/b/pulls/1/comments/2/replies -f body=a", "gh pr comment"),
+        ("docker compose exec -T api pytest -q", "Bash(docker compose exec -T api pytest -q)"),
+        ("uv run python -m shop.cli orders --all", "uv run python -m shop.cli orders"),
+        ("python3 -m hatch build", "Bash(python3 -m hatch build)"),
+        ("valgrind ./shop", "Bash(valgrind ./shop)"),
         ("gh pr create --fill", "gh pr create"),
     ] {
         assert_eq!(offered(&config, command), expected, "{command}");
@@ -56,7 +60,8 @@ fn with_the_preset_a_card_offers_only_what_is_missing() {
 fn nothing_is_offered_where_no_rule_is_narrow_and_safe() {
     let commands = "ls, python3, python3 -c 1, node -e 1, bash, env, xargs, npx, uv run, uv run python, sudo id, rm x, \
         git push origin main, git push -f, curl -d a example.com, docker run x, cargo test > x, A=b cargo test, $x, cat .env, \
-        cargo bench, python3 /dev/stdin, yarn node x, deno run -, bash /tmp/a.sh, touch ../a, ssh box ls, git checkout main";
+        cargo bench, python3 /dev/stdin, yarn node x, deno run -, bash /tmp/a.sh, touch ../a, ssh box ls, git checkout main, \
+        docker compose exec db psql test, hyperfine 'make a', python -m timeit a, python -m code";
     let config = Config::new("rules = { allow = ['ls'], ask = ['cargo bench'] }");
     let wrong: Vec<_> =
         commands.split(", ").map(|it| (it, offered(&config, it))).filter(|(_, rules)| !rules.is_empty()).collect();

@@ -1,5 +1,8 @@
 //! The flags and arguments with which an otherwise harmless program writes files or runs other programs.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
 use super::{Arguments, Flag};
 use crate::list::listed;
 
@@ -30,22 +33,28 @@ const HAZARDS: &[(&str, &str, &str)] = &[
     ("cargo", "", "--config -Z --target-dir --artifact-dir"),
     ("npm pnpm yarn bun", "", "--script-shell --node-options --userconfig --globalconfig -g --global --location --registry"),
     ("go", "", "-exec -toolexec -vettool"),
-    ("pytest py.test", "", "--basetemp"),
+    ("pytest py.test", "", "--basetemp --pastebin"),
+    ("mypy", "", "--install-types"),
+    ("pylint", "", "--init-hook"),
     ("make", "", "--eval -E"),
     ("gh", "", "--web --delete-last"),
 ];
 
 const GIT_GLOBALS: &str = "-c --config-env --exec-path";
 
-fn hazardous_names<'a>(program: &'a str, arguments: &'a Arguments) -> impl Iterator<Item = &'static str> {
-    HAZARDS
-        .iter()
-        .filter(move |(programs, subcommands, _)| {
-            programs.contains(program)
-                && listed(programs, program)
-                && (subcommands.is_empty() || listed(subcommands, arguments.operand(0)))
-        })
-        .flat_map(|(_, _, flags)| flags.split(' '))
+/// Each program's subcommands and flags.
+static BY_PROGRAM: LazyLock<HashMap<&str, Vec<(&str, &str)>>> = LazyLock::new(|| {
+    let mut hazards: HashMap<_, Vec<_>> = HashMap::new();
+    for (programs, subcommands, flags) in HAZARDS {
+        programs.split(' ').for_each(|program| hazards.entry(program).or_default().push((*subcommands, *flags)));
+    }
+    hazards
+});
+
+fn hazardous_names(program: &str, arguments: &Arguments) -> impl Iterator<Item = &'static str> {
+    let rows = BY_PROGRAM.get(program).into_iter().flatten();
+    rows.filter(|(subcommands, _)| subcommands.is_empty() || listed(subcommands, arguments.operand(0)))
+        .flat_map(|(_, flags)| flags.split(' '))
 }
 
 /// What makes the call more than its program's name promises. Flags that `accepted` passes are left out.
@@ -107,8 +116,9 @@ fn has_count_directive(format: &str) -> bool {
 }
 
 fn awk_acts(code: &str) -> bool {
-    let redirects = code.find("print").is_some_and(|at| code[at..].contains('>'));
-    redirects || code.replace("||", "").contains(['|', '@']) || code.contains("system") || code.contains("getline")
+    // Only `print` and `getline` can use a pipe, so a `|` before them is part of a pattern.
+    let redirects = code.find("print").is_some_and(|at| code[at..].replace("||", "").contains(['>', '|']));
+    redirects || code.contains('@') || code.contains("\\\n") || code.contains("system") || code.contains("getline")
 }
 
 /// Whether the script is made of addresses, printing commands and substitutions without `w` or `e`.

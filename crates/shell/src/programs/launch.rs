@@ -11,6 +11,8 @@ pub const UNKNOWN_FLAG: &str = "a wrapper has a flag that is not known to be har
 /// The modules that act as the program of the same name.
 const PYTHON_TOOLS: &str = "pytest unittest mypy pyright ruff black isort flake8 pylint pip venv build coverage tox nox \
     twine alembic flask django compileall py_compile json.tool pre_commit bandit sphinx mkdocs";
+/// The values of `-W` and `-X` that only change what Python reports.
+const PYTHON_MODES: &str = "error ignore default always dev utf8 faulthandler importtime tracemalloc";
 
 /// Whose allow rule a wrapped command needs.
 #[derive(Clone, Copy, PartialEq)]
@@ -93,9 +95,14 @@ fn shell(program: &str, mut words: &[Word]) -> Option<Launch> {
 }
 
 /// Reads `python -m pytest` as a launch of `pytest`.
-fn python_module(words: &[Word]) -> Option<Launch> {
-    let switches = words.iter().take_while(|word| listed("-u -B -I -E -s -O -b", &word.text)).count();
-    let (flag, module) = words[switches..].split_first()?;
+fn python_module(mut words: &[Word]) -> Option<Launch> {
+    let (flag, module) = loop {
+        words = match words {
+            [switch, rest @ ..] if listed("-u -B -I -E -s -O -b", &switch.text) => rest,
+            [flag, value, rest @ ..] if listed("-W -X", &flag.text) && listed(PYTHON_MODES, &value.text) => rest,
+            _ => break words.split_first()?,
+        };
+    };
     let is_tool = flag.text == "-m" && listed(PYTHON_TOOLS, &module.first()?.text);
     let launched = vec![Launched::Command { assignments: Vec::new(), words: module.to_vec() }];
     is_tool.then_some(Launch { trust: Trust::Outer, launched, words: module.len(), doubt: None })

@@ -67,12 +67,12 @@ const WRAPPERS: &[Wrapper] = &[
     runner("pkexec", "", "--user"),
     runner("npx", "", "-p --package -c"),
     runner("bunx", "", "-p --package"),
-    runner("uvx", "", "--from --with -p --python"),
+    runner("uvx", "", "--from -w --with -p --python"),
     runner("npm", "exec x", "-p --package -c -w --workspace --prefix"),
     runner("pnpm", "exec dlx", "-F --filter -C --dir --package"),
     runner("yarn", "exec dlx", "--cwd -p --package"),
     runner("bun", "x", "-p --package --cwd"),
-    runner("uv", "run", "--with --with-requirements --with-editable -p --python --project --directory --extra --group \
+    runner("uv", "run", "-w --with --with-requirements --with-editable -p --python --project --directory --extra --group \
         --only-group --no-group --package --env-file --cache-dir --index --index-url"),
     runner("poetry", "run", "-C --directory -P --project"),
     runner("pdm", "run", "-p --project"),

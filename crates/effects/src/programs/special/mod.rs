@@ -7,6 +7,7 @@ mod graphql;
 mod http;
 mod packages;
 mod patches;
+mod perl;
 mod push;
 mod statements;
 mod tasks;
@@ -48,6 +49,7 @@ impl Special {
             "downloads" => (packages::downloaded_tool, Class::Read),
             "pip" => (packages::pip, Class::Outside),
             "patch" => (patches::apply, Class::Run),
+            "substitutions" => (perl::substitutions, Class::Run),
             "statements" => (statements::read, Class::Irreversible),
             "sqlite" => (statements::sqlite, Class::Irreversible),
             "unknown-folder" => (|walk, _| walk.run_in(&Word::unknown()), Class::Read),

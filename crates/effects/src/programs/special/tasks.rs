@@ -9,12 +9,14 @@ use crate::{Sparing, Target, command::Walk};
 /// A task whose name starts with one of these builds, tests, lints or formats.
 const USUAL: &str = "build compile assemble package all test tests unit spec check typecheck type types tsc lint lints help \
     fmt format prettier eslint biome clippy vet mypy ruff pytest jest vitest rubocop spotless ktlint detekt checkstyle \
-    coverage cover verify validate";
+    coverage cover verify validate tidy";
 /// So does one whose name ends with one of these, as `web:test` does.
 const USUAL_ENDS: &str = "build test tests lint typecheck fmt format";
 /// A task is none of those if one of these stands anywhere in its name.
 const GRAVE: &str = "deploy publish release ship prod production staging live remote push upload sync install migrate \
     seed reset drop wipe destroy delete remove purge prune nuke";
+/// A variable with one of these names chooses a program that the tasks run.
+const PROGRAM_VARIABLES: &str = "CC CXX LD AR RM GO CARGO PYTHON PIP NPM NODE DOCKER";
 const DATABASES: &str = "db database schema prisma migrate migration migrations ecto";
 const RESETS: &str = "reset drop wipe flush fresh purge truncate nuke";
 
@@ -42,7 +44,11 @@ pub fn all(walk: &mut Walk, reading: &Reading) {
 
 /// The tasks are the values of a flag, as in `tox -e lint,py312`, and any operands after it.
 pub fn in_flags(walk: &mut Walk, reading: &Reading) {
-    let values = reading.arguments.values("-t --target --targets -e -s --session --sessions").chain(reading.rest());
+    // What follows `--` is handed to the tasks.
+    let handed = walk.current().words.iter().skip_while(|word| word.text != "--").skip(1);
+    let handed = if handed.clone().all(Word::is_literal) { handed.count() } else { 0 };
+    let operands = &reading.rest()[..reading.rest().len().saturating_sub(handed)];
+    let values = reading.arguments.values("-t --target --targets -e -s --session --sessions").chain(operands);
     let names = values.flat_map(|word| word.text.split(',').map(|name| word.with_text(name)));
     // An environment that is named after a version of Python runs the tests.
     let is_python = |name: &Word| {
@@ -55,12 +61,14 @@ pub fn in_flags(walk: &mut Walk, reading: &Reading) {
 
 /// Says whether a word such as `V=1` only sets one of the project's own variables to a plain value.
 fn is_plain_setting(word: &Word) -> bool {
-    word.assignment().is_some_and(|(_, value)| {
-        let is_plain = word.is_literal() && value.chars().all(|next| next.is_alphanumeric() || "._-/".contains(next));
+    word.assignment().is_some_and(|(name, value)| {
+        let marks = if name.ends_with("ARGS") { "._-/: " } else { "._-/" };
+        let is_plain = word.is_literal() && value.chars().all(|next| next.is_alphanumeric() || marks.contains(next));
         let is_grave = words_of(&word.text)
             .iter()
             .any(|word| listed(GRAVE, word) || listed("shell make makeflags makefiles", word));
-        is_plain && !is_grave && !value.starts_with('/') && !value.contains("../")
+        let leaves = value.split(' ').any(|part| part.starts_with('/') || part.split('/').any(|name| name == ".."));
+        is_plain && !is_grave && !leaves && !listed(PROGRAM_VARIABLES, name)
     })
 }
 
