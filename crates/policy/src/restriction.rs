@@ -1,13 +1,14 @@
 //! The deny or ask rule that stops a call. Such rules are read generously.
 
 use sayso_effects::{Access, Effect, Files, Target, Touch};
+use sayso_protocol::Class;
 use sayso_shell::{Fit, wildcard_matches};
 
 use crate::{
     Cause, Stance,
     case::Case,
     decision::Finding,
-    rule::{Kind, Roots, host_is_within, mcp_key},
+    rule::{Kind, PathRule, Roots, host_is_within, mcp_key},
     rules::{Holding, Restricting},
 };
 
@@ -59,34 +60,42 @@ fn best_fit(case: &Case, one: &Restricting, files: &mut Files) -> (Fit, Option<S
     let calls = case.script.iter().flat_map(|script| &script.calls);
     let fits: Vec<(Fit, Option<usize>)> = match &one.rule.kind {
         Kind::Command(rule) => calls.clone().enumerate().map(|(at, call)| (rule.fit(call), Some(at))).collect(),
-        _ => case.effects.list.iter().map(|effect| (effect_fit(case, one, effect, files), effect.part)).collect(),
+        Kind::Path(rule) => path_fits(case, one, rule, files),
+        kind => case.effects.list.iter().map(|effect| (target_fit(kind, &effect.target), effect.part)).collect(),
     };
     let (fit, part) = fits.into_iter().rev().max_by_key(|(fit, _)| *fit).unwrap_or((Fit::No, None));
     (fit, part.and_then(|at| calls.clone().nth(at)).map(|call| call.source.to_string()))
 }
 
-fn effect_fit(case: &Case, one: &Restricting, effect: &Effect, files: &mut Files) -> Fit {
+/// Gives how a rule about paths fits each effect, with the effect's part.
+fn path_fits(case: &Case, one: &Restricting, rule: &PathRule, files: &mut Files) -> Vec<(Fit, Option<usize>)> {
+    let roots = if one.is_from_afar {
+        Roots { project: one.folder, others: Vec::new() }
+    } else {
+        let others = case.scope.session_folder().into_iter().chain(one.folder).collect();
+        Roots { project: case.effects.project.as_deref(), others }
+    };
+    let placed = rule.placed(roots, files);
+    // A formatter that is given a folder may rewrite anything in it but a secret, which it passes over as a search does.
+    let is_passed_over = rule.hides_a_secret(files) && case.effects.class() <= Class::Write;
+    let of_formatter = if is_passed_over { Access::Search } else { Access::Fill };
+    let mut fit = |effect: &Effect| match &effect.target {
+        Target::Path(touch) if one.is_from_afar && !one.folder.is_some_and(|it| touch.real().starts_with(it)) => {
+            Fit::No
+        }
+        Target::Path(touch) if !one.is_from_afar && effect.is_guess && touch.access == Access::Write => {
+            placed.fit(&Touch { access: of_formatter, ..touch.clone() }, files)
+        }
+        Target::Path(touch) => placed.fit(touch, files),
+        Target::UnknownPath { access, text } if !one.is_from_afar => rule.fit_unknown(text, *access),
+        _ => Fit::No,
+    };
+    case.effects.list.iter().map(|effect| (fit(effect), effect.part)).collect()
+}
+
+fn target_fit(kind: &Kind, target: &Target) -> Fit {
     let yes_if = |matches| if matches { Fit::Yes } else { Fit::No };
-    match (&one.rule.kind, &effect.target) {
-        (Kind::Path(rule), Target::Path(touch)) if !one.is_from_afar => {
-            let others = case.scope.session_folder().into_iter().chain(one.folder).collect();
-            // A formatter that is given a folder may rewrite anything in it.
-            let whole = (effect.is_guess && touch.access == Access::Write)
-                .then(|| Touch { access: Access::Fill, ..touch.clone() });
-            rule.fit(
-                whole.as_ref().unwrap_or(touch),
-                &Roots { project: case.effects.project.as_deref(), others },
-                files,
-            )
-        }
-        (Kind::Path(rule), Target::Path(touch))
-            if one.folder.is_some_and(|folder| touch.real().starts_with(folder)) =>
-        {
-            rule.fit(touch, &Roots { project: one.folder, others: Vec::new() }, files)
-        }
-        (Kind::Path(rule), Target::UnknownPath { access, text }) if !one.is_from_afar => {
-            rule.fit_unknown(text, *access)
-        }
+    match (kind, target) {
         (Kind::Host(pattern), Target::Host { name: Some(host), .. }) => yes_if(host_is_within(pattern, host)),
         (Kind::Mcp(pattern), Target::Mcp { server, tool }) => yes_if(wildcard_matches(pattern, &mcp_key(server, tool))),
         (Kind::Push(pattern), Target::Branch { name: Some(name), .. }) => yes_if(wildcard_matches(pattern, name)),

@@ -52,16 +52,20 @@ pub fn weigh<'a>(case: &'a Case, allow: &[&'a Rule]) -> Vec<Weighed<'a>> {
 /// Gives the rule for each simple command.
 fn of_commands<'a>(script: &Script, allow: &[&'a Rule]) -> Vec<Cover<'a>> {
     let mut covers: Vec<Cover> = Vec::with_capacity(script.calls.len());
+    // Each entry is a rule that fits the call before, and what that rule says of the command inside it.
+    let mut handed_on: Vec<(&Rule, &Rule)> = Vec::new();
     for (at, call) in script.calls.iter().enumerate() {
-        let mut cover = Cover::Missing(None);
-        for rule in allow {
+        let (mut cover, handed) = (Cover::Missing(None), std::mem::take(&mut handed_on));
+        let is_wrapper = call.role == Role::Transparent && call.launched_until > at + 1;
+        for (written, rule) in allow.iter().map(|rule| (*rule, *rule)).chain(handed) {
             match if let Kind::Command(command) = &rule.kind { command.allows(call) } else { None } {
-                Some(Ok(())) => {
-                    cover = Cover::Rule(rule);
-                    break;
-                }
+                Some(Ok(())) if is_wrapper && let Some(inner) = &rule.wrapped => handed_on.push((written, inner)),
+                Some(Ok(())) => cover = Cover::Rule(written),
                 Some(Err(hazard)) => cover = Cover::Missing(Some(hazard)),
                 None => {}
+            }
+            if !is_wrapper && matches!(cover, Cover::Rule(_)) {
+                break;
             }
         }
         // The rule for a runner, such as `uv run pytest`, speaks for the command inside.

@@ -9,6 +9,7 @@ pub const NO_SUCH_TOOL: &str = "sayso has no rule for that tool; it has Bash(...
     WebFetch(domain:...), Push(...) and mcp__SERVER__TOOL";
 
 const OTHER_TOOLS: &str = "WebSearch Task Agent Skill SlashCommand TodoWrite NotebookRead ExitPlanMode PowerShell LS";
+const CLASSES: &str = "outside secret secrets irreversible";
 const SCRIPT_ENDINGS: &str = "sh bash zsh py js mjs cjs ts rb pl php bat cmd ps1 exe";
 const DATA_ENDINGS: &str =
     "json jsonc toml yml yaml md txt lock xml ini cfg conf csv sql db sqlite log pdf rs go html css";
@@ -24,7 +25,9 @@ pub struct Mistake {
 pub fn of(text: &str) -> Option<Mistake> {
     let word = text.trim_matches(['"', '\'']);
     let ending = word.rsplit_once('.').map_or("", |(_, ending)| ending);
-    if listed(OTHER_TOOLS, word) {
+    if let Some(mistake) = in_command(text, str::to_owned).or_else(|| in_name(word)) {
+        Some(mistake)
+    } else if listed(OTHER_TOOLS, word) {
         Some(Mistake { why: NO_SUCH_TOOL.into(), meant: None })
     } else if word.contains('(') && !word.contains(')') {
         Some(Mistake { why: format!("its parenthesis is never closed; write \"{word})\""), meant: None })
@@ -60,6 +63,40 @@ pub fn of(text: &str) -> Option<Mistake> {
     } else {
         None
     }
+}
+
+/// Finds a command that no shell would be given. `spelled` gives the rule for the command that was meant.
+pub fn in_command(command: &str, spelled: impl Fn(&str) -> String) -> Option<Mistake> {
+    let unquoted = ['"', '\''].into_iter().find_map(|quote| command.strip_prefix(quote)?.strip_suffix(quote));
+    let is_plain = |text: &str| !text.contains(['"', '\'']);
+    match unquoted {
+        Some(words) if is_plain(words) && words.contains(' ') && !words.starts_with(['/', '.', '~']) => {
+            let meant = spelled(words);
+            Some(Mistake { why: format!("its quotes make one word of it; write \"{meant}\""), meant: Some(meant) })
+        }
+        None if is_plain(command) && command.contains(", ") => {
+            Some(Mistake { why: "it lists several commands; write one rule for each".into(), meant: None })
+        }
+        _ => None,
+    }
+}
+
+/// Finds the name of a class, or of a kind of rule that is spelled in another way.
+fn in_name(word: &str) -> Option<Mistake> {
+    let server = ["mcp:", "MCP:"].into_iter().find_map(|start| word.strip_prefix(start));
+    let meant = match (word, server) {
+        _ if listed(CLASSES, word) => {
+            let why = format!("it names a class; set {} under [gate] in the config", word.trim_end_matches('s'));
+            return Some(Mistake { why, meant: None });
+        }
+        ("Push", _) => "Push(*)".into(),
+        ("Fetch", _) => "WebFetch".into(),
+        _ if word.contains([' ', '/', '.']) => return None,
+        (_, Some(rest)) => format!("mcp__{}", rest.replace(':', "__")),
+        _ if word.contains("__") => format!("mcp__{word}"),
+        _ => return None,
+    };
+    Some(Mistake { why: format!("it would be taken for a command; write \"{meant}\""), meant: Some(meant) })
 }
 
 fn is_path(word: &str, ending: &str) -> bool {

@@ -2,9 +2,11 @@
 
 mod mistakes;
 mod path;
+mod wrapped;
 
 use std::{fmt, str::FromStr};
 
+use mistakes::Mistake;
 pub use mistakes::separate_rules;
 pub use path::{PathRule, Roots};
 use sayso_protocol::text::shortened;
@@ -21,6 +23,8 @@ pub struct Rule {
     mistake: Option<String>,
     /// The rule that was probably meant. It also holds where that only restricts.
     pub(crate) meant: Option<Box<Rule>>,
+    /// The rule for the command that it names inside a wrapper, as `timeout 60 make docs` names `make docs`.
+    pub(crate) wrapped: Option<Box<Rule>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -48,7 +52,12 @@ impl Rule {
     }
 
     fn of(text: &str, kind: Kind) -> Self {
-        Self { text: text.into(), kind, mistake: None, meant: None }
+        Self { text: text.into(), kind, mistake: None, meant: None, wrapped: None }
+    }
+
+    fn with_mistake(self, mistake: Option<Mistake>) -> Self {
+        let meant = mistake.as_ref().and_then(|it| it.meant.as_ref()?.parse().ok()).map(Box::new);
+        Self { mistake: mistake.map(|it| refusal(&self.text, &it.why)), meant, ..self }
     }
 }
 
@@ -57,7 +66,7 @@ impl FromStr for Rule {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim();
-        let refusal = |why: String| format!("{:?} is not a rule: {why}", shortened(text, MAX_QUOTED_CHARS));
+        let refusal = |why: String| refusal(text, &why);
         if text.len() > MAX_RULE_BYTES {
             return Err(refusal(format!("it is longer than the limit of {MAX_RULE_BYTES} bytes")));
         }
@@ -76,13 +85,8 @@ impl FromStr for Rule {
             {
                 plain(text)
             }
-            ("bash" | "shell", Some(inner)) => Ok(Self::of(
-                text,
-                Kind::Command(CommandRule::in_parentheses(text, inner).map_err(|it| it.to_string())?),
-            )),
-            ("bash", None) => {
-                Ok(Self::of(text, Kind::Command(CommandRule::in_parentheses(text, "*").map_err(|it| it.to_string())?)))
-            }
+            ("bash" | "shell", Some(inner)) => parenthesised(text, inner),
+            ("bash", None) => parenthesised(text, "*"),
             ("read" | "grep" | "glob", _) => {
                 PathRule::reading(inner).map(|rule| Self::of(text, Kind::Path(rule))).map_err(refusal)
             }
@@ -111,10 +115,23 @@ impl FromStr for Rule {
 /// Reads a rule that is written as a command's words, and notes if it looks like something else.
 fn plain(text: &str) -> Result<Rule, String> {
     let mistake = mistakes::of(text);
-    let wording = |it: &mistakes::Mistake| format!("{:?} is not a rule: {}", shortened(text, MAX_QUOTED_CHARS), it.why);
-    let command = CommandRule::plain(text).map_err(|error| mistake.as_ref().map_or(error.to_string(), wording))?;
-    let meant = mistake.as_ref().and_then(|it| it.meant.as_ref()?.parse().ok()).map(Box::new);
-    Ok(Rule { mistake: mistake.as_ref().map(wording), meant, ..Rule::of(text, Kind::Command(command)) })
+    let command = CommandRule::plain(text)
+        .map_err(|error| mistake.as_ref().map_or(error.to_string(), |it| refusal(text, &it.why)))?;
+    let wrapped = wrapped::command(text).and_then(|inner| inner.parse().ok()).map(Box::new);
+    Ok(Rule { wrapped, ..Rule::of(text, Kind::Command(command)) }.with_mistake(mistake))
+}
+
+/// Reads a rule such as `Bash(git push:*)`. `inner` is what stands between its parentheses.
+fn parenthesised(text: &str, inner: &str) -> Result<Rule, String> {
+    let command = CommandRule::in_parentheses(text, inner).map_err(|error| error.to_string())?;
+    let words = inner.strip_suffix(":*").or_else(|| inner.strip_suffix(" *")).unwrap_or(inner);
+    let spelled = |other: &str| format!("Bash({other}{})", &inner[words.len()..]);
+    let wrapped = wrapped::command(words).and_then(|inner| spelled(&inner).parse().ok()).map(Box::new);
+    Ok(Rule { wrapped, ..Rule::of(text, Kind::Command(command)) }.with_mistake(mistakes::in_command(words, spelled)))
+}
+
+fn refusal(text: &str, why: &str) -> String {
+    format!("{:?} is not a rule: {why}", shortened(text, MAX_QUOTED_CHARS))
 }
 
 fn host_pattern(inner: Option<&str>) -> Result<String, String> {

@@ -42,6 +42,13 @@ pub struct Roots<'a> {
     pub others: Vec<&'a Path>,
 }
 
+/// A rule with each real path that its names before the first wildcard may stand for.
+pub struct Placed<'a> {
+    rule: &'a PathRule,
+    roots: Roots<'a>,
+    bases: Vec<PathBuf>,
+}
+
 /// How far a path gets through a pattern.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Overlap {
@@ -99,46 +106,23 @@ impl PathRule {
         Ok(Self { is_for_edits, start, fixed: fixed.iter().collect(), wild })
     }
 
-    /// Reads the rule generously, in order to stop a call. A file that may not be read may not be written either.
-    pub fn fit(&self, touch: &Touch, roots: &Roots, files: &mut Files) -> Fit {
-        if self.is_for_edits && (!touch.access.changes() || touch.access == Access::WorkIn) {
-            return Fit::No;
-        }
-        let project_roots =
-            || roots.project.iter().chain(&roots.others).map(|root| root.to_path_buf()).collect::<Vec<_>>();
+    /// Finds where on the disk the rule may start, in order to stop a call.
+    pub fn placed<'a>(&'a self, roots: Roots<'a>, files: &mut Files) -> Placed<'a> {
+        let project_roots = || roots.all().map(Path::to_path_buf).collect::<Vec<_>>();
         let starts = match self.start {
-            Start::Everywhere => return Fit::Yes,
+            Start::Everywhere => Vec::new(),
             Start::Root => vec!["/".into()],
             Start::Home => files.disk.landmarks().home.iter().cloned().collect(),
             Start::ProjectOrRoot => [project_roots(), vec!["/".into()]].concat(),
             Start::Project | Start::Relative | Start::Name => project_roots(),
         };
-        let bases: Vec<PathBuf> = starts.iter().flat_map(|start| files.trail(&start.join(&self.fixed))).collect();
-        // A search of the whole project may pass over a file that is not to be read.
-        let is_whole_project =
-            touch.access == Access::Search && project_roots().iter().any(|root| root == touch.real());
-        let mut fit = Fit::No;
-        for path in &touch.trail {
-            let inside = roots.project.and_then(|project| path.strip_prefix(project).ok());
-            if self.names_part_of(inside.unwrap_or(path)) {
-                return Fit::Yes;
-            }
-            for base in &bases {
-                match self.overlap(base, path, false) {
-                    Overlap::Within => return Fit::Yes,
-                    Overlap::Holds
-                        if touch.access.is_deep()
-                            && !is_whole_project
-                            && self.start != Start::Name
-                            && files.exists(base) =>
-                    {
-                        fit = Fit::Maybe
-                    }
-                    Overlap::Holds | Overlap::None => {}
-                }
-            }
-        }
-        fit
+        let bases = starts.iter().flat_map(|start| files.trail(&start.join(&self.fixed))).collect();
+        Placed { rule: self, roots, bases }
+    }
+
+    /// Says whether the rule only keeps a secret such as `.env` from being read.
+    pub fn hides_a_secret(&self, files: &Files) -> bool {
+        !self.is_for_edits && self.protection(files) == Protection::Secret
     }
 
     /// Reads the rule generously for a path of which only this text is known.
@@ -232,5 +216,41 @@ impl PathRule {
                 reached[at] = false;
             }
         }
+    }
+}
+
+impl Roots<'_> {
+    fn all(&self) -> impl Iterator<Item = &Path> {
+        self.project.iter().chain(&self.others).copied()
+    }
+}
+
+impl Placed<'_> {
+    /// Reads the rule generously. A file that may not be read may not be written either.
+    pub fn fit(&self, touch: &Touch, files: &mut Files) -> Fit {
+        let Self { rule, roots, bases } = self;
+        if rule.is_for_edits && (!touch.access.changes() || touch.access == Access::WorkIn) {
+            return Fit::No;
+        } else if rule.start == Start::Everywhere {
+            return Fit::Yes;
+        }
+        // A search of the whole project may pass over a file that is not to be read.
+        let is_whole_project = || touch.access == Access::Search && roots.all().any(|root| root == touch.real());
+        let goes_inside = || touch.access.is_deep() && rule.start != Start::Name && !is_whole_project();
+        let mut fit = Fit::No;
+        for path in &touch.trail {
+            let inside = roots.project.and_then(|project| path.strip_prefix(project).ok());
+            if rule.names_part_of(inside.unwrap_or(path)) {
+                return Fit::Yes;
+            }
+            for base in bases {
+                match rule.overlap(base, path, false) {
+                    Overlap::Within => return Fit::Yes,
+                    Overlap::Holds if goes_inside() && files.exists(base) => fit = Fit::Maybe,
+                    Overlap::Holds | Overlap::None => {}
+                }
+            }
+        }
+        fit
     }
 }

@@ -86,6 +86,15 @@ fn what_could_reach_a_denied_subject_is_asked() {
 }
 
 #[test]
+fn a_formatter_passes_over_a_denied_secret_as_a_search_does() {
+    let config = format!("{PRESET}rules.deny = ['Read(./.env)', 'Read(./.env.*)']");
+    assert_all(&config, "ruff format ., gofmt -w ., npx prettier -w .", Allow);
+    assert_all(&config, "prettier -w .env", Deny);
+    assert_all(&format!("{PRESET}rules.deny = ['Edit(./.env)']"), "ruff format .", Ask);
+    assert_all("rules = { deny = ['Read(./.env)'], allow = ['git clean'] }", "git clean -fx .", Ask);
+}
+
+#[test]
 fn a_projects_path_rule_holds_for_a_session_elsewhere() {
     let config = "[[rules.project]]\nfolder = '/home/dev/bank'\ndeny = ['Read(vault/**)']";
     assert_all(config, "cat links/out/gold, read:/home/dev/bank/vault/gold", Deny);
@@ -125,6 +134,12 @@ fn an_allow_rule_spares_its_subject_and_no_more() {
         ),
         ("Bash(npm run test:*)", "npm run test, npm run test:unit -- a", "npm run testing"),
         ("Bash(make docs)", "make docs", "make docs deploy"),
+        ("timeout 60 just docs", "timeout 60 just docs, timeout 60 just docs a", "just docs, timeout 60 just seed"),
+        ("Bash(nice timeout 9 ./a.sh:*)", "nice timeout 9 ./a.sh -v", "timeout 9 ./a.sh, nice timeout 9 ./b.sh"),
+        ("env GOCACHE=/tmp/go go test", "env GOCACHE=/tmp/go go test ./...", "env GOCACHE=/tmp/go go test -exec a"),
+        ("Bash(xargs wc:*)", "xargs wc -l", "xargs rm"),
+        ("Bash(timeout 60 *)", "", "timeout 60 ./a.sh"),
+        ("Bash(xargs:*)", "", "xargs ./a.sh"),
         ("Bash", "./a.sh, git push -f", "cat .env, touch ../a, printenv"),
         ("cat", "cat a /etc/hosts", "cat .env, cat a > b"),
         ("cargo test", "CI=true cargo test, mise exec -- cargo test", "cd ../bank && cargo test, A=b cargo test"),
@@ -150,6 +165,13 @@ fn a_mistaken_rule_is_refused_with_its_spelling_but_still_loads() {
         ("package.json", "Edit(package.json)"),
         ("github.com", "WebFetch(domain:github.com)"),
         ("https://docs.rs/serde", "WebFetch(domain:docs.rs)"),
+        ("Push", "Push(*)"),
+        ("mcp:tracker", "mcp__tracker"),
+        ("tracker__close", "mcp__tracker__close"),
+        ("irreversible", "under [gate]"),
+        ("make docs, make seed", "one rule for each"),
+        ("Bash(git push, git pull:*)", "one rule for each"),
+        ("Bash(\"git push\":*)", "Bash(git push:*)"),
         ("WebSearch", "no rule for that tool"),
     ] {
         assert!(Rule::checked(text).unwrap_err().contains(spelling), "{text}");
@@ -175,6 +197,8 @@ fn a_mistaken_rule_is_refused_with_its_spelling_but_still_loads() {
         ".venv/bin/pytest",
         "/usr/bin/make",
         "cat .env",
+        "git commit -m 'a, b'",
+        "'/opt/My Tools/bin/check'",
         "read",
         "WebFetch",
         "webfetch(Domain: docs.rs)",
