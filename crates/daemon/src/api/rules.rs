@@ -69,7 +69,13 @@ pub async fn import_rules(daemon: State, Body(new): Body<NewImport>) -> Reply<Im
 /// The rules that would have spared the most of the asks which a person allowed, best first.
 #[utoipa::path(get, path = "/rules/suggestions", responses((status = 200, body = Vec<Suggestion>)))]
 pub async fn suggest_rules(daemon: State) -> Reply<Vec<Suggestion>> {
+    // A long log takes a while, so requests take turns, and one that is given up while it waits costs nothing.
+    static TURN: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
+    let turn = TURN.lock().await;
     let (config, database) = (daemon.settings.settled().await, daemon.sessions.site.paths.database());
-    let suggesting = tokio::task::spawn_blocking(move || daemon.gate.suggest(&config, &database));
+    let suggesting = tokio::task::spawn_blocking(move || {
+        let _until_done = turn;
+        daemon.gate.suggest(&config, &database)
+    });
     Ok(Json(suggesting.await.map_err(Refusal::internal)?.map_err(Refusal::internal)?))
 }

@@ -2,7 +2,7 @@
 //!
 //! Each is tried as a deny rule, since such a rule is read generously, and fits a call if it fits any part of it.
 
-use std::{collections::BTreeSet, path::Path};
+use std::{collections::BTreeSet, path::PathBuf};
 
 use anyhow::Result;
 use sayso_policy::{Cause, Decision, Disk, Files, GateSettings, Policy, Rules, Stance, Surroundings};
@@ -16,9 +16,17 @@ pub fn fitting(candidates: &BTreeSet<Candidate>, refused: &[ToolCall], disk: &dy
     let (mut open, mut struck) = (Vec::from_iter(texts), BTreeSet::new());
     let mut rules = listed(RuleList::Deny, &open)?;
     for call in refused {
+        let places = places(call, disk);
+        let could_hold = |candidate: &&Candidate| match (&candidate.project, &places) {
+            (Some(project), Some(places)) => places.iter().any(|place| place.starts_with(project)),
+            _ => true,
+        };
+        if candidates.iter().filter(could_hold).all(|candidate| struck.contains(candidate)) {
+            continue;
+        }
         for rule in fitting_rules(&open, &rules, call, disk)? {
             let own = || candidates.iter().filter(|candidate| candidate.rule == rule);
-            struck.extend(own().filter(|candidate| could_hold(candidate, call, disk)).cloned());
+            struck.extend(own().filter(could_hold).cloned());
             if own().all(|candidate| struck.contains(candidate)) {
                 open.retain(|text| *text != rule);
                 rules = listed(RuleList::Deny, &open)?;
@@ -46,10 +54,10 @@ fn allows_its_push(rule: &str, call: &ToolCall, disk: &dyn Disk) -> Result<bool>
     Ok(decide(&listed(RuleList::Allow, &[rule, "WebFetch"])?, &gate, call, disk).stance == Stance::Allow)
 }
 
-fn could_hold(candidate: &Candidate, call: &ToolCall, disk: &dyn Disk) -> bool {
-    let (Some(project), Some(folder)) = (&candidate.project, &call.folder) else { return true };
-    let real = Files::new(disk).real(folder);
-    std::iter::once(real.clone()).chain(disk.in_checkout(&real)).any(|place| place.starts_with(Path::new(project)))
+/// Gives the call's real folder, and the same place in the checkout that its worktree stands for.
+fn places(call: &ToolCall, disk: &dyn Disk) -> Option<Vec<PathBuf>> {
+    let real = Files::new(disk).real(call.folder.as_ref()?);
+    Some(disk.in_checkout(&real).into_iter().chain([real]).collect())
 }
 
 fn listed(list: RuleList, texts: &[&str]) -> Result<Rules> {

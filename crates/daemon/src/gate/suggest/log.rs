@@ -1,7 +1,7 @@
 //! The calls that people allowed and refused.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, HashMap, HashSet},
     path::PathBuf,
 };
 
@@ -18,11 +18,6 @@ use crate::{
 /// Only this many of the newest allowed asks are replayed. A refusal counts however old it is.
 const MAX_REPLAYED_ASKS: u32 = 2_000;
 
-pub struct Log {
-    pub allowed: Vec<Allowed>,
-    pub refused: Vec<ToolCall>,
-}
-
 pub struct Allowed {
     pub call: ToolCall,
     pub grounds: Grounds,
@@ -31,22 +26,29 @@ pub struct Allowed {
     pub asks: u32,
 }
 
-impl Log {
-    /// `folders` gives the folder of each session that is still known.
-    pub fn read(store: &Store, folders: &HashMap<SessionId, PathBuf>) -> Result<Self> {
-        let mut allowed = BTreeMap::new();
-        for (call, grounds, session) in store.allowed_asks(MAX_REPLAYED_ASKS, allowed_call)? {
-            let session_folder = session.and_then(|id| folders.get(&id).cloned());
-            let key = format!("{} {grounds:?} {session_folder:?}", json!(call));
-            allowed.entry(key).or_insert(Allowed { call, grounds, session_folder, asks: 0 }).asks += 1;
-        }
-        let at_desk = store.calls_refused_at_desk()?.into_iter().filter_map(recorded_call);
-        let refused = store.refused_asks(refused_call)?.into_iter().chain(at_desk).map(plainly);
-        let refused: BTreeMap<String, ToolCall> = refused.map(|call| (json!(call).to_string(), call)).collect();
-        // A rule for a folder that is gone would spare nothing.
-        let is_there = |it: &Allowed| it.call.folder.as_ref().is_none_or(|folder| folder.is_dir());
-        Ok(Self { allowed: allowed.into_values().filter(is_there).collect(), refused: refused.into_values().collect() })
+/// `folders` gives the folder of each session that is still known.
+pub fn allowed(store: &Store, folders: &HashMap<SessionId, PathBuf>) -> Result<Vec<Allowed>> {
+    let mut allowed = BTreeMap::new();
+    for (call, grounds, session) in store.allowed_asks(MAX_REPLAYED_ASKS, allowed_call)? {
+        let session_folder = session.and_then(|id| folders.get(&id).cloned());
+        let key = format!("{} {grounds:?} {session_folder:?}", json!(call));
+        allowed.entry(key).or_insert(Allowed { call, grounds, session_folder, asks: 0 }).asks += 1;
     }
+    // A rule for a folder that is gone would spare nothing.
+    let is_there = |it: &Allowed| it.call.folder.as_ref().is_none_or(|folder| folder.is_dir());
+    Ok(allowed.into_values().filter(is_there).collect())
+}
+
+/// Gives each refused call once. Those that no suggested rule could fit, such as edits, are not kept in memory.
+pub fn refused(store: &Store) -> Result<Vec<ToolCall>> {
+    let mut seen = HashSet::new();
+    let mut if_new = |call: ToolCall| {
+        let may_fit = !matches!(call.action, Action::Edit { .. } | Action::Read { .. });
+        may_fit.then(|| plainly(call)).filter(|call| seen.insert(json!(call).to_string()))
+    };
+    let mut refused = store.refused_asks(|ask, note| if_new(refused_call(ask, note)?))?;
+    refused.extend(store.calls_refused_at_desk()?.into_iter().filter_map(recorded_call).filter_map(if_new));
+    Ok(refused)
 }
 
 fn subject(ask: &Ask, note: Value) -> Option<(ToolCall, Grounds)> {

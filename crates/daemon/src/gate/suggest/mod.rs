@@ -10,7 +10,7 @@ mod ranking;
 use std::path::Path;
 
 use anyhow::Result;
-use log::{Allowed, Log};
+use log::Allowed;
 use ranking::Want;
 use sayso_policy::{Decision, Disk, Policy, Rules, Stance, Surroundings};
 use sayso_protocol::{RuleEntry, Suggestion};
@@ -27,15 +27,18 @@ impl Gate {
     pub fn suggest(&self, config: &Config, database: &Path) -> Result<Vec<Suggestion>> {
         self.take_in_offline_calls();
         let folders = self.roster.all().into_iter().map(|session| (session.id, session.cwd.into())).collect();
-        let log = Log::read(&Store::open_to_read(database)?, &folders)?;
-        suggestions(config.policy(), &log, &self.disk)
+        let store = Store::open_to_read(database)?;
+        suggestions(config.policy(), &log::allowed(&store, &folders)?, &store, &self.disk)
     }
 }
 
-fn suggestions(policy: Policy, log: &Log, disk: &dyn Disk) -> Result<Vec<Suggestion>> {
-    let mut wants: Vec<Want> = log.allowed.iter().filter_map(|allowed| want(policy, allowed, disk)).collect();
+fn suggestions(policy: Policy, allowed: &[Allowed], store: &Store, disk: &dyn Disk) -> Result<Vec<Suggestion>> {
+    let mut wants: Vec<Want> = allowed.iter().filter_map(|allowed| want(policy, allowed, disk)).collect();
     let candidates = ranking::most_wanted(&wants);
-    let struck = denials::fitting(&candidates, &log.refused, disk)?;
+    if candidates.is_empty() {
+        return Ok(Vec::new());
+    }
+    let struck = denials::fitting(&candidates, &log::refused(store)?, disk)?;
     wants.retain(|want| want.rules.is_subset(&candidates) && want.rules.is_disjoint(&struck));
     // An ask counts only if the config with the chosen rules does allow its call.
     let chosen = ranking::best(&wants);
