@@ -9,7 +9,7 @@ use crate::{Digest, Entry, Unsaved};
 pub struct Plan {
     /// By path. A path that already is as it should be has no step.
     pub steps: Vec<Step>,
-    /// What cannot be brought back because it was never saved, and what stays because it may be the only copy of such.
+    /// What cannot be brought back because it was never saved, and what stays because it is not saved.
     pub unsaved: Vec<(PathBuf, Unsaved)>,
 }
 

@@ -80,7 +80,7 @@ fn reverse(turn: &Turn, journal: &Journal) -> Result<()> {
 fn press_on(store: &Store, turn: &Turn, journal: &Journal) -> Result<()> {
     for swap in &journal.swaps {
         // A place that cannot be swapped any more stays as somebody has made it, and is left out of the span.
-        let _ = swap.advance();
+        let _ = swap.restage(store).and_then(|()| swap.advance());
     }
     journal.sync()?;
     journal.record.store(store, &journal.changes(Swap::has_begun))?;

@@ -74,6 +74,15 @@ impl Swap {
         stage().with_context(|| format!("cannot write {}", self.path().display()))
     }
 
+    /// Stages the new again if somebody has cleaned it away, as `git clean` would.
+    pub fn restage(&self, store: &Store) -> Result<()> {
+        if !self.only_removes() && !self.has_begun() && !holds(&self.new, &self.staged()) {
+            self.delete_staged()?;
+            self.stage(store)?;
+        }
+        Ok(())
+    }
+
     /// Does what is left of the swap. The old is checked once it is aside, where nobody can open it any more.
     pub fn advance(&self) -> Result<()> {
         let progress = self.progress();

@@ -75,6 +75,21 @@ fn what_a_person_writes_between_a_crash_and_the_recovery_stays() {
 }
 
 #[test]
+fn a_restore_is_finished_if_its_temporary_files_were_cleaned_away_after_a_crash() {
+    let bench = Bench::new();
+    let edited = bench.root.join("edited");
+    let is_mended = move |_| fs::read(&edited).is_ok_and(|text| text == b"original");
+    bench.with_fault_when(is_mended, Fault::Crash, || drop(bench.restore())).unwrap();
+    for entry in fs::read_dir(&bench.root).unwrap().map(Result::unwrap) {
+        if entry.file_name().to_string_lossy().starts_with(".sayso") && !entry.path().is_dir() {
+            fs::remove_file(entry.path()).unwrap();
+        }
+    }
+    bench.store.recover().unwrap();
+    assert_eq!((bench.picture(), bench.restores()), (bench.original.clone(), 1));
+}
+
+#[test]
 fn a_path_that_changes_during_the_restore_stops_it() {
     for name in ["edited", "added", "deleted", "new/mine"] {
         let bench = Bench::new();

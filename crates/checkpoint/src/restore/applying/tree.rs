@@ -23,7 +23,7 @@ pub struct Tree(Vec<(OsString, Thing)>);
 /// An entry that is saved.
 #[derive(Serialize, Deserialize)]
 enum Thing {
-    File { content: [u8; 32], bytes: u64, mode: u32 },
+    File { content: Digest, bytes: u64, mode: u32 },
     Link(OsString),
     Folder { mode: u32 },
 }
@@ -32,7 +32,7 @@ impl Tree {
     pub fn add(&mut self, inner: &Path, entry: &Option<Entry>) -> Result<()> {
         let thing = match *entry {
             None => return Ok(()),
-            Some(Entry::File { content, bytes, mode }) => Thing::File { content: content.0, bytes, mode },
+            Some(Entry::File { content, bytes, mode }) => Thing::File { content, bytes, mode },
             Some(Entry::Link(ref text)) => Thing::Link(text.into()),
             Some(Entry::Folder { mode }) => Thing::Folder { mode },
             Some(Entry::Unsaved { .. }) => bail!("it is not saved"),
@@ -47,7 +47,7 @@ impl Tree {
 
     pub fn entries(&self, top: &Path) -> impl Iterator<Item = (PathBuf, Entry)> {
         self.things(top).map(|(path, thing)| match *thing {
-            Thing::File { content, bytes, mode } => (path, Entry::File { content: Digest(content), bytes, mode }),
+            Thing::File { content, bytes, mode } => (path, Entry::File { content, bytes, mode }),
             Thing::Link(ref text) => (path, Entry::Link(text.into())),
             Thing::Folder { mode } => (path, Entry::Folder { mode }),
         })
@@ -86,9 +86,7 @@ impl Tree {
         for (path, thing) in self.things(top) {
             let place = Place::of(&path)?;
             match *thing {
-                Thing::File { content, mode, .. } => {
-                    place.make_file(&store.content(Digest(content))?, mode, replaced)?
-                }
+                Thing::File { content, mode, .. } => place.make_file(&store.content(content)?, mode, replaced)?,
                 Thing::Link(ref text) => place.make_link(text)?,
                 Thing::Folder { .. } => place.make_folder()?,
             }
@@ -157,7 +155,7 @@ impl Thing {
         let stat = place.stat()?;
         Ok(match (self, kind_of(&stat)) {
             (Self::File { content, bytes, mode }, FileType::RegularFile) if *mode == mode_of(&stat) => {
-                match place.read(*bytes)?.filter(|read| blake3::hash(read) == *content) {
+                match place.read(*bytes)?.filter(|read| Digest::of(read) == *content) {
                     None => Found::Other,
                     content => Found::Same { content, names: 0 },
                 }

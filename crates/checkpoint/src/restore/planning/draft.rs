@@ -52,6 +52,14 @@ impl Node {
             self.left_unsaved.get_or_insert(why);
         }
         let current = self.lost.take().or_else(|| self.wanted.clone());
+        // It can be saved now, but it may have been moved here from an unsaved place, and be the only copy.
+        if change.before.is_none()
+            && matches!(change.after, Some(Entry::Unsaved { .. }))
+            && matches!(current, Some(Entry::File { .. } | Entry::Link(_)))
+        {
+            self.lost = change.after.clone();
+            return Ok(());
+        }
         self.wanted = match rewind(&current, change, texts)? {
             Rewound::Exactly => {
                 self.is_merged = false;

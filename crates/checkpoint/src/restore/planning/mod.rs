@@ -5,9 +5,9 @@
 
 mod draft;
 mod net;
+mod repositories;
 mod rewind;
 mod shape;
-mod sift;
 mod spelling;
 #[cfg(test)]
 mod tests;
@@ -54,12 +54,9 @@ pub fn plan(
 ) -> Result<Plan> {
     spelling::respell(&mut history, present);
     let mut draft = Draft::new(present);
-    sift::spare_repositories(&mut history, &mut draft)?;
-    for changes in history.iter_mut().rev() {
-        sift::spare_only_copies(changes, &mut draft);
-        for change in changes {
-            draft.node(&change.path)?.take_back(change, texts)?;
-        }
+    repositories::spare(&mut history, &mut draft)?;
+    for change in history.iter().rev().flatten() {
+        draft.node(&change.path)?.take_back(change, texts)?;
     }
     shape::shape(&mut draft, limits)?;
     Ok(draft.into_plan())

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{draft::Draft, is_folder, sift::repository};
+use super::{draft::Draft, is_folder, repositories::repository};
 use crate::{Conflict, Entry, Limits, Unsaved};
 
 /// The mode of a folder that must be made again, and of which no span knows. It may have guarded secrets.

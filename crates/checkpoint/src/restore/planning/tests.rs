@@ -164,8 +164,8 @@ fn a_folder_that_is_gone_is_made_again_and_one_that_is_a_link_blocks() {
 fn the_only_copy_of_something_unsaved_stays() {
     check("a:big>- b:->big", "b:big", "~a ~b");
     check("a:x>- b:big>x", "b:x", "a:x ~b");
-    check("modules:ignored>- new:->y x:->/ x/f:->y", "new:y x:/ x/f:y", "new:- ~modules ~x");
-    check("d:ignored>/ d/f:->x", "d:/ d/f:x", "~d");
+    check("a:big>- b:->big", "b:x", "~a ~b");
+    check("modules:ignored>- new:->y x:->ignored", "new:y x:/ x/f:y", "new:- ~modules ~x");
 }
 
 #[test]

@@ -103,10 +103,20 @@ impl Bench {
 
     /// Runs `work` with a fault after `count` points, and gives the name of that point if it was reached.
     pub fn with_fault(&self, count: usize, fault: Fault, work: impl FnOnce()) -> Option<String> {
+        self.with_fault_when(move |passed| passed == count, fault, work)
+    }
+
+    /// `is_due` is given the number of points passed.
+    pub fn with_fault_when(
+        &self,
+        is_due: impl Fn(usize) -> bool + 'static,
+        fault: Fault,
+        work: impl FnOnce(),
+    ) -> Option<String> {
         let reached = Rc::new(Cell::new(None));
         let (noted, mut passed) = (reached.clone(), 0..);
         watch(move |point| {
-            if passed.next() != Some(count) {
+            if !passed.next().is_some_and(&is_due) {
                 return Ok(());
             }
             noted.set(Some(point.to_owned()));
