@@ -72,9 +72,11 @@ impl<'a> Survey<'a> {
         survey
     }
 
-    pub fn note_said(&mut self, words: &[Word], is_redirection: bool) {
+    /// With no `folders`, the words count from those of the command at hand.
+    pub fn note_said(&mut self, words: &[Word], folders: Option<Vec<Folder>>, is_redirection: bool) {
         if let (Some(said), Some(part)) = (&mut self.said, self.part) {
-            said.push(Said { part, words: words.to_vec(), folders: self.folders.clone(), is_redirection });
+            let folders = folders.unwrap_or_else(|| self.folders.clone());
+            said.push(Said { part, words: words.to_vec(), folders, is_redirection });
         }
     }
 

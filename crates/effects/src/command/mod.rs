@@ -11,6 +11,7 @@ use sayso_shell::{Call, Direction, Role, SETTERS, Script, Word, listed};
 pub use self::{
     changes::{Changes, Key},
     environment::is_credential,
+    values::SOME_NUMBER,
 };
 use crate::{
     Access, Sparing, Target,
@@ -69,8 +70,10 @@ impl<'s> Walk<'s, '_> {
                 self.change_folder(call, words.get(1..).unwrap_or_default());
             } else {
                 self.enter_folders();
+                // `find -execdir` moves only what it launches, while a flag such as git's `-C` moves the call itself.
+                let unmoved = call.is("find").then(|| self.survey.folders.clone());
                 programs::apply(self, &words);
-                self.survey.note_said(&words, false);
+                self.survey.note_said(&words, unmoved, false);
                 self.said.push((words, self.survey.folders.clone()));
             }
         }
@@ -115,7 +118,7 @@ impl<'s> Walk<'s, '_> {
                 }
                 self.survey.path(target, access);
                 if redirect.direction == Direction::Overwrite {
-                    self.survey.note_said(std::slice::from_ref(target), true);
+                    self.survey.note_said(std::slice::from_ref(target), None, true);
                 }
             }
         }

@@ -9,6 +9,8 @@ use crate::{limits::MAX_VALUES, repository::Repository, wildcards::has_wildcard}
 
 /// Stands for a value that is unknown but can be no flag and no path, such as a number or a commit's id.
 const PLAIN: &str = "0";
+/// Stands for the same where the words are kept, so that it is not taken for part of a real name.
+pub const SOME_NUMBER: &str = "0_or_any_number";
 /// Stands for the name that `mktemp` makes up.
 const MADE_UP: &str = "made-by-mktemp";
 /// No word grows past this, however often a script doubles a variable.
@@ -42,7 +44,12 @@ impl Walk<'_, '_> {
         choices.iter().map(|choice| words.iter().flat_map(|word| filled(word, choice)).collect()).collect()
     }
 
+    fn plain(&self) -> &'static str {
+        if self.survey.said.is_some() { SOME_NUMBER } else { PLAIN }
+    }
+
     fn variable(&mut self, name: &str) -> Vec<Value> {
+        let plain = self.plain();
         let (landmarks, folders) = (self.survey.files.disk.landmarks(), &self.survey.folders);
         let path = |path: Option<&std::path::PathBuf>| path.map(|path| Word::literal(&path.to_string_lossy()));
         let inherited = || match name {
@@ -51,7 +58,7 @@ impl Walk<'_, '_> {
             "PWD" => folders.iter().map(|folder| path(folder.as_ref())).collect(),
             // The last process that the script started is one of its own jobs.
             "!" => vec![Some(Word::literal("%1"))],
-            _ if listed("$ ? # RANDOM UID PPID SECONDS", name) => vec![Some(Word::literal(PLAIN))],
+            _ if listed("$ ? # RANDOM UID PPID SECONDS", name) => vec![Some(Word::literal(plain))],
             _ => vec![None],
         };
         self.changes.values(&Key::Variable(name.into()), self.at, self.current().place.shell_start, inherited)
@@ -61,7 +68,7 @@ impl Walk<'_, '_> {
     fn output(&mut self, source: &str) -> Vec<Value> {
         let known = |text: &str| vec![Some(Word::literal(text))];
         if source.starts_with("$((") {
-            return known(PLAIN);
+            return known(self.plain());
         } else if source == "${TMPDIR:-/tmp}" {
             return known("/tmp");
         }
@@ -85,9 +92,11 @@ impl Walk<'_, '_> {
                 self.repositories().into_iter().map(|repository| repository.map(root)).collect()
             }
             ["git", "branch", "--show-current"] | ["git", "rev-parse", "--abbrev-ref", "HEAD"] => self.branches(),
-            ["git", "rev-parse", "HEAD"] | ["git", "rev-parse", "--short", "HEAD"] => known(PLAIN),
-            ["git", "merge-base", ..] | ["nproc"] | ["id", "-u" | "-g"] | ["seq", ..] => known(PLAIN),
-            ["date", format] if format.starts_with("+%") && !format.contains(['/', 'D', 'x', 'n', 't']) => known(PLAIN),
+            ["git", "rev-parse", "HEAD"] | ["git", "rev-parse", "--short", "HEAD"] => known(self.plain()),
+            ["git", "merge-base", ..] | ["nproc"] | ["id", "-u" | "-g"] | ["seq", ..] => known(self.plain()),
+            ["date", format] if format.starts_with("+%") && !format.contains(['/', 'D', 'x', 'n', 't']) => {
+                known(self.plain())
+            }
             _ => vec![None],
         }
     }

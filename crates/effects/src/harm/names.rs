@@ -5,6 +5,7 @@ use std::{path::Path, sync::Arc};
 use sayso_shell::{SUBSTITUTED, Word};
 
 use super::Search;
+use crate::command::SOME_NUMBER;
 
 /// How many words a sequence such as `{1..9}` may give before it counts as unknown.
 const MAX_SEQUENCE: usize = 10_000;
@@ -25,6 +26,11 @@ pub enum Name {
 
 impl Name {
     pub(super) fn all_of(word: &Word, home: Option<&Path>) -> Vec<Self> {
+        // `$$` is the id of the shell's process.
+        let with_id = word.text.replace("$$", SOME_NUMBER);
+        if word.expands && with_id != word.text && !with_id.contains(['$', '{']) {
+            return Self::all_of(&Word { expands: false, ..word.with_text(&with_id) }, home);
+        }
         let unknown = || vec![Self::Unknown(word.text.replace(SUBSTITUTED, "$(…)").replace("$_", "{}"))];
         let text = match (word.text.strip_prefix('~'), home.and_then(Path::to_str)) {
             _ if word.expands => return unknown(),
@@ -33,9 +39,10 @@ impl Name {
             (Some(_), _) => return unknown(),
             (None, _) => word.text.clone(),
         };
-        if !word.glob {
+        if !word.glob && !text.contains(SOME_NUMBER) {
             return vec![Self::Literal(text)];
         }
+        let text = text.replace(SOME_NUMBER, "[0-9]*");
         let name = |text: String| match text.contains(['*', '?', '[']) {
             true => Self::Pattern { text, is_partly_quoted: word.quoted },
             false => Self::Literal(text),

@@ -11,6 +11,7 @@ use sayso_shell::{
 use super::{Act, Folders, Harm, Name, Search, files, find::Wanted, git};
 use crate::{
     Effects, Files, Surroundings,
+    command::SOME_NUMBER,
     survey::{Folder, Said, Survey},
 };
 
@@ -32,8 +33,11 @@ pub fn harms(call: &ToolCall, script: &Script, around: Surroundings) -> (Effects
             if git::changes_repository(&command) {
                 first_git_change.get_or_insert(said.part);
             }
-            let may_do_less = said.folders.len() > 1 || files::may_do_less(&command);
-            let sure_until = if may_do_less { 0 } else { command.call.sway.ran_until };
+            let has_number = |word: &Word| word.text.contains(SOME_NUMBER) || word.text.contains("$$");
+            let is_vague = said.folders.len() > 1 || said.words.iter().any(has_number);
+            let may_do_less = is_vague || files::may_do_less(&command);
+            let sure_until =
+                if may_do_less || reader.only_reading(said.part).is_none() { 0 } else { command.call.sway.ran_until };
             let harm = |act| Harm { part: said.part, folder: folder.clone(), act, may_do_less, sure_until };
             harms.extend(command.acts(destroys).into_iter().map(harm));
         }
@@ -89,9 +93,15 @@ impl Reader<'_> {
         Some(Search { is_split, may_pick_less: search.may_pick_less || !between.is_empty(), ..search })
     }
 
+    /// Gives a command's words, unless there are several choices of values for them.
+    fn only_reading(&self, part: usize) -> Option<&Said> {
+        let from_part = &self.said[self.said.partition_point(|it| it.part < part)..];
+        let mut readings = from_part.iter().take_while(|it| it.part == part).filter(|it| !it.is_redirection);
+        readings.next().filter(|_| readings.next().is_none())
+    }
+
     fn search(&self, part: usize, wanted: Wanted) -> Option<Search> {
-        let mut readings = self.said.iter().filter(|it| it.part == part && !it.is_redirection);
-        let (said, None) = (readings.next()?, readings.next()) else { return None };
+        let said = self.only_reading(part)?;
         let [folder] = &said.folders[..] else { return None };
         Search::of(said.words.get(1..)?, wanted, folder.clone(), self.home)
     }
@@ -160,8 +170,14 @@ impl<'a> Command<'a> {
 
     /// Gives the search whose paths a word stands for, as `{}` and `$(find …)` do.
     fn search_behind(&self, word: &Word) -> Option<Search> {
+        if !word.expands || self.said.is_redirection {
+            return None;
+        }
+        // Only the word as it was written still says where its value comes from.
+        let mut alike = self.call.words.iter().filter(|it| it.text == word.text);
+        let (word, None) = (alike.next()?, alike.next()) else { return None };
         match (word.text.as_str(), &word.substituted[..]) {
-            _ if !word.expands || !word.variables.is_empty() => None,
+            _ if !word.variables.is_empty() => None,
             ("./$_" | "$_" | SUBSTITUTED, []) => self.reader.feeding(self.said.part),
             (SUBSTITUTED, [source]) if word.splits => {
                 let inner = Script::parse(source.strip_prefix("$(")?.strip_suffix(')')?);

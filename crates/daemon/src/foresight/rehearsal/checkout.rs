@@ -88,7 +88,7 @@ impl Rehearsal {
             match inside.into_iter().rev().find(|folder| !self.tree.is_folder(folder)) {
                 Some(in_the_way) if !differences.contains_key(in_the_way) => self.doom(in_the_way, Fate::Discarded),
                 Some(_) => {}
-                // The tracked files in a folder that becomes a file are listed by themselves, but not the others.
+
                 None => self.doom(path, Fate::Discarded),
             }
         }
@@ -134,6 +134,9 @@ impl Rehearsal {
         if commit.is_none() {
             // The name may be that of a remote's branch, or of one that the script fetches first.
             self.blur(Precision::About);
+            if matches!(source, Source::Reset(_)) {
+                self.unknown.insert("git reset".into());
+            }
             commit = self.tree.allowance.wait_for_git(checkout.commit("HEAD"))?;
         }
         if let (Source::Reset(_), Some(commit)) = (source, &commit) {

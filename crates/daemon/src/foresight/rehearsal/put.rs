@@ -12,7 +12,11 @@ impl Rehearsal {
     pub(super) fn put(&mut self, put: &Put, folder: Option<&Path>, is_sure: bool) {
         let unknown_before = self.unknown.clone();
         let mut sources = self.all(&put.sources, folder);
-        let has_unknown_source = self.unknown != unknown_before;
+        let is_unknown = |name: &Name| matches!(name, Name::Unknown(_));
+        let has_unknown_source = self.unknown != unknown_before || put.sources.iter().any(is_unknown);
+        // A wildcard that matches nothing yet may match what an earlier program makes.
+        let has_later_source = put.sources.iter().any(|name| matches!(name, Name::Pattern { .. }))
+            && sources.iter().any(|source| self.tree.kind(&source.path).is_none());
         let mut destinations = self.all(std::slice::from_ref(&put.destination), folder);
         if sources.is_empty() && !has_unknown_source && matches!(put.destination, Name::Pattern { .. }) {
             sources = destinations.drain(..destinations.len().saturating_sub(1)).collect();
@@ -32,6 +36,9 @@ impl Rehearsal {
                 Entering::Never => false,
             };
             if enters {
+                if has_unknown_source || has_later_source {
+                    self.changed.push(Target { path: real.clone(), is_deep: true });
+                }
                 for source in &sources {
                     let to = self.tree.locate(&real.join(name_within(source, put.way)));
                     self.put_one(put, source, &to, is_sure && destinations.len() == 1);
@@ -39,7 +46,8 @@ impl Rehearsal {
                 continue;
             }
             // A folder that is not there yet may be made by a program that sayso cannot see into.
-            self.changed.push(Target { path: destination.path.clone(), is_deep: true });
+            let is_deep = !matches!(put.way, Way::Link { .. });
+            self.changed.push(Target { path: destination.path.clone(), is_deep });
             match &sources[..] {
                 [source] if !destination.ends_in_slash() || self.tree.is_folder(&source.path) => {
                     self.put_one(put, source, &destination.path, is_sure && destinations.len() == 1);
