@@ -13,6 +13,7 @@ use sayso_protocol::{
 
 use crate::{
     emulator::{Emulator, Mark, PLAIN_INPUT},
+    note::Note,
     typing::Typing,
 };
 
@@ -28,6 +29,7 @@ pub struct Desk {
     /// It takes the session's size, and does not mean that somebody sits at the machine.
     pub is_viewer: bool,
     state: State,
+    note: Option<Note>,
     backlog: Vec<u8>,
     /// Sent to the client once the terminal has taken the backlog.
     when_flushed: Option<Notice>,
@@ -55,6 +57,7 @@ impl Desk {
             typing,
             is_viewer: false,
             state,
+            note: None,
             backlog: Vec::new(),
             when_flushed: None,
             original_modes,
@@ -87,6 +90,29 @@ impl Desk {
         }
     }
 
+    /// Shows a note in place of any earlier one, or with `None` takes that away.
+    pub fn set_note(&mut self, note: Option<Note>, emulator: &Emulator) {
+        self.lift_note(emulator);
+        self.note = note.filter(|_| self.takes_keys());
+        self.draw_note(emulator);
+    }
+
+    pub fn note_ends_at(&self) -> Option<u64> {
+        self.note.as_ref().map(|note| note.until)
+    }
+
+    pub fn lift_note(&mut self, emulator: &Emulator) {
+        if let (State::Following, Some(note)) = (self.state, &mut self.note) {
+            note.lift(emulator, &mut self.backlog);
+        }
+    }
+
+    pub fn draw_note(&mut self, emulator: &Emulator) {
+        if let (State::Following, Some(note)) = (self.state, &mut self.note) {
+            note.draw(emulator, &mut self.backlog);
+        }
+    }
+
     /// Takes the terminal, or draws it afresh if it is ours already.
     pub fn follow(&mut self, emulator: &mut Emulator) {
         if let State::Away(_) = self.state {
@@ -98,12 +124,14 @@ impl Desk {
             let _ = write!(self.backlog, "\r{}", "\n".repeat(self.size.rows.into()));
             self.backlog.extend_from_slice(PUSH_TITLE);
         }
+        self.note = None;
         let mark = self.mark(emulator);
         emulator.paint(mark, self.size.rows, &mut self.backlog);
         self.state = State::Following;
     }
 
     pub fn pause(&mut self, cause: Pause, keys: Vec<u8>, emulator: &mut Emulator) {
+        self.set_note(None, emulator);
         match cause {
             Pause::Prefix => {
                 self.state = State::Paused(self.mark(emulator));
@@ -115,6 +143,7 @@ impl Desk {
     }
 
     pub fn leave(&mut self, emulator: &mut Emulator) {
+        self.set_note(None, emulator);
         match self.state {
             State::Away(_) => return,
             State::Behind(_) | State::Paused(_) => self.follow(emulator),

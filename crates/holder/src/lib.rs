@@ -13,6 +13,7 @@ mod holder;
 mod lease;
 mod log;
 mod needed_folder;
+mod note;
 mod playback;
 mod pty;
 mod recording;

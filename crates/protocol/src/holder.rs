@@ -82,6 +82,10 @@ pub enum Instruction {
     Banner {
         text: Option<String>,
     },
+    /// Shows a few lines on the client's own desk, until a key is pressed or some seconds have passed.
+    Note {
+        lines: Vec<String>,
+    },
     /// Ends the whole tree.
     Kill,
     /// Comes with the terminal's descriptor, which the holder then reads and writes itself.

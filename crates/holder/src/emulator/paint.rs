@@ -102,10 +102,20 @@ impl Emulator {
 
     /// Draws the banner over the top row, or with `None` the row itself again.
     pub fn write_top_row(&self, banner: Option<&str>, out: &mut Vec<u8>) {
+        self.write_row(0, banner, out);
+    }
+
+    /// Says whether this row and all below it are blank, with the cursor above them.
+    pub fn is_unused_from(&self, row: usize) -> bool {
+        self.used_rows() <= row && (self.term.grid().cursor.point.line.0 as usize) < row
+    }
+
+    /// Draws a text over a row, or with `None` the row itself again.
+    pub fn write_row(&self, row: usize, cover: Option<&str>, out: &mut Vec<u8>) {
         out.extend_from_slice(PLAIN_PEN);
-        out.extend_from_slice(b"\x1b[?6l\x1b[H\x1b[2K");
-        match banner {
-            None => rows::write_styled(self.row(0), out),
+        let _ = write!(out, "\x1b[?6l\x1b[{}H\x1b[2K", row + 1);
+        match cover {
+            None => rows::write_styled(self.row(row), out),
             Some(text) => {
                 let mut room = self.term.columns() - 1;
                 let fits = |c: &char| room.checked_sub(c.width().unwrap_or(0)).map(|left| room = left).is_some();

@@ -40,6 +40,7 @@ impl Holder {
         let mut typed = desk.typing.read(keys, refuses);
         let pause = typed.pause.take();
         if !typed.pressed.is_empty() {
+            desk.set_note(None, &self.emulator);
             self.fit_desk(index);
         }
         self.pass_on(&typed);

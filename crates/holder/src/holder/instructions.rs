@@ -9,7 +9,7 @@ use sayso_protocol::{
 use sayso_system::{process, tree};
 
 use super::Holder;
-use crate::{children, client::Client, desk::Desk, typing::Typing};
+use crate::{children, client::Client, desk::Desk, note::Note, typing::Typing};
 
 const MAX_CLIENTS: usize = 128;
 
@@ -66,9 +66,16 @@ impl Holder {
                 self.release_lease(owner);
             }
             Instruction::Banner { text } if text != self.banner => {
+                self.end_notes(u64::MAX);
                 self.show(if text.is_some() { b"\x07" } else { b"" });
                 self.banner = text;
                 self.draw_banner();
+            }
+            Instruction::Note { lines } => {
+                if let Some(desk) = &mut client.desk {
+                    let note = Note::new(lines, self.banner.is_some(), &self.emulator, self.now);
+                    desk.set_note(Some(note), &self.emulator);
+                }
             }
             Instruction::Kill => self.children.end(self.now),
             Instruction::Attach { size, prefix, keys } => {

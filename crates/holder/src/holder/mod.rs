@@ -216,6 +216,7 @@ impl Holder {
             .into_iter()
             .chain([self.lease.as_ref().map(lease)])
             .chain(self.clients.iter().map(|client| client.drop_at))
+            .chain(self.clients.iter().map(|client| client.desk.as_ref()?.note_ends_at()))
             .flatten()
             .min()
     }
@@ -236,6 +237,7 @@ impl Holder {
         if due(&mut self.timers.hide_dropped_keys) {
             self.draw_banner();
         }
+        self.end_notes(now);
         if due(&mut self.timers.continue_agent) {
             self.continue_agent();
         }

@@ -6,7 +6,10 @@ use sayso_protocol::{
 };
 
 use super::Holder;
-use crate::emulator::Effects;
+use crate::{
+    desk::Desk,
+    emulator::{Effects, Emulator},
+};
 
 const PUBLISH_SCREEN_MS: u64 = 80;
 const SHRINK_AFTER_QUIET_MS: u64 = 1000;
@@ -29,7 +32,8 @@ impl Holder {
 
     fn take_output(&mut self, bytes: &[u8]) {
         let mut effects = Effects { output: Vec::with_capacity(bytes.len()), ..Effects::default() };
-        // The banner is lifted first, or the output could scroll it into the terminal's history.
+        // Notes and the banner are lifted first, or the output could scroll them into the terminal's history.
+        self.on_each_desk(Desk::lift_note);
         let banner = self.shown_banner().map(String::from);
         if banner.is_some() {
             self.emulator.write_top_row(None, &mut effects.output);
@@ -39,6 +43,7 @@ impl Holder {
             self.emulator.write_top_row(Some(banner), &mut effects.output);
         }
         self.show(&effects.output);
+        self.on_each_desk(Desk::draw_note);
         self.pty.reply(&effects.replies);
         let was_recording = !self.recorder.has_stopped();
         self.recorder.output(bytes, &mut self.emulator);
@@ -70,6 +75,19 @@ impl Holder {
         for desk in self.clients.iter_mut().filter_map(|client| client.desk.as_mut()) {
             desk.show(output, &mut self.emulator);
         }
+    }
+
+    fn on_each_desk(&mut self, act: impl Fn(&mut Desk, &Emulator)) {
+        self.clients.iter_mut().filter_map(|client| client.desk.as_mut()).for_each(|desk| act(desk, &self.emulator));
+    }
+
+    /// Takes away the notes whose time is over by then.
+    pub(super) fn end_notes(&mut self, by: u64) {
+        self.on_each_desk(|desk, emulator| {
+            if desk.note_ends_at().is_some_and(|end| end <= by) {
+                desk.set_note(None, emulator);
+            }
+        });
     }
 
     pub(super) fn shown_banner(&self) -> Option<&str> {
@@ -120,6 +138,7 @@ impl Holder {
     pub(super) fn fit(&mut self, size: Size) -> bool {
         let changes = size != self.emulator.size();
         if changes {
+            self.end_notes(u64::MAX);
             self.emulator.resize(size);
             self.pty.resize(size);
             self.recorder.resize(size);
