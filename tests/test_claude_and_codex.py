@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from kit import mcp_server
+from kit.calls import timeline_calls
 from kit.desk import press_until
 from kit.quirks import QUIRKS
 from kit.quirks.claude import with_settings
@@ -248,7 +249,7 @@ def test_the_record_follows_a_fresh_resume_a_deny_rule_an_undone_turn_and_a_clea
         return [entry["text"] for entry in sayso.json("chat", session.id)["entries"] if entry["role"] == "user"]
 
     session.plays_out("RUN: touch made")
-    until(lambda: [call["state"] for call in sayso.json("timeline", session.id)] == ["refused"], session.report)
+    until(lambda: [call["state"] for call in timeline_calls(sayso, session.id)] == ["refused"], session.report)
 
     session.plays_out("Pears")
     desk = new_desk().attach(session)

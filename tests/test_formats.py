@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from kit import http
+from kit.calls import timeline_calls
 
 FIXTURES = sorted((Path(__file__).parent / "fixtures").glob("formats-*"))
 
@@ -31,6 +32,6 @@ def test_a_stored_home_opens_whole(sayso, fixture):
 @pytest.mark.parametrize("fixture", FIXTURES[1:], ids=lambda fixture: fixture.name)
 def test_a_stored_timeline_opens_whole(sayso, fixture):
     shutil.copytree(fixture, sayso.home, dirs_exist_ok=True)
-    calls = [(it["command"], it["state"], it["decided_by"], len(it["asks"])) for it in sayso.json("timeline", "coder")]
+    calls = [(it["command"], it["state"], it["decided_by"], len(it["asks"])) for it in timeline_calls(sayso, "coder")]
     assert calls == [("make", "ran", "rule: make", 1), ("sudo ls", "refused", "rule: sudo", 1)]
     assert sayso.json("check", "--unsandboxed", "cargo test")["decision"] == "allow"

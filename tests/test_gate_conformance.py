@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from kit.agents import AGENTS
+from kit.calls import timeline_calls
 from kit.desk import press_until
 from kit.quirks import QUIRKS
 from kit.quirks.shape import tool
@@ -32,7 +33,7 @@ def project(folder, lists):
 
 
 def calls(session):
-    return session.sayso.json("timeline", session.id)
+    return timeline_calls(session.sayso, session.id)
 
 
 def last_call(session, *fields):

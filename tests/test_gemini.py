@@ -4,6 +4,7 @@ import json
 import sys
 from pathlib import Path
 
+from kit.calls import timeline_calls
 from kit.desk import press_until
 from kit.quirks.gemini import policy_for_touch
 from kit.waiting import until
@@ -14,7 +15,7 @@ def option(ask, id):
 
 
 def last_call(session):
-    call = session.sayso.json("timeline", session.id)[-1]
+    call = timeline_calls(session.sayso, session.id)[-1]
     return call["command"], call["state"]
 
 

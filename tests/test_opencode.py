@@ -10,7 +10,7 @@ import urllib.request
 from pathlib import Path
 
 import pytest
-from kit.calls import call_states
+from kit.calls import call_states, timeline_calls
 from kit.desk import press_until
 from kit.quirks.opencode import without_plugins
 from kit.script import FILE_TEXT
@@ -80,7 +80,7 @@ def test_every_kind_of_request_gets_its_card(sayso, model, install):
 
     session.send('TOOL: read {"filePath": "missing"}')
     session.reaches("idle")
-    assert sayso.json("timeline", session.id)[-1]["state"] == "failed"
+    assert timeline_calls(sayso, session.id)[-1]["state"] == "failed"
 
     ask = session.asks_after("EDIT: notes.txt")
     assert ask["diff"].startswith("--- ") and f"+{FILE_TEXT}" in ask["diff"]

@@ -5,6 +5,7 @@ import shutil
 import pytest
 from kit import released as release
 from kit.agents import AGENTS
+from kit.calls import timeline_calls
 from kit.quirks import QUIRKS
 from kit.sayso import BINARY
 from kit.waiting import until
@@ -51,7 +52,7 @@ def test_a_session_keeps_its_open_ask_and_its_gate(sayso, released, start, model
     assert not data.exists() and session["gate"]["state"] == ("asks-only" if agent == "aider" else "on")
 
     session.plays_out(run("mv kept moved"))
-    call = sayso.json("timeline", session.id)[-1]
+    call = timeline_calls(sayso, session.id)[-1]
     assert (call["command"], call["state"], call["decided_by"]) == ("mv kept moved", "refused", "rule: mv")
     if agent != "aider":
         session.send("SLOW: 3\n" + run("unlink kept"))

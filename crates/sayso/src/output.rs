@@ -4,11 +4,11 @@ use std::{fmt::Display, io::Write, process::ExitCode, time::Duration};
 
 use anyhow::Result;
 use sayso_protocol::{
-    Ask, MessageUse, Session,
+    Ask, Class, Loss, MessageUse, Session,
     text::{visible, visible_line},
 };
 use serde::Serialize;
-use unicode_width::UnicodeWidthStr;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 #[derive(Clone, Copy)]
 pub struct Output {
@@ -41,6 +41,27 @@ pub fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> Str
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
+/// Breaks a line into rows of at most this many columns.
+pub fn wrap(line: &str, columns: usize) -> Vec<String> {
+    let (mut rows, mut row, mut used) = (Vec::new(), String::new(), 0);
+    for c in line.replace('\t', "    ").chars() {
+        let width = c.width().unwrap_or(0);
+        if used + width > columns {
+            rows.push(std::mem::take(&mut row));
+            used = 0;
+        }
+        row.push(c);
+        used += width;
+    }
+    rows.push(row);
+    rows
+}
+
+/// Gives a count with its noun, as in "1 file" or "2 files".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// How long ago, in its largest unit.
 pub fn age(unix_ms: i64) -> String {
     let seconds = u64::try_from((sayso_system::clock::unix_ms() - unix_ms) / 1000).unwrap_or(0);
@@ -64,7 +85,9 @@ pub fn card_body(ask: &Ask) -> Vec<String> {
     block("| ", card.details.as_deref());
     let assessment = &ask.assessment;
     assessment.effects.iter().for_each(|effect| block("! ", Some(&visible_line(effect))));
-    block("", (assessment.class == Some(sayso_protocol::Class::Irreversible)).then_some("This cannot be undone."));
+    block("", assessment.loss.as_ref().map(|loss| loss_lines(loss).join("\n")).as_deref());
+    let is_saved = assessment.loss.as_ref().is_some_and(|loss| loss.saved);
+    block("", (assessment.class == Some(Class::Irreversible) && !is_saved).then_some("This cannot be undone."));
     block("brief (model-written): ", assessment.brief.as_ref().and_then(|brief| brief.text.as_deref()));
     block("no brief: ", assessment.brief.as_ref().and_then(|brief| brief.error.as_deref()));
     assessment.hints.iter().for_each(|hint| block("hint: ", Some(&hint.text)));
@@ -76,6 +99,23 @@ pub fn card_body(ask: &Ask) -> Vec<String> {
         }
     }
     lines
+}
+
+/// Says what a command would destroy, and whether that can be brought back.
+pub fn loss_lines(loss: &Loss) -> Vec<String> {
+    let mut lines = vec![format!("loss: {}", loss.summary)];
+    lines.extend(loss.paths.iter().map(|path| format!("  - {path}")));
+    let unnamed = loss.files.saturating_sub(loss.paths.len() as u64);
+    lines.extend((unnamed > 0 && !loss.paths.is_empty()).then(|| format!("  and {unnamed} more")));
+    lines.extend(loss.saved.then(|| "Can be undone: sayso saves these files first.".into()));
+    lines.extend(loss.not_saved.iter().map(|what| format!("not saved: {what}")));
+    lines.iter().map(|line| visible_line(line)).collect()
+}
+
+/// Says why a session's calls get no checkpoints, if they get none.
+pub fn why_undo_is_off(session: &Session) -> Option<&str> {
+    let status = session.undo.as_ref().filter(|status| !status.on)?;
+    Some(status.why.as_deref().unwrap_or("no reason was given"))
 }
 
 /// The options under the names by which they are chosen. `message` says how to add a message.
@@ -116,4 +156,13 @@ pub fn asker(ask: &Ask, sessions: &[Session]) -> Option<String> {
     let host = ask.host.as_ref().map(|host| format!("{host}:")).unwrap_or_default();
     let kept = || ask.session_name.as_ref().map_or(id.to_string(), |name| format!("{host}{name}"));
     Some(sessions.iter().find(|session| session.id == *id).map_or_else(kept, Session::full_name))
+}
+
+#[test]
+fn only_a_saved_loss_is_said_to_be_undoable() {
+    let loss =
+        Loss { files: 3, paths: vec!["a\nCan be undone".into()], summary: "Deletes 3 files".into(), ..Loss::default() };
+    let unsaved = loss_lines(&Loss { not_saved: vec!["big.iso is too large".into()], ..loss.clone() });
+    assert_eq!(unsaved[1..], ["  - a<U+000A>Can be undone", "  and 2 more", "not saved: big.iso is too large"]);
+    assert!(loss_lines(&Loss { saved: true, ..loss })[3].starts_with("Can be undone"));
 }

@@ -3,13 +3,14 @@
 use anyhow::Result;
 use async_trait::async_trait;
 use sayso_protocol::holder::Screen;
-use sayso_protocol::{Action, Refusal, RunOptions, ToolCall};
+use sayso_protocol::{Refusal, RunOptions, ToolCall};
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
     Abilities, Connection, Hook, Launch, Message, Messaging, Phase, Places, Run, Steer, Terminal, ToolEvent, View, Way,
     builtin::plain::PlainConnection,
-    seam::{describe::text, driver::Driver},
+    seam::driver::Driver,
     transcript::steps::{Spending, Step, tokens},
 };
 
@@ -35,8 +36,8 @@ impl Driver for Demo {
     }
 
     fn tool_event(&self, payload: &Value) -> Option<ToolEvent> {
-        let action = Action::Other { arguments: String::new() };
-        Some(ToolEvent { phase: Phase::Before, call: ToolCall::new(text(&payload["tool"])?, action) })
+        let phase = payload["failed"].as_bool().map_or(Phase::Before, |failed| Phase::After { failed });
+        Some(ToolEvent { phase, call: ToolCall::deserialize(&payload["call"]).ok()? })
     }
 
     fn steer(&self, _payload: &Value, steer: &Steer) -> String {
@@ -44,7 +45,7 @@ impl Driver for Demo {
     }
 }
 
-/// Each step of the script calls the hook, with made-up tokens.
+/// Each step of the script calls the hook with made-up tokens, and once more with `failed` when its call has run.
 struct DemoConnection {
     plain: PlainConnection,
     usage: Spending,
@@ -57,6 +58,9 @@ impl Connection for DemoConnection {
     }
 
     fn take_hook(&mut self, hook: Hook) {
+        if !hook.call.payload["failed"].is_null() {
+            return;
+        }
         let count = |pointer| tokens(&hook.call.payload, &[pointer]);
         Step { input: count("/input_tokens"), output: count("/output_tokens"), ..Step::default() }
             .add_to(&mut self.usage);

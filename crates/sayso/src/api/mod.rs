@@ -11,12 +11,12 @@ use std::{
 
 use anyhow::{Context, Result};
 use exchange::{Body, exchange};
-use hyper::{Method, Request, header};
+use hyper::{Method, Request, Response, header};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use sayso_daemon::LiveConfig;
-use sayso_protocol::{ErrorBody, Event, Refusal};
+use sayso_protocol::{ErrorBody, ErrorCode, Event, Refusal};
 use sayso_system::Paths;
-use serde::{Serialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::autostart;
 
@@ -73,6 +73,22 @@ impl Api {
         read_json(self.send(Method::POST, path, query, serde_json::to_string(body)?)?)
     }
 
+    /// Also gives the body of a refusal with this code, which holds a value beside its error.
+    pub fn post_despite<T: DeserializeOwned>(
+        &self,
+        code: ErrorCode,
+        path: &[&str],
+        body: &impl Serialize,
+    ) -> Result<T> {
+        let (head, body) = self.request(Method::POST, path, &[], serde_json::to_string(body)?)?.into_parts();
+        let body: serde_json::Value = read_json(body)?;
+        if head.status.is_success() {
+            return Ok(T::deserialize(&body)?);
+        }
+        let refusal = ErrorBody::deserialize(&body)?.error;
+        T::deserialize(&body).ok().filter(|_| refusal.code == code).ok_or(refusal.into())
+    }
+
     pub fn put<T: DeserializeOwned>(&self, path: &[&str], body: &impl Serialize) -> Result<T> {
         read_json(self.send(Method::PUT, path, &[], serde_json::to_string(body)?)?)
     }
@@ -108,6 +124,11 @@ impl Api {
     }
 
     fn send(&self, method: Method, path: &[&str], query: &[(&str, String)], json: String) -> Result<Body> {
+        let (head, body) = self.request(method, path, query, json)?.into_parts();
+        if head.status.is_success() { Ok(body) } else { Err(read_json::<ErrorBody>(body)?.error.into()) }
+    }
+
+    fn request(&self, method: Method, path: &[&str], query: &[(&str, String)], json: String) -> Result<Response<Body>> {
         let path: String = path.iter().map(|segment| format!("/{}", utf8_percent_encode(segment, ESCAPED))).collect();
         let pair = |(name, value): &(&str, String)| format!("{name}={}", utf8_percent_encode(value, ESCAPED));
         let query = query.iter().map(pair).collect::<Vec<_>>().join("&");
@@ -117,8 +138,7 @@ impl Api {
             .header(header::HOST, "localhost")
             .header(header::CONTENT_TYPE, "application/json")
             .body(json)?;
-        let (head, body) = exchange(&self.socket, request, self.patience).context(WENT_AWAY)?.into_parts();
-        if head.status.is_success() { Ok(body) } else { Err(read_json::<ErrorBody>(body)?.error.into()) }
+        exchange(&self.socket, request, self.patience).context(WENT_AWAY)
     }
 }
 

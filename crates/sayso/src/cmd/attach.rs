@@ -10,5 +10,5 @@ pub fn run(id: &str) -> Result<ExitCode> {
         return crate::remote::attach(host, id);
     }
     let session = Api::connect()?.get(&["sessions", id])?;
-    Desk::open()?.attach(&session, Vec::new())
+    Desk::open()?.return_to(&session)
 }

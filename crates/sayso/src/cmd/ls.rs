@@ -5,7 +5,7 @@ use sayso_protocol::{Session, text::visible_line};
 
 use crate::{
     api::Api,
-    output::{Output, age, note, table},
+    output::{Output, age, note, table, why_undo_is_off},
 };
 
 const MAX_LABEL_CHARS: usize = 32;
@@ -16,6 +16,11 @@ pub fn run(out: Output) -> Result<ExitCode> {
     let sessions: Vec<Session> = api.get(&["sessions"])?;
     for (session, fault) in sessions.iter().filter_map(|session| Some((session, session.gate_fault()?))) {
         note(visible_line(&format!("the gate of {} is broken: {fault}", session.full_name())));
+    }
+    for session in sessions.iter().filter(|session| !out.json && !session.state.has_ended()) {
+        if let Some(why) = why_undo_is_off(session) {
+            note(visible_line(&format!("undo is off for {}: {why}", session.full_name())));
+        }
     }
     out.print(&sessions, |sessions| {
         if sessions.is_empty() {

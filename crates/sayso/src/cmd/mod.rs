@@ -13,6 +13,7 @@ mod completions;
 mod daemon;
 mod demo;
 mod devices;
+mod diff;
 mod doctor;
 mod events;
 mod explain;
@@ -37,6 +38,7 @@ mod send;
 mod show;
 mod timeline;
 mod token;
+mod undo;
 mod wait;
 
 use std::process::ExitCode;
@@ -93,8 +95,12 @@ pub enum Command {
     Rules(rules::Rules),
     /// List every decision
     Log(log::Log),
-    /// List a session's tool calls, asked or not
+    /// List a session's turns and tool calls, asked or not, with the files that they changed
     Timeline(timeline::Timeline),
+    /// Print what a session, its last turn or one call changed, as a unified diff
+    Diff(diff::Diff),
+    /// Take back what the last turn, or a call, did to files
+    Undo(undo::Undo),
     /// Watch CI on GitHub
     #[command(subcommand)]
     Ci(ci::Ci),
@@ -159,6 +165,8 @@ impl Command {
             Self::Rules(rules) => rules.run(out),
             Self::Log(log) => log.run(out),
             Self::Timeline(timeline) => timeline.run(out),
+            Self::Diff(diff) => diff.run(out),
+            Self::Undo(undo) => undo.run(out),
             Self::Completions { shell } => completions::run(shell),
             Self::Man { folder } => man::run(&folder),
             Self::Ls => ls::run(out),

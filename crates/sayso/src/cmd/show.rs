@@ -1,17 +1,27 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use sayso_protocol::{GateStatus, MessageState, QueuedMessage, Session, text::shortened};
+use sayso_protocol::{Ask, GateStatus, MessageState, QueuedMessage, Session, SessionState, text::shortened};
 
 use crate::{
     api::Api,
-    output::{Output, age, table},
+    output::{Output, age, card_body, table, why_undo_is_off},
 };
 
 const MAX_QUEUED_CHARS: usize = 80;
 
 pub fn run(id: &str, out: Output) -> Result<ExitCode> {
-    out.print(&Api::connect()?.get(&["sessions", id])?, describe)
+    let api = Api::connect()?;
+    let session: Session = api.get(&["sessions", id])?;
+    // A process inside a session may be shown a session and not the asks.
+    let is_asking = !out.json && session.state == SessionState::Asking;
+    let mut asks: Vec<Ask> = if is_asking { api.get(&["asks"]).unwrap_or_default() } else { Vec::new() };
+    asks.retain(|ask| ask.session.as_ref() == Some(&session.id));
+    out.print(&session, |session| describe(session) + &asks.iter().map(describe_ask).collect::<String>())
+}
+
+fn describe_ask(ask: &Ask) -> String {
+    format!("\n\nask {}\n  {}", ask.id, card_body(ask).join("\n  "))
 }
 
 fn describe(session: &Session) -> String {
@@ -26,6 +36,10 @@ fn describe(session: &Session) -> String {
         ("branch", session.worktree.as_ref().map(|it| format!("{} of {}", it.branch, it.repository))),
         ("state", Some(if has_stopped { session.state_in_words() } else { session.state.to_string() })),
         ("gate", session.gate.as_ref().map(describe_gate)),
+        (
+            "undo",
+            session.undo.as_ref().map(|_| why_undo_is_off(session).map_or("on".into(), |why| format!("off: {why}"))),
+        ),
         ("note", session.note.clone()),
         ("warning", session.warning.clone()),
         ("exit code", session.exit_code.filter(|_| !has_stopped).map(|code| code.to_string())),

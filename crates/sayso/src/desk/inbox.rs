@@ -2,10 +2,12 @@
 
 use anyhow::Result;
 use sayso_protocol::{Answer, Ask, Session, keys::Key, text::visible_line};
-use unicode_width::UnicodeWidthChar;
 
 use super::menu::{Input, Keyboard};
-use crate::{api::Api, output};
+use crate::{
+    api::Api,
+    output::{self, wrap},
+};
 
 const PROMPT: &str = "Number, any message, Enter (Esc goes back): ";
 
@@ -15,7 +17,12 @@ pub fn show(keyboard: &mut Keyboard, session: &Session) {
         Ok(_) => return,
         Err(error) => visible_line(&format!("{error:#}")),
     };
-    draw(keyboard, &[trouble], "Press any key", 0);
+    tell(keyboard, &[trouble]);
+}
+
+/// Fills the screen with the lines until a key is pressed.
+pub fn tell(keyboard: &mut Keyboard, lines: &[String]) {
+    draw(keyboard, lines, "Press any key", 0);
     keyboard.next();
 }
 
@@ -77,19 +84,4 @@ fn draw(keyboard: &Keyboard, lines: &[String], prompt: &str, scrolled: usize) ->
     let text: String = (1..=height).zip(shown).map(|(row, text)| format!("\x1b[{row};1H{text}")).collect();
     keyboard.desk.write((blank + &text).as_bytes());
     scrolled
-}
-
-fn wrap(line: &str, columns: usize) -> Vec<String> {
-    let (mut rows, mut row, mut used) = (Vec::new(), String::new(), 0);
-    for c in line.replace('\t', "    ").chars() {
-        let width = c.width().unwrap_or(0);
-        if used + width > columns {
-            rows.push(std::mem::take(&mut row));
-            used = 0;
-        }
-        row.push(c);
-        used += width;
-    }
-    rows.push(row);
-    rows
 }

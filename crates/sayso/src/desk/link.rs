@@ -55,6 +55,11 @@ impl Link {
         let _ = self.socket.write_all(&holder::line(request));
     }
 
+    /// Gives the same connection for another thread to send on.
+    pub fn sender(&self) -> std::io::Result<UnixStream> {
+        self.socket.try_clone()
+    }
+
     pub fn lend(&mut self, request: &Instruction, terminal: BorrowedFd) {
         let _ = sayso_system::descriptors::send(&self.socket, &holder::line(request), terminal);
     }

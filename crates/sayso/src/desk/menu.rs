@@ -11,6 +11,7 @@ use sayso_protocol::{
 use super::{
     Desk, inbox,
     link::{Happening, Link},
+    recap,
 };
 
 pub enum Choice {
@@ -63,13 +64,14 @@ impl Keyboard<'_> {
 
 pub fn show(desk: &Desk, link: &mut Link, session: &Session, unread: Vec<u8>) -> Choice {
     let (size, mut keyboard) = (desk.size(), Keyboard { desk, link, unread });
-    let line = format!(" d detach   a answer asks   {} send that key   Esc back ", desk.prefix);
+    let line = format!(" d detach   a answer asks   r recap   {} send that key   Esc back ", desk.prefix);
     let line: String = line.chars().take(size.columns.into()).collect();
     desk.write(&[PLAIN_OUTPUT, format!("\x1b[{};1H\x1b[2K\x1b[7m{line}\x1b[0m", size.rows).as_bytes()].concat());
     match keyboard.next() {
         Some(Input::Key(Key::Byte(byte), _)) if byte == desk.prefix.0 => return Choice::Resume(vec![byte]),
         Some(Input::Key(Key::Byte(b'd' | b'D' | 0x04), _)) => return Choice::Detach,
         Some(Input::Key(Key::Byte(b'a' | b'A' | 0x01), _)) => inbox::show(&mut keyboard, session),
+        Some(Input::Key(Key::Byte(b'r' | b'R' | 0x12), _)) => recap::show(&mut keyboard, session),
         _ => {}
     }
     Choice::Resume(Vec::new())

@@ -4,6 +4,7 @@ mod colours;
 mod inbox;
 mod link;
 mod menu;
+mod recap;
 
 use std::{
     fs::File,
@@ -68,10 +69,30 @@ impl Desk {
         size.map_or_else(Size::default, |size| Size { columns: size.ws_col, rows: size.ws_row }.clamped())
     }
 
+    /// Attaches to a session that has just started. `keys` were typed meanwhile.
     pub fn attach(self, session: &Session, keys: Vec<u8>) -> Result<ExitCode> {
+        let link = self.lend(session, keys)?;
+        self.see_out(link, session)
+    }
+
+    /// Attaches to a session that has gone on without the user, and tells them what it did.
+    pub fn return_to(self, session: &Session) -> Result<ExitCode> {
+        let link = self.lend(session, Vec::new())?;
+        if let Ok(holder) = link.sender() {
+            recap::announce(&self, holder, session);
+        }
+        self.see_out(link, session)
+    }
+
+    fn lend(&self, session: &Session, keys: Vec<u8>) -> Result<Link> {
         let mut link = Link::connect(&self.paths.holder_socket(&session.id.0))?;
         let attach = Instruction::Attach { size: self.size(), prefix: self.prefix.0, keys };
         link.lend(&attach, reopen_terminal()?.as_fd());
+        Ok(link)
+    }
+
+    /// Stays until the desk and the session part, and leaves the terminal as it was.
+    fn see_out(self, mut link: Link, session: &Session) -> Result<ExitCode> {
         let parting = self.stay(&mut link, session);
         let exit_code = link.close();
         if let Ok(Parting::HolderGone) = parting {

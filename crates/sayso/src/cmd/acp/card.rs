@@ -31,8 +31,10 @@ pub fn call(ask: &Ask) -> ToolCall {
         Some(_) => ToolCallStatus::Completed,
     };
     let command = if card.exact { "Command" } else { "Command, as read from the screen" };
+    let loss = ask.assessment.loss.as_ref().map(|loss| crate::output::loss_lines(loss).join("\n"));
     let parts = [
         (command, &card.command),
+        ("At stake", &loss),
         ("Edit", &card.diff),
         ("Details", &card.details),
         ("Folder", &card.cwd),

@@ -7,7 +7,10 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use sayso_protocol::{Ask, Choice, HookCall, HookReply, NewAsk, Outcome, Question, Refusal, text::visible};
+use sayso_protocol::{
+    Action, Ask, Choice, Form, HookCall, HookReply, NewAsk, Outcome, Question, Refusal, ToolCall, text::visible,
+};
+use serde_json::{Value, json};
 
 use crate::api::Api;
 
@@ -19,6 +22,7 @@ const GREETINGS: [&str; 2] = ["Hello", "Ahoy"];
 pub fn furnish(folder: &Path) -> std::io::Result<()> {
     fs::create_dir_all(folder.join("build"))?;
     fs::write(folder.join("build/stale.log"), "left over from an old build\n")?;
+    fs::write(folder.join("build/release-notes.md"), "# Release notes\n\nWritten by hand, and kept nowhere else.\n")?;
     fs::write(folder.join("README.md"), "# Shop\n")?;
     fs::write(folder.join(MARKER), "")
 }
@@ -48,16 +52,18 @@ fn play(api: &Api) -> Result<()> {
             reason: Some(reason.into()),
             ..NewAsk::default()
         };
-        if ask(api, "shell", new)?.outcome.is_some_and(Outcome::allows) {
+        act(api, "shell", Action::shell(command, Form::Script), new, || {
             println!("$ {command}");
-            Command::new("/bin/sh").args(["-c", command]).status()?;
-        }
+            Ok(Command::new("/bin/sh").args(["-c", command]).status()?.success())
+        })?;
     }
 
     let text = "Which greeting should the shop use?";
     let choices = GREETINGS.map(|label| Choice { label: label.into(), detail: None }).to_vec();
     let question = Question { header: None, text: text.into(), choices, multiple: false, free_text: true };
-    let asked = ask(api, "question", NewAsk { title: text.into(), questions: vec![question], ..NewAsk::default() })?;
+    let asking = call("question", Action::Converse { arguments: format!("text: {text}") })?;
+    let asked = ask(api, &asking, NewAsk { title: text.into(), questions: vec![question], ..NewAsk::default() })?;
+    hook(api, json!({"call": asking, "failed": false}))?;
     let greeting = match asked.answer.and_then(|answer| asked.card.check(&answer).ok()) {
         Some(sayso_protocol::CheckedAnswer::Answers(answers)) => answers.concat().concat().replace(['\r', '\n'], " "),
         _ => GREETINGS[0].into(),
@@ -65,29 +71,43 @@ fn play(api: &Api) -> Result<()> {
 
     let line = format!("{greeting}, and welcome to the shop.\n");
     let diff = Some(format!("--- /dev/null\n+++ greeting.txt\n@@ -0,0 +1 @@\n+{line}"));
+    let edit = Action::Edit { paths: Vec::new(), diff: diff.clone() };
     let create = NewAsk { title: "Create greeting.txt".into(), tool: Some("edit".into()), diff, ..NewAsk::default() };
-    if ask(api, "edit", create)?.outcome.is_some_and(Outcome::allows) {
+    act(api, "edit", edit, create, || {
         fs::write("greeting.txt", line)?;
         println!("Wrote greeting.txt");
+        Ok(true)
+    })
+}
+
+/// Asks for leave to make a call, and makes it if that is given. `make` says whether it worked.
+fn act(api: &Api, tool: &str, action: Action, new: NewAsk, make: impl FnOnce() -> Result<bool>) -> Result<()> {
+    let call = call(tool, action)?;
+    if ask(api, &call, new)?.outcome.is_some_and(Outcome::allows) {
+        let failed = !make()?;
+        hook(api, json!({"call": call, "failed": failed}))?;
     }
     Ok(())
 }
 
-fn ask(api: &Api, tool: &str, new: NewAsk) -> Result<Ask> {
-    let payload = serde_json::json!({"tool": tool, "input_tokens": 4000, "output_tokens": 300});
-    let step = HookCall {
-        key: sayso_system::random_hex(8)?,
-        started_ms: sayso_system::clock::monotonic_ms(),
-        payload,
-        gives_receipt: false,
-    };
-    let refusal = api.post::<HookReply>(&["hooks"], &step)?.output;
+fn call(tool: &str, action: Action) -> Result<ToolCall> {
+    Ok(ToolCall { folder: Some(std::env::current_dir()?), ..ToolCall::new(tool, action) })
+}
+
+fn ask(api: &Api, call: &ToolCall, new: NewAsk) -> Result<Ask> {
+    let refusal = hook(api, json!({"call": call, "input_tokens": 4000, "output_tokens": 300}))?;
     ensure!(refusal.is_empty(), refusal);
     println!("\nAsking: {}", new.title);
-    let cwd = Some(std::env::current_dir()?.to_string_lossy().into());
+    let cwd = call.folder.as_ref().map(|folder| folder.to_string_lossy().into());
     let ask = crate::cmd::ask::raise(api, NewAsk { cwd, ..new }, None)?;
     println!("{}", visible(&crate::output::outcome(&ask)));
     Ok(ask)
+}
+
+/// Gives what the gate says back, which is empty unless it refuses.
+fn hook(api: &Api, payload: Value) -> Result<String> {
+    let (key, started_ms) = (sayso_system::random_hex(8)?, sayso_system::clock::monotonic_ms());
+    Ok(api.post::<HookReply>(&["hooks"], &HookCall { key, started_ms, payload, gives_receipt: false })?.output)
 }
 
 fn report(state: &str) {

@@ -7,8 +7,7 @@ use axum::{Json, Router, http::StatusCode, routing::post};
 use serde_json::json;
 
 const WRITING_TIME: Duration = Duration::from_secs(3);
-const BRIEF: &str = "Deletes the build folder and everything in it. \
-                     The files do not go to a bin, so only a new build brings them back.";
+const BRIEF: &str = "Deletes the build folder and everything in it. Nothing outside that folder is touched.";
 
 /// Returns its URL.
 pub fn start() -> Result<String> {

@@ -67,9 +67,9 @@ impl Demo {
         if !self.print {
             let _ = open::that_detached(&link.url);
         }
-        let mut told = String::new();
+        let (mut told, scratch) = (String::new(), home.path().to_path_buf());
         std::thread::spawn(move || {
-            for line in events.filter_map(|event| narration(&event, &folder)) {
+            for line in events.filter_map(|event| narration(&event, &folder, &scratch)) {
                 if std::mem::replace(&mut told, line) != told {
                     say(&told);
                 }
@@ -86,16 +86,28 @@ impl Demo {
     }
 }
 
-fn narration(event: &Event, folder: &Path) -> Option<String> {
+fn narration(event: &Event, folder: &Path, home: &Path) -> Option<String> {
     match event {
-        Event::Ask { ask } if ask.outcome.is_none() => Some(format!("The agent asks: {}", ask.card.subject())),
+        Event::Ask { ask } if ask.outcome.is_none() => {
+            let loss = ask.assessment.loss.iter().flat_map(output::loss_lines).map(|line| format!("\n  {line}"));
+            Some(format!("The agent asks: {}{}", ask.card.subject(), loss.collect::<String>()))
+        }
         Event::Ask { ask } => Some(format!("  {}: {}", output::outcome(ask), ask.card.subject())),
         Event::Session { session } if session.state == SessionState::Idle => {
             let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
             let mut names: Vec<_> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
             names.retain(|name| !name.starts_with('.'));
             names.sort();
-            Some(format!("\nThe script is over, and the folder holds: {}. Press Ctrl+C to end.", names.join(", ")))
+            Some(format!(
+                "\nThe script is over, and the folder holds: {}.\n\
+                 What you allowed can be taken back.\n\n\
+                 On the page:             open the session, then Timeline, and press Undo\n\
+                 Or in another terminal:  SAYSO_HOME={} sayso undo {}\n\n\
+                 Press Ctrl+C to end.",
+                names.join(", "),
+                home.display(),
+                session.name,
+            ))
         }
         _ => None,
     }

@@ -9,7 +9,7 @@ use sayso_protocol::{DaemonStatus, GateState, Session};
 use sayso_system::Paths;
 use serde::Serialize;
 
-use crate::api::Api;
+use crate::{api::Api, output::why_undo_is_off};
 
 /// Longer than a start may take.
 const DAEMON_TIMEOUT: Duration = Duration::from_secs(15);
@@ -38,6 +38,7 @@ pub fn all(paths: &Paths, catalogue: &Catalogue) -> Vec<Check> {
     let port = config.as_ref().ok().map(|config| Check::new("port", port(config, daemon.as_ref().ok())));
     let storage = daemon.is_ok().then(|| Check::new("storage", storage(paths)));
     let gates = daemon.is_ok().then(|| Check::new("gate", gates()));
+    let undo = daemon.is_ok().then(|| Check::new("undo", undo()));
     let mistakes: Vec<_> = config.iter().flat_map(|config| config.rules.mistakes()).collect();
     let defaults = if file.exists() { "" } else { " does not exist, so the defaults apply" };
     let mut checks = vec![
@@ -45,7 +46,7 @@ pub fn all(paths: &Paths, catalogue: &Catalogue) -> Vec<Check> {
         Check::new("daemon", daemon.map(|status| describe_daemon(&status))),
     ];
     checks.extend(mistakes.into_iter().map(|mistake| Check::new("rule", Err(anyhow!(mistake)))));
-    checks.extend(port.into_iter().chain(storage).chain(gates));
+    checks.extend(port.into_iter().chain(storage).chain(gates).chain(undo));
     checks.push(Check::new("permissions", permissions(paths)));
     checks.extend(catalogue.broken.iter().map(|(_, why)| Check::new("manifest", Err(anyhow!("{why}")))));
     checks
@@ -80,10 +81,27 @@ fn port(config: &Config, daemon: Option<&DaemonStatus>) -> Result<String> {
     }
 }
 
-/// Names the running sessions of this machine whose calls do not all pass the gate.
-fn gates() -> Result<String> {
+fn running_here() -> Result<Vec<Session>> {
     let mut sessions: Vec<Session> = Api::connect()?.get(&["sessions"])?;
     sessions.retain(|session| session.host.is_none() && !session.state.has_ended());
+    Ok(sessions)
+}
+
+/// Names the running sessions of this machine whose calls get no checkpoints. They still work, so it is no problem.
+fn undo() -> Result<String> {
+    let sessions = running_here()?;
+    let off: Vec<_> =
+        sessions.iter().filter_map(|it| Some(format!("{} ({})", it.name, why_undo_is_off(it)?))).collect();
+    Ok(if off.is_empty() {
+        "it is off for no running session".into()
+    } else {
+        format!("it is off for {}", off.join(" and "))
+    })
+}
+
+/// Names the running sessions of this machine whose calls do not all pass the gate.
+fn gates() -> Result<String> {
+    let sessions = running_here()?;
     let broken: Vec<_> = sessions.iter().filter_map(|it| Some(format!("{} ({})", it.name, it.gate_fault()?))).collect();
     ensure!(broken.is_empty(), "it is broken for {}; mend that, then kill and resume each", broken.join(" and "));
     let limited = |session: &Session| {

@@ -1,0 +1,91 @@
+use std::{
+    io::{BufWriter, IsTerminal, Write},
+    process::ExitCode,
+};
+
+use anyhow::Result;
+use sayso_protocol::{
+    Changes,
+    text::{visible, visible_line},
+};
+
+use crate::{
+    api::Api,
+    output::{Output, note},
+};
+
+#[derive(clap::Args)]
+pub struct Diff {
+    /// The session's id or name
+    #[arg(value_parser = super::reference)]
+    id: String,
+    /// Only this call, turn or undo, by its id in "sayso timeline"
+    #[arg(value_parser = super::reference)]
+    call: Option<String>,
+    /// Only the last turn
+    #[arg(long, conflicts_with = "call")]
+    turn: bool,
+}
+
+impl Diff {
+    pub fn run(self, out: Output) -> Result<ExitCode> {
+        let query = self.call.map(|call| ("call", call)).or(self.turn.then(|| ("turn", "true".into())));
+        let changes: Changes = Api::connect()?.get_with(&["sessions", &self.id, "diff"], query.as_slice())?;
+        if out.json {
+            return out.print(&changes, |_| String::new());
+        }
+        // A pipe gets the bytes as they are, so that the diff applies.
+        let is_terminal = std::io::stdout().is_terminal();
+        let is_coloured = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        let mut stdout = BufWriter::new(std::io::stdout());
+        for diff in changes.files.iter().filter_map(|file| file.diff.as_deref()) {
+            match (is_terminal, is_coloured) {
+                (false, _) => write!(stdout, "{diff}")?,
+                (true, false) => write!(stdout, "{}", visible(diff))?,
+                (true, true) => write!(stdout, "{}", coloured(&visible(diff)))?,
+            }
+        }
+        stdout.flush()?;
+        omissions(&changes).iter().for_each(|omission| note(visible_line(omission)));
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// Colours one file's diff. Before its first hunk, a line with a sign is part of the header.
+fn coloured(diff: &str) -> String {
+    let mut is_header = true;
+    let paint = |line: &str| {
+        is_header &= !line.starts_with("@@");
+        let style = match line.chars().next() {
+            _ if is_header => "1",
+            Some('@') => "36",
+            Some('+') => "32",
+            Some('-') => "31",
+            _ => return format!("{line}\n"),
+        };
+        format!("\x1b[{style}m{line}\x1b[0m\n")
+    };
+    diff.lines().map(paint).collect()
+}
+
+/// Says what the printed diff lacks.
+fn omissions(changes: &Changes) -> Vec<String> {
+    let left_out = changes.files.iter().filter_map(|file| match file.diff.as_deref() {
+        None => Some(format!("{} is left out, since it is binary, too large or secret", file.path)),
+        Some("") => Some(format!("{} is left out, since it changed in no line", file.path)),
+        Some(_) => None,
+    });
+    let mut omissions: Vec<_> = left_out.collect();
+    if changes.cut {
+        omissions.push("the diff is too large and was cut; name one call to see more of it".into());
+    } else if changes.files.is_empty() {
+        omissions.push("no file changed".into());
+    }
+    omissions
+}
+
+#[test]
+fn a_removed_line_that_looks_like_a_header_is_coloured_as_removed() {
+    let shown = coloured("--- a/x\n+++ b/x\n@@ -1 +0,0 @@\n--- y\n");
+    assert!(shown.starts_with("\x1b[1m--- a/x") && shown.ends_with("\x1b[31m--- y\x1b[0m\n"), "{shown:?}");
+}
