@@ -11,11 +11,15 @@ import type {
   Identity,
   NewMessage,
   NewSession,
+  NewUndo,
+  Recap,
   Refusal,
   RuleEntry,
   ScreenText,
   Session,
   Suggestion,
+  TimelineItem,
+  Undo,
 } from "./types";
 
 export const API = "/api/v1";
@@ -74,6 +78,14 @@ export const interruptSession = (id: string) => post<Session>(`${sessionRoute(id
 export const fetchScreen = (id: string) => request<ScreenText>(`${sessionRoute(id)}/screen`);
 export const fetchFeed = (id: string) => request<FeedEntry[]>(`${sessionRoute(id)}/feed`);
 export const fetchChanges = (id: string) => request<Changes>(`${sessionRoute(id)}/changes`, {}, SLOW_TIMEOUT_MS);
+
+export const fetchTimeline = (id: string, limit: number) =>
+  request<TimelineItem[]>(`${sessionRoute(id)}/timeline?limit=${limit}`);
+export const fetchDiff = (id: string, call: string) =>
+  request<Changes>(`${sessionRoute(id)}/diff?call=${encodeURIComponent(call)}`, {}, SLOW_TIMEOUT_MS);
+export const postUndo = (id: string, undo: NewUndo) => post<Undo>(`${sessionRoute(id)}/undo`, undo);
+export const fetchRecap = (id: string) => request<Recap>(`${sessionRoute(id)}/recap`);
+export const postLooked = (id: string) => post(`${sessionRoute(id)}/looked`, {}, { keepalive: true });
 
 export function fetchChat(id: string, range: Record<string, number>): Promise<Reply<ChatPage>> {
   const query = Object.entries(range).map(([name, value]) => `${name}=${value}`);

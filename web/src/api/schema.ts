@@ -564,6 +564,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/sessions/{id}/diff": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** What the whole session, a turn or a call has changed, by its checkpoints. A secret file has no diff. */
+        get: operations["read_diff"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/sessions/{id}/feed": {
         parameters: {
             query?: never;
@@ -649,6 +666,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/sessions/{id}/looked": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Notes that the user has seen what has happened in a session until now. Leaving its desk does the same. */
+        post: operations["note_visit"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/sessions/{id}/messages": {
         parameters: {
             query?: never;
@@ -721,6 +755,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/sessions/{id}/recap": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** What has happened in a session since the user last looked at it. */
+        get: operations["read_recap"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/sessions/{id}/screen": {
         parameters: {
             query?: never;
@@ -766,10 +817,27 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** A session's tool calls, asked or not, oldest first. */
+        /** A session's turns, its tool calls, asked or not, and its undos, oldest first. */
         get: operations["read_timeline"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/sessions/{id}/undo": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Takes back a call, a turn or everything since one. It changes all of the files or none. */
+        post: operations["undo"];
         delete?: never;
         options?: never;
         head?: never;
@@ -941,6 +1009,7 @@ export interface components {
             /** @description What the call does beyond reading, in plain words, the gravest first. Untrusted. */
             effects?: string[];
             hints: components["schemas"]["Hint"][];
+            loss?: components["schemas"]["Loss"] | null;
             /** @description The rule or policy behind this ask, such as `policy: write: irreversible`. Null if only the agent wanted to ask. */
             policy?: string | null;
             proposed_rules?: components["schemas"]["ProposedRules"] | null;
@@ -994,8 +1063,10 @@ export interface components {
             /** @description The agent's name for the tool. */
             tool?: string | null;
         };
+        /** @enum {string} */
+        ChangeKind: "added" | "modified" | "deleted";
         ChangedFile: {
-            /** @description A unified diff, empty if no line changed. Null for a file that is binary or too large. */
+            /** @description A unified diff, empty if no line changed. Null for a file that is binary, too large or secret. */
             diff?: string | null;
             /** @description From the top of the checkout. */
             path: string;
@@ -1149,7 +1220,7 @@ export interface components {
             error: components["schemas"]["Refusal"];
         };
         /** @enum {string} */
-        ErrorCode: "bad_request" | "unauthorized" | "forbidden" | "cross_origin" | "not_found" | "already_settled" | "prompt_changed" | "agent_blocked" | "not_running" | "still_running" | "unsaved_work" | "too_large" | "too_many" | "unreachable" | "timeout" | "unconfirmed" | "internal";
+        ErrorCode: "bad_request" | "unauthorized" | "forbidden" | "cross_origin" | "not_found" | "already_settled" | "prompt_changed" | "agent_blocked" | "not_running" | "still_running" | "unsaved_work" | "conflict" | "too_large" | "too_many" | "unreachable" | "timeout" | "unconfirmed" | "internal";
         /** @description One entry of the event stream. Its SSE event name equals `type`. */
         Event: {
             asks: components["schemas"]["Ask"][];
@@ -1203,6 +1274,11 @@ export interface components {
         };
         /** @enum {string} */
         FeedKind: "tool" | "decision" | "hint" | "budget" | "ci";
+        FileChange: {
+            kind: components["schemas"]["ChangeKind"];
+            /** @description Relative inside the project, and absolute beyond it. An empty folder's ends in a slash. Untrusted. */
+            path: string;
+        };
         /** @enum {string} */
         FileStatus: "modified" | "added" | "deleted" | "renamed" | "untracked";
         GateChange: {
@@ -1288,6 +1364,29 @@ export interface components {
             rules: components["schemas"]["RuleEntry"][];
             saved: boolean;
             skipped: components["schemas"]["SkippedRule"][];
+        };
+        /** @description What a command would destroy in the tree as it is now. */
+        Loss: {
+            /** Format: int64 */
+            bytes: number;
+            /**
+             * Format: int64
+             * @description How many files it would delete or overwrite.
+             */
+            files: number;
+            /**
+             * Format: int64
+             * @description How many of them git could not bring back as they are now.
+             */
+            not_in_git: number;
+            /** @description What could not be brought back, and why. It is empty if `saved` is true. Untrusted. */
+            not_saved: string[];
+            /** @description The first few, those that git lacks first. Untrusted. */
+            paths: string[];
+            /** @description All of it can be brought back. */
+            saved: boolean;
+            /** @description The loss in words, such as "Deletes 214 files (3.1 MB); 2 are not in git". */
+            summary: string;
         };
         /** @description A new text for a queued message. One that had failed is tried again. */
         MessageEdit: {
@@ -1476,6 +1575,34 @@ export interface components {
             /** @description May read and change nothing. */
             observe?: boolean;
         };
+        /** @description What to take back. With neither `call` nor `since`, it is the last turn that changed files and is not yet undone. */
+        NewUndo: {
+            /**
+             * @description The id of a call, a turn or an undo.
+             * @default null
+             */
+            call?: string | null;
+            /**
+             * @description Only say what would happen. A conflict is then no error.
+             * @default false
+             */
+            dry_run?: boolean;
+            /**
+             * @description Overwrite what conflicts, which is saved first, and pass over calls that have no checkpoint.
+             * @default false
+             */
+            force?: boolean;
+            /**
+             * @description The `preview` of a dry run. If the undo would now do anything else, it is refused as `prompt_changed`.
+             * @default null
+             */
+            preview?: string | null;
+            /**
+             * @description The id of a call, a turn or an undo that is taken back with all that came after it.
+             * @default null
+             */
+            since?: string | null;
+        };
         /** @enum {string} */
         Outcome: "allowed-once" | "allowed-session" | "allowed-always" | "rejected" | "answered" | "answered-elsewhere" | "cancelled" | "unavailable";
         /** @description A code that pairs one device. */
@@ -1544,6 +1671,32 @@ export interface components {
             /** @description The dialog's own row that Enter would confirm, from 1. */
             selected: number;
             title: string;
+        };
+        /** @description What has happened in a session since the user last looked. */
+        Recap: {
+            calls: number;
+            /** @description How many files changed. */
+            changed: number;
+            ci?: components["schemas"]["CiStatus"] | null;
+            /**
+             * Format: double
+             * @description The dollars spent since, where they are known.
+             */
+            cost_usd?: number | null;
+            /** @description All of the above in a few lines. It is empty if nothing has happened. Untrusted. */
+            lines: string[];
+            /** @description What reached beyond the project, in plain words. Untrusted. */
+            outside: string[];
+            /** @description The first few of them. Untrusted. */
+            paths: string[];
+            /** @description The calls that were refused. Untrusted. */
+            refused: string[];
+            /**
+             * Format: int64
+             * @description When the user last looked, or else the session's start, in milliseconds since the Unix epoch.
+             */
+            since: number;
+            turns: number;
         };
         /**
          * @description An asker's word that it has the answer.
@@ -1673,6 +1826,7 @@ export interface components {
             state: components["schemas"]["SessionState"];
             /** @description The user stopped it, so its exit code tells of no failure. */
             stopped?: boolean;
+            undo?: components["schemas"]["UndoStatus"] | null;
             /** @description The agent's own id for its conversation. */
             upstream_id?: string | null;
             /** @description Says why few or no approvals will come, or that a ceiling is near. */
@@ -1722,6 +1876,10 @@ export interface components {
         Text: {
             text: string;
         };
+        TimelineCall: components["schemas"]["TimelineEntry"] & components["schemas"]["Trace"] & {
+            /** Format: int32 */
+            turn: number;
+        };
         /** @description One tool call, whether or not anybody was asked about it. Every text in it is untrusted. */
         TimelineEntry: {
             /** @description The arguments of any other tool, as lines of `name: value`. */
@@ -1740,7 +1898,6 @@ export interface components {
             /** @description The folder that it runs in. Null if the agent does not say. */
             folder?: string | null;
             id: components["schemas"]["CallId"];
-            kind: components["schemas"]["TimelineKind"];
             /** @description The files that an edit or a read names. */
             paths: string[];
             state: components["schemas"]["CallState"];
@@ -1750,8 +1907,50 @@ export interface components {
             unsandboxed: boolean;
             urls: string[];
         };
-        /** @enum {string} */
-        TimelineKind: "call";
+        /** @description One line of a session's timeline. */
+        TimelineItem: (components["schemas"]["TimelineTurn"] & {
+            /** @enum {string} */
+            kind: "turn";
+        }) | (components["schemas"]["TimelineCall"] & {
+            /** @enum {string} */
+            kind: "call";
+        }) | (components["schemas"]["TimelineUndo"] & {
+            /** @enum {string} */
+            kind: "undo";
+        });
+        /** @description The start of a turn. The calls that follow it have its number. */
+        TimelineTurn: {
+            /** Format: int64 */
+            at: number;
+            /** @description How many files its calls changed. */
+            changed: number;
+            /** @description `turn-` and its number. It can be undone like a call's id. */
+            id: components["schemas"]["CallId"];
+            /** @description The start of the message that began it, where that is known. Untrusted. */
+            prompt?: string | null;
+            /**
+             * Format: int32
+             * @description Its number, from 1.
+             */
+            turn: number;
+            /** @description Some of its calls can be undone. */
+            undoable: boolean;
+        };
+        /** @description An undo that somebody made. */
+        TimelineUndo: components["schemas"]["Trace"] & {
+            /** Format: int64 */
+            at: number;
+            /** @description Who made it, as for an answer. */
+            decided_by: string;
+            id: components["schemas"]["CallId"];
+            /**
+             * Format: int32
+             * @description The turn that it came after.
+             */
+            turn: number;
+            /** @description The calls and undos that it took back, oldest first. */
+            undid: components["schemas"]["CallId"][];
+        };
         Token: {
             /**
              * Format: int64
@@ -1762,6 +1961,58 @@ export interface components {
             observe: boolean;
             /** @description Given once, at creation. */
             token?: string | null;
+        };
+        /** @description What a call or an undo has left behind. */
+        Trace: {
+            /** @description How many files it changed. */
+            changed: number;
+            /** @description The files that it changed, by path. A long list is cut. */
+            changes: components["schemas"]["FileChange"][];
+            /** @description What it did that no undo takes back, in plain words. Untrusted. */
+            lasting: string[];
+            /** @description It changed files that are saved, and has not been undone. */
+            undoable: boolean;
+            undone_by?: components["schemas"]["CallId"] | null;
+        };
+        /** @description What an undo did, or would do. */
+        Undo: {
+            /** @description The paths that somebody else has changed since. Untrusted. */
+            conflicts: string[];
+            /** @description What happens to each path of both lists. */
+            files: components["schemas"]["UndoFile"][];
+            id?: components["schemas"]["CallId"] | null;
+            /** @description What it cannot take back, in plain words. Untrusted. */
+            lasting: string[];
+            /** @description A digest of what it does. */
+            preview: string;
+            /** @description The paths that are put back. It is empty if a conflict stops the undo. Untrusted. */
+            restored: string[];
+            /** @description The calls and undos that it takes back, oldest first. */
+            undid: components["schemas"]["CallId"][];
+        };
+        /** @description The refusal of an undo that has conflicts. */
+        UndoConflict: components["schemas"]["Undo"] & {
+            error: components["schemas"]["Refusal"];
+        };
+        UndoFile: {
+            /** @description Why it conflicts, if it does. */
+            conflict?: string | null;
+            /** @description What the undo does to the file: `added` brings it back, and `deleted` takes it away. */
+            kind: components["schemas"]["ChangeKind"];
+            /** @description Somebody's later edits to it are kept. */
+            merged: boolean;
+            path: string;
+        };
+        /** @description Whether a session's calls get checkpoints. */
+        UndoStatus: {
+            /**
+             * Format: int64
+             * @description When a call or an undo last changed files, in milliseconds since the Unix epoch.
+             */
+            changed_at?: number | null;
+            on: boolean;
+            /** @description Why it is off. */
+            why?: string | null;
         };
         /** @description A file that a message can name. */
         Upload: {
@@ -3094,6 +3345,41 @@ export interface operations {
             };
         };
     };
+    read_diff: {
+        parameters: {
+            query?: {
+                /** @description The id of a call, a turn or an undo. */
+                call?: string;
+                /** @description The last turn in which files changed. */
+                turn?: boolean;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Changes"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     read_feed: {
         parameters: {
             query?: never;
@@ -3234,6 +3520,36 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Text"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    note_visit: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Session"];
                 };
             };
             /** @description A refusal */
@@ -3407,6 +3723,36 @@ export interface operations {
             };
         };
     };
+    read_recap: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Recap"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     read_screen: {
         parameters: {
             query?: never;
@@ -3471,7 +3817,7 @@ export interface operations {
     read_timeline: {
         parameters: {
             query?: {
-                /** @description Only this many of the newest. The default is all. */
+                /** @description Only this many of the newest calls and undos. The default is all. */
                 limit?: number;
             };
             header?: never;
@@ -3487,7 +3833,50 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["TimelineEntry"][];
+                    "application/json": components["schemas"]["TimelineItem"][];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    undo: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewUndo"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Undo"];
+                };
+            };
+            /** @description With the code `conflict` */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UndoConflict"];
                 };
             };
             /** @description A refusal */

@@ -78,7 +78,8 @@ export function AnswerControls({ ask, open, access, guard, answering: { draft, a
       {buttons("wider")}
       {!takesOwnAnswer && messageField}
       <p class="spoken-only" role="status">
-        {arming.armed && "This cannot be undone. Press again to confirm."}
+        {arming.armed &&
+          `${ask.loss?.saved ? "This is destructive" : "This cannot be undone"}. Press again to confirm.`}
       </p>
       {ask.options.length === 0 && (
         <p class="observed-note">sayso only watches this one. Answer it in the session’s terminal.</p>

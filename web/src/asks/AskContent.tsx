@@ -8,6 +8,7 @@ import { CommandBlock } from "./CommandBlock";
 import { Countdown } from "./Countdown";
 import { DiffBlock } from "./DiffBlock";
 import { Effects } from "./Effects";
+import { LossPanel } from "./LossPanel";
 
 interface Props {
   ask: Ask;
@@ -66,6 +67,7 @@ export function AskContent({ ask, open, session, titleId }: Props) {
       )}
       <Effects ask={ask} />
       {ask.command && <CommandBlock text={ask.command} />}
+      {ask.loss && <LossPanel loss={ask.loss} />}
       {ask.diff && <DiffBlock text={ask.diff} />}
       {ask.details && (
         <pre class="well details" data-prose={ask.kind === "approval" && !ask.tool}>

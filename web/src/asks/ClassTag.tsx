@@ -15,13 +15,19 @@ export const CLASSES: Record<Class, Look> = {
   irreversible: { tone: "denied", tag: "Cannot be undone" },
 };
 
+interface Props {
+  of: Class | null | undefined;
+  /** Something beside the tag says what can be undone, which the tag must not contradict. */
+  isUndoTold?: boolean;
+}
+
 /** Marks a call of a grave class. */
-export function ClassTag({ of }: { of: Class | null | undefined }) {
+export function ClassTag({ of, isUndoTold }: Props) {
   const look = of ? CLASSES[of] : undefined;
   if (!look?.tag) return null;
   return (
     <strong class="tag" data-tone={look.tone}>
-      {look.tag}
+      {isUndoTold && of === "irreversible" ? "Destructive" : look.tag}
     </strong>
   );
 }

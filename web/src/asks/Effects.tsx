@@ -11,7 +11,7 @@ export function Effects({ ask }: { ask: Ask }) {
   if (effects.length === 0 && !look?.tag) return null;
   return (
     <div class="effects" data-tone={look?.tone ?? "neutral"}>
-      <ClassTag of={ask.class} />
+      <ClassTag of={ask.class} isUndoTold={ask.loss?.saved} />
       {effects.length > 0 && (
         <ul aria-label="What it does">
           {effects.map((effect) => (

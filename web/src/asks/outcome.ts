@@ -59,9 +59,14 @@ export function isCarried({ settled_with, decided_by }: Ask): boolean {
   return !settled_with && Boolean(decided_by?.startsWith("ask "));
 }
 
+/** Says who decided, as words that follow a headline such as "Allowed". */
+export function deciderWords(decidedBy: string | null | undefined): string {
+  const by = decidedBy ?? "sayso";
+  return DECIDERS.get(by) ?? `by ${by.replace(/^(token|device):/, "$1 ")}`;
+}
+
 function decider({ decided_by, device }: Ask): string {
-  const by = decided_by ?? "sayso";
-  const words = DECIDERS.get(by) ?? `by ${by.replace(/^(token|device):/, "$1 ")}`;
+  const words = deciderWords(decided_by);
   return device ? `${words} on ${device}` : words;
 }
 

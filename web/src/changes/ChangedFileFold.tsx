@@ -32,7 +32,7 @@ export function ChangedFileFold({ file, mayUnfold }: { file: ChangedFile; mayUnf
           {pages.length > 0 ? (
             <DiffPages pages={pages.slice(0, limit)} />
           ) : (
-            <p>{file.diff == null ? "It is binary, or too large to show." : "No lines changed."}</p>
+            <p>{file.diff == null ? "It is binary, secret or too large to show." : "No lines changed."}</p>
           )}
           {pages.length > limit && (
             <button type="button" class="text-button" onClick={() => setLimit(limit + PAGES_AT_ONCE)}>

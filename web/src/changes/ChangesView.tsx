@@ -1,20 +1,13 @@
-import { useState } from "preact/hooks";
 import { fetchChanges } from "../api/client";
 import { useFresh } from "../api/useFresh";
 import { Icon } from "../frame/Icon";
 import { Problem } from "../frame/Problem";
 import type { TabProps } from "../sessions/SessionView";
 import { counted } from "../text/sentence";
-import { ChangedFileFold } from "./ChangedFileFold";
-import "./changes.css";
-
-const FILES_AT_ONCE = 100;
-/** With more files than this, the list is the overview and each starts folded. */
-const MAX_UNFOLDED_FILES = 10;
+import { ChangedFiles } from "./ChangedFiles";
 
 export function ChangesView({ page, session }: TabProps) {
   const { value, failure, refresh } = useFresh(() => fetchChanges(session.id), [page.board.snapshots, session.state]);
-  const [limit, setLimit] = useState(FILES_AT_ONCE);
   const files = value?.files ?? [];
   return (
     <div class="stack changes">
@@ -36,14 +29,7 @@ export function ChangesView({ page, session }: TabProps) {
           </p>
         </div>
       )}
-      {files.slice(0, limit).map((file) => (
-        <ChangedFileFold key={file.path} file={file} mayUnfold={files.length <= MAX_UNFOLDED_FILES} />
-      ))}
-      {files.length > limit && (
-        <button type="button" class="button" onClick={() => setLimit(limit + FILES_AT_ONCE)}>
-          Show more files
-        </button>
-      )}
+      <ChangedFiles files={files} />
     </div>
   );
 }

@@ -4,6 +4,7 @@ import { Icon } from "../frame/Icon";
 import { Problem } from "../frame/Problem";
 import { sessionPath } from "../frame/route";
 import { EndedBar } from "../sessions/EndedBar";
+import { RecapPanel } from "../sessions/RecapPanel";
 import type { TabProps } from "../sessions/SessionView";
 import { hasEnded } from "../sessions/status";
 import { asSentence } from "../text/sentence";
@@ -18,7 +19,7 @@ import { useChat } from "./useChat";
 import { useSending } from "./useSending";
 import "./chat.css";
 
-export function ChatView({ page, session }: TabProps) {
+export function ChatView({ page, session, news }: TabProps) {
   const following = useRef(true);
   const [away, setAway] = useState(false);
   const restorePlace = useRef<() => void>();
@@ -54,13 +55,18 @@ export function ChatView({ page, session }: TabProps) {
     else restorePlace.current?.();
     restorePlace.current = undefined;
     shownCard.current = chat && firstOpen;
-  }, [chat, firstOpen, session.state, queued]);
+  }, [chat, firstOpen, session.state, queued, news?.recap]);
 
   function showLatest() {
     following.current = true;
     setAway(false);
     if (hasLater) refresh();
     else scrollToEnd();
+  }
+
+  function moveOn() {
+    news?.onDismiss();
+    showLatest();
   }
 
   return (
@@ -79,6 +85,7 @@ export function ChatView({ page, session }: TabProps) {
         ))}
       </ol>
       {hasLater && <MoreButton label="Later messages" onPress={readLater} />}
+      {chat && news && <RecapPanel news={news} />}
       {slots.length > 0 && <AskList page={page} slots={slots} />}
       {busy && <p class="working">{session.state === "starting" ? "Starting…" : "Working…"}</p>}
       <Queue page={page} session={session} sending={sending} />
@@ -98,7 +105,7 @@ export function ChatView({ page, session }: TabProps) {
         {hasEnded(session) && <EndedBar page={page} session={session} />}
         {!hasEnded(session) && page.access === "observer" && <p class="ended">This sign-in may only watch.</p>}
         {!hasEnded(session) && page.access !== "observer" && (
-          <Composer page={page} session={session} sending={sending} onTried={showLatest} />
+          <Composer page={page} session={session} sending={sending} onTried={moveOn} />
         )}
       </div>
     </div>

@@ -8,6 +8,7 @@ const PATHS = {
   plus: "M10 4.5v11M4.5 10h11",
   up: "M10 15.5v-11M5.5 9 10 4.5 14.5 9",
   down: "M10 4.5v11M5.5 11l4.5 4.5 4.5-4.5",
+  undo: "M7.5 4 4 7.5 7.5 11M4 7.5h8a4.25 4.25 0 0 1 0 8.5H8",
   stop: "M6 6h8v8H6z",
   inbox: "M3 11l2-7h10l2 7v5H3zm0 0h4l1 2h4l1-2h4",
   terminal: "M3 4h14v12H3zm3.5 4 2 2-2 2m4.5 .5h2.5",

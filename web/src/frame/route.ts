@@ -1,4 +1,4 @@
-export const TABS = ["chat", "terminal", "changes", "run"] as const;
+export const TABS = ["chat", "terminal", "timeline", "changes", "run"] as const;
 export type Tab = (typeof TABS)[number];
 
 export type Route =

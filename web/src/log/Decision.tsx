@@ -23,7 +23,7 @@ export function Decision({ ask, session }: { ask: Ask; session: Session | undefi
       </p>
       {gravest && (
         <p>
-          <ClassTag of={ask.class} /> <Untrusted text={gravest} />
+          <ClassTag of={ask.class} isUndoTold={ask.loss?.saved} /> <Untrusted text={gravest} />
         </p>
       )}
       {ask.answer?.message && (

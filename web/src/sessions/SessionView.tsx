@@ -3,22 +3,34 @@ import type { Page } from "../board/useBoard";
 import { onDemand } from "../frame/onDemand";
 import { sessionPath, TABS, type Tab } from "../frame/route";
 import { RunView } from "../run/RunView";
+import { RecapPanel } from "./RecapPanel";
+import { type News, useRecap } from "./useRecap";
 
 export interface TabProps {
   page: Page;
   session: Session;
+  /** The chat shows this at its end, where it opens. Above every other tab it is shown already. */
+  news?: News;
 }
 
-const LABELS: Record<Tab, string> = { chat: "Chat", terminal: "Terminal", changes: "Changes", run: "Run" };
+const LABELS: Record<Tab, string> = {
+  chat: "Chat",
+  terminal: "Terminal",
+  timeline: "Timeline",
+  changes: "Changes",
+  run: "Run",
+};
 const VIEWS = {
   chat: onDemand<TabProps>(async () => (await import("../chat/ChatView")).ChatView),
   terminal: onDemand<TabProps>(async () => (await import("../terminal/TerminalView")).TerminalView),
+  timeline: onDemand<TabProps>(async () => (await import("../timeline/TimelineView")).TimelineView),
   changes: onDemand<TabProps>(async () => (await import("../changes/ChangesView")).ChangesView),
   run: RunView,
 };
 
 export function SessionView({ page, id, tab }: { page: Page; id: string; tab: Tab | undefined }) {
   const session = page.board.sessions.find((it) => it.id === id);
+  const news = useRecap(page, id, tab);
   if (!session) {
     return (
       <div class="empty">
@@ -40,7 +52,8 @@ export function SessionView({ page, id, tab }: { page: Page; id: string; tab: Ta
           </a>
         ))}
       </nav>
-      <View page={page} session={session} />
+      {news && shown !== "chat" && <RecapPanel news={news} />}
+      <View page={page} session={session} news={news} />
     </>
   );
 }

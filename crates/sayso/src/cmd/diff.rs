@@ -22,7 +22,7 @@ pub struct Diff {
     /// Only this call, turn or undo, by its id in "sayso timeline"
     #[arg(value_parser = super::reference)]
     call: Option<String>,
-    /// Only the last turn
+    /// Only the last turn that changed files
     #[arg(long, conflicts_with = "call")]
     turn: bool,
 }

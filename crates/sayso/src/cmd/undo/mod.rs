@@ -65,13 +65,9 @@ impl Undo {
         let new = NewUndo { call: self.call.clone(), since: self.since.clone(), dry_run, force: self.force, preview };
         let undo: sayso_protocol::Undo =
             api.post_despite(ErrorCode::Conflict, &["sessions", &self.id, "undo"], &new)?;
-        let is_stopped = !undo.conflicts.is_empty() && undo.id.is_none() && !(dry_run && self.force);
-        let message = format!(
-            "somebody else has changed {} since, so nothing was changed; \
-             --force overwrites their changes, and saves them first",
-            counted(undo.conflicts.len(), "file")
-        );
-        Ok(Attempt { error: is_stopped.then(|| Refusal::new(ErrorCode::Conflict, message)), undo })
+        let fix = if self.force { "move them away first" } else { "--force saves them as they are and goes ahead" };
+        let message = format!("nothing was changed, because of {}; {fix}", counted(undo.conflicts.len(), "file"));
+        Ok(Attempt { error: (!undo.conflicts.is_empty()).then(|| Refusal::new(ErrorCode::Conflict, message)), undo })
     }
 }
 
