@@ -1,5 +1,6 @@
 """Checkpoints, the timeline and undo, with a stand-in agent. `test_undo_agents.py` has the real ones."""
 
+import functools
 import json
 import os
 import signal
@@ -105,16 +106,18 @@ def test_a_stale_preview_mid_turn_a_session_and_an_observer_cannot_undo(sayso):
     with worker.turn():
         assert sayso.api("POST", route)[1]["error"]["code"] == "still_running"
     assert "inside session" in worker.tell("run", f"sayso undo {worker.id}")
-    token, url = sayso.json("token", "create", "eye", "--observe")["secret"], sayso.json("daemon", "status")["url"]
+    token, url = sayso.json("token", "create", "eye", "--observe")["token"], sayso.json("daemon", "status")["url"]
     assert "only observes" in shell(sayso.work, f"curl -sX POST -H 'Authorization: Bearer {token}' {url}/api/v1{route}")
     assert sorted(os.listdir(sayso.work)) == ["a", "b"]
 
 
-def test_a_card_says_what_would_be_lost_and_follows_the_tree(sayso, worker):
+def test_a_card_says_what_would_be_lost_and_follows_the_tree(sayso):
+    furnish(sayso.work)
+    worker = Worker(sayso, "--yolo")
     sayso.configure(WEB + '[gate]\nirreversible = "ask"\n[undo]\nmax_file_mb = 1\n')
     command = "rm -rf src untracked build"
     with worker.turn():
-        worker.order("PermissionRequest", command)
+        worker.order("PreToolUse", command, "held")
         ask = sayso.next_ask()
         loss = ask["loss"]
         assert (loss["files"], loss["bytes"], loss["not_in_git"], loss["saved"]) == (4, 26, 2, True)
@@ -125,8 +128,9 @@ def test_a_card_says_what_would_be_lost_and_follows_the_tree(sayso, worker):
         assert not ask["loss"]["saved"] and "src/huge" in ask["loss"]["not_saved"][0]
         shell(sayso.work, "echo late > build/late; echo person >> mine")
         sayso("answer", ask["id"], "once")
-        assert "allow" in worker.reply()
+        assert worker.reply() == ""
         worker.tell("run", command)
+        worker.tell("PostToolUse", command, "held")
     undo = sayso.json("undo", worker.id)
     assert (sayso.work / "build/late").exists() and "mine" not in undo["restored"]
     assert undo["lasting"] == ["src/huge was not saved: it is too large"]
@@ -237,4 +241,27 @@ def test_a_daemon_killed_in_a_restore_leaves_the_tree_wholly_before_or_after(say
         if not is_done:
             sayso("undo", worker.id)
         assert tree(sayso.work) == whole
+    assert_sound(sayso)
+
+
+BEFORE_A_CALL = ["content-saved", "tree-saved", "beginning", "begun"]
+AFTER_A_CALL = ["content-saved", "tree-saved", "ending", "ended"]
+
+
+def test_a_daemon_killed_in_a_checkpoint_loses_none(sayso):
+    (sayso.home / "chaos").mkdir()
+    furnish(sayso.work)
+    worker, command = Worker(sayso), "rm -r src; echo > notes agent"
+    until(lambda: worker.session["undo"])
+    points = [("PreToolUse", it) for it in BEFORE_A_CALL] + [("PostToolUse", it) for it in AFTER_A_CALL]
+    for number, (hook, point) in enumerate(points):
+        shell(sayso.work, f"echo {number} >> notes")
+        whole = tree(sayso.work)
+        with worker.turn():
+            for order in ["PreToolUse", "run", "PostToolUse"]:
+                send = functools.partial(worker.order, order, f"{command}{number}; echo {number} > new", str(number))
+                kill_at(sayso, f"checkpoint-{point}", send) if order == hook else send()
+                worker.reply()
+        sayso("undo", worker.id)
+        assert tree(sayso.work) == whole, (hook, point)
     assert_sound(sayso)

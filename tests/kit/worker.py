@@ -15,7 +15,7 @@ from .waiting import TIMEOUT
 
 
 class Worker:
-    def __init__(self, sayso: Sayso) -> None:
+    def __init__(self, sayso: Sayso, *options: str) -> None:
         folder = sayso.root / uuid.uuid4().hex[:8]
         folder.mkdir()
         program = folder / "claude"
@@ -24,7 +24,7 @@ class Worker:
         sayso.env |= {"PATH": f"{folder}:{sayso.env['PATH']}", "STAND_IN_CONTROL": str(folder / "control")}
         with socket.create_server(str(folder / "control"), family=socket.AF_UNIX) as listener:
             listener.settimeout(TIMEOUT)
-            self.session = sayso.start("claude")
+            self.session = sayso.start("claude", *options)
             connection = listener.accept()[0]
         connection.settimeout(TIMEOUT)
         self.orders, self.replies = connection.makefile("w"), connection.makefile("r")

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, sync::Arc};
 
-use sayso_checkpoint::{Change, Conflict, Plan, Stale, Step};
+use sayso_checkpoint::{Change, Plan, Stale, Step};
 use sayso_protocol::{
     CallId, ChangeKind, ErrorCode, FeedKind, NewUndo, Refusal, Session, SessionState, Undo, UndoFile,
 };
@@ -133,7 +133,7 @@ fn described(history: &History, plan: &Plan, force: bool) -> Undo {
         plan.steps.iter().zip(&changes).filter(|(step, _)| step.conflict.is_some() || shown.contains(&step.path))
     {
         let named = history.file_change(change);
-        let is_forced = force && matches!(step.conflict, Some(Conflict::Changed | Conflict::Contested));
+        let is_forced = force && step.wanted != step.now;
         let list = if step.conflict.is_none() || is_forced { &mut undo.restored } else { &mut undo.conflicts };
         list.push(named.path.clone());
         let conflict = step.conflict.map(|conflict| conflict_in_words(conflict).into());

@@ -17,8 +17,11 @@ pub const SEARCHED: u32 = 64;
 /// Stores a hook's news: the end of a call, or a decision with no daemon on one that an earlier daemon may have heard
 /// of. It gives the record as it then stands.
 pub fn take_in(store: &Store, news: Record) -> Result<Record> {
+    // A hook repeats its news if the daemon died before it could reply.
+    let is_same_end = |known: &Record| known.end_key.as_ref().unwrap_or(&known.key) == &news.key;
+    let heard = || alike(store, &news.session, &news.marks).into_iter().find(is_same_end);
     let known = match news.has_run() {
-        true => awaiting_end(store, &news.session, &news.marks),
+        true => heard().or_else(|| awaiting_end(store, &news.session, &news.marks)),
         false => alike(store, &news.session, &news.marks).into_iter().find(|known| known.key == news.key),
     };
     let record = match known {

@@ -29,6 +29,9 @@ pub struct Record {
     pub session: SessionId,
     /// The key of the hook or the request that first told of it.
     pub key: String,
+    /// The key of the hook that told of its end.
+    #[serde(default)]
+    pub end_key: Option<String>,
     pub marks: Marks,
     /// A hook told of it before it ran.
     pub has_hook: bool,
@@ -142,6 +145,7 @@ impl Record {
             entry,
             session,
             key,
+            end_key: None,
             marks,
             has_hook: false,
             is_repeated: false,
@@ -167,7 +171,8 @@ impl Record {
         let (kept_by, is_rewritten) = (self.entry.decided_by.clone(), self.marks.gist != news.marks.gist);
         let mut aftermath = if news.has_hook { news.aftermath.clone() } else { self.aftermath.clone() };
         aftermath.trouble = aftermath.trouble.or(news.aftermath.trouble.clone());
-        let mut record = Self { aftermath, ..if is_rewritten { self.changed_to(news) } else { self } };
+        let end_key = news.has_run().then(|| news.key.clone());
+        let mut record = Self { aftermath, end_key, ..if is_rewritten { self.changed_to(news) } else { self } };
         record.entry.state = state;
         record.entry.decided_by = if record.has_run() { kept_by.or(by) } else { by };
         record
