@@ -15,10 +15,8 @@ const ROUNDS: usize = 21;
 const EDITS: usize = 1000;
 
 fn main() -> Result<()> {
-    for files in [20, 10_000, 100_000] {
-        compare(&Tree::new(files, 100)?)?;
-    }
-    grow(&Tree::new(10_000, 10_000)?)
+    grow(&Tree::new(10_000, 10_000)?)?;
+    [20, 10_000, 100_000].into_iter().try_for_each(|files| compare(&Tree::new(files, 100)?))
 }
 
 fn compare(tree: &Tree) -> Result<()> {

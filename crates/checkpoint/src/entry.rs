@@ -14,7 +14,7 @@ impl Digest {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Eq, Serialize, Deserialize)]
 pub enum Entry {
     File {
         content: Digest,
@@ -32,6 +32,23 @@ pub enum Entry {
         bytes: u64,
         stamp: u64,
     },
+}
+
+impl PartialEq for Entry {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::File { content, bytes, mode }, Self::File { content: c, bytes: b, mode: m }) => {
+                (content, bytes, mode) == (c, b, m)
+            }
+            // As paths, `a` and `a/` would be equal.
+            (Self::Link(text), Self::Link(other)) => text.as_os_str() == other.as_os_str(),
+            (Self::Folder { mode }, Self::Folder { mode: other }) => mode == other,
+            (Self::Unsaved { why, bytes, stamp }, Self::Unsaved { why: w, bytes: b, stamp: s }) => {
+                (why, bytes, stamp) == (w, b, s)
+            }
+            _ => false,
+        }
+    }
 }
 
 /// Why something is not saved.

@@ -73,9 +73,12 @@ impl Database {
         self.transact(writer.insert(link), TransactionBehavior::Immediate, work)
     }
 
-    /// Makes all that has been written outlast a power cut.
-    pub fn flush(&self) -> Result<()> {
-        Ok(File::open(self.folder.join(format!("{FILE}-wal")))?.sync_data()?)
+    /// Writes so that these changes, and all before them, outlast a power cut.
+    pub fn write_durably<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        let mut link = self.current(None)?;
+        link.connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?;
+        let _turn = locked(&self.writer);
+        self.transact(&mut link, TransactionBehavior::Immediate, work)
     }
 
     /// Gives the room that deleted rows took back to the disk.

@@ -71,17 +71,14 @@ impl Store {
         note: &str,
         changes: &[Change],
     ) -> Result<SpanId> {
-        let span = self.database.write(|sql| {
+        self.database.write_durably(|sql| {
             let (owner, root, began) = (owner.into(), root.map(PathBuf::from), last_tick(sql)?);
             let intent = Intent { owner, root, targets: Vec::new(), is_exact: true, is_certain: true, began };
             let span = insert(sql, &intent, label, Some(note), unix_ms())?;
             changes.iter().try_for_each(|change| write_change(sql, span, change))?;
             rows::execute(sql, "UPDATE spans SET ended = id, ended_at = began_at WHERE id = ?", [span.0])?;
             Ok(span)
-        })?;
-        // The span is recorded whether or not this works, so the caller must not be told otherwise.
-        let _ = self.database.flush();
-        Ok(span)
+        })
     }
 
     fn spans_where(&self, condition: &str, params: impl Params) -> Result<Vec<Span>> {

@@ -143,12 +143,7 @@ impl Comparison {
     }
 
     fn push(&mut self, path: PathBuf, before: Option<Entry>, after: Option<Entry>) {
-        let links_differ = match (&before, &after) {
-            // Paths are equal even if they differ by a slash at the end.
-            (Some(Entry::Link(old)), Some(Entry::Link(new))) => old.as_os_str() != new.as_os_str(),
-            _ => false,
-        };
-        if before != after || links_differ {
+        if before != after {
             self.changes.push(Change { path, before, after, is_contested: false });
         }
     }

@@ -25,6 +25,12 @@ fn an_edit_that_keeps_size_and_time_is_seen() {
 }
 
 #[test]
+fn a_link_is_compared_byte_for_byte() {
+    let project = Project::new("ln -s a link");
+    assert_eq!(project.changes_of(&[], "rm link; ln -s a/ link"), ["link: link to a > link to a/"]);
+}
+
+#[test]
 fn a_pipe_is_noted_and_never_opened() {
     let project = Project::new("mkfifo pipe .gitignore; mkdir d");
     assert_eq!(project.changes_of(&["pipe"], "rm pipe"), ["pipe: Special > none"]);
