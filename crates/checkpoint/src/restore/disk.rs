@@ -1,7 +1,7 @@
 //! The real files, as planning sees them.
 
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeSet, HashMap, HashSet},
     ffi::OsString,
     io,
     path::{Path, PathBuf},
@@ -14,18 +14,23 @@ use super::{
     place::{self, Place, is_missing, kind_of, mode_of},
     planning::Present,
 };
-use crate::{Entry, Limits, Store, Unsaved};
+use crate::{Change, Digest, Entry, Limits, Store, Unsaved};
 
 pub struct Disk<'a> {
     store: &'a Store,
     limits: &'a Limits,
+    /// The content that the spans already hold.
+    held: HashSet<Digest>,
     /// The names in each folder that has been listed, or `None` if it cannot be.
     listings: HashMap<PathBuf, Option<BTreeSet<OsString>>>,
 }
 
 impl<'a> Disk<'a> {
-    pub fn new(store: &'a Store, limits: &'a Limits) -> Self {
-        Self { store, limits, listings: HashMap::new() }
+    pub fn new(store: &'a Store, limits: &'a Limits, history: &[Vec<Change>]) -> Self {
+        let entries = history.iter().flatten().flat_map(|change| [&change.before, &change.after]).flatten();
+        let held =
+            entries.filter_map(|entry| if let Entry::File { content, .. } = entry { Some(*content) } else { None });
+        Self { store, limits, held: held.collect(), listings: HashMap::new() }
     }
 
     fn listing(&mut self, folder: &Path) -> Option<&BTreeSet<OsString>> {
@@ -42,7 +47,11 @@ impl<'a> Disk<'a> {
             FileType::Symlink => Entry::Link(place.link_text()?),
             FileType::RegularFile => match place.read(self.limits.file_bytes)? {
                 Some(bytes) => {
-                    let content = self.store.keep(&bytes).map_err(|error| anyhow::anyhow!("{error:#}"))?;
+                    let content = Digest::of(&bytes);
+                    if !self.held.contains(&content) {
+                        // The store's error must not pass for one about this path.
+                        self.store.keep(&bytes).map_err(|error| anyhow::anyhow!("{error:#}"))?;
+                    }
                     Entry::File { content, bytes: bytes.len() as u64, mode: mode_of(&stat) }
                 }
                 None => unsaved(Unsaved::TooLarge),

@@ -33,7 +33,8 @@ impl Store {
         }
         // A restore that is under way would show a tree that is neither before nor after it.
         let _turn = Turn::take(self)?;
-        planning::plan(history, &mut Disk::new(self, limits), self, limits)
+        let mut disk = Disk::new(self, limits, &history);
+        planning::plan(history, &mut disk, self, limits)
     }
 
     /// Carries out every step of a plan, those with a conflict too, or none. It gives the span that records this.

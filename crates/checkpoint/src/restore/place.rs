@@ -109,7 +109,7 @@ impl Place {
         Ok(())
     }
 
-    /// Makes a durable file, which nobody else can read until it has its mode. It gets the owner and group of the file
+    /// Makes a file, which nobody else can read until it has its mode. It gets the owner and group of the file
     /// that it is to replace, as far as this user may give them.
     pub fn make_file(&self, bytes: &[u8], mode: u32, replaced: Option<&Stat>) -> io::Result<()> {
         let mut file = self.open(OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL)?;
@@ -121,8 +121,7 @@ impl Place {
                 let _ = std::os::unix::fs::fchown(&file, Some(*st_uid), None);
             }
         }
-        file.set_permissions(Permissions::from_mode(mode))?;
-        Ok(fs::fsync(&file)?)
+        file.set_permissions(Permissions::from_mode(mode))
     }
 
     pub fn make_link(&self, text: &OsStr) -> io::Result<()> {
@@ -138,9 +137,9 @@ impl Place {
         self.open_folder()?.set_permissions(Permissions::from_mode(mode))
     }
 
-    /// Makes the names in the folder that is here durable.
-    pub fn sync_folder(&self) -> io::Result<()> {
-        match fs::fsync(self.open_folder()?) {
+    /// Makes the file that is here durable, or the names in the folder.
+    pub fn sync(&self) -> io::Result<()> {
+        match fs::fsync(self.open(OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY)?) {
             // Some network disks have no such call.
             Err(Errno::INVAL | Errno::NOTSUP) => Ok(()),
             other => Ok(other?),

@@ -16,6 +16,7 @@ use proptest::{prelude::*, sample::Index};
 use crate::picture::{Item, picture};
 
 const NAMES: [&[u8]; 6] = [b"a", b"b", b"build", b"c.log", b"caf\xe9", b".env"];
+const SHARED: &str = "shared";
 
 /// The store saves no file that is larger than this.
 pub const FILE_BYTES: u64 = 2000;
@@ -43,6 +44,8 @@ pub enum Edit {
     Link(Names),
     /// It keeps the file's inode, size and time of change, as an edit within one tick of the clock does.
     ReplaceLine(Index, Index),
+    /// It edits a file that everybody edits, so that there is much to merge.
+    ReplaceSharedLine(Index),
     InsertLine(Index, Index),
     DeleteLine(Index, Index),
     Delete(Index),
@@ -67,7 +70,8 @@ pub fn edit() -> impl Strategy<Value = Edit> {
         3 => (names(), style()).prop_map(|(names, style)| Edit::Write(names, style)),
         1 => names().prop_map(Edit::MakeFolder),
         1 => names().prop_map(Edit::Link),
-        5 => (index(), index()).prop_map(|(file, line)| Edit::ReplaceLine(file, line)),
+        7 => index().prop_map(Edit::ReplaceSharedLine),
+        3 => (index(), index()).prop_map(|(file, line)| Edit::ReplaceLine(file, line)),
         2 => (index(), index()).prop_map(|(file, line)| Edit::InsertLine(file, line)),
         2 => (index(), index()).prop_map(|(file, line)| Edit::DeleteLine(file, line)),
         2 => index().prop_map(Edit::Delete),
@@ -100,12 +104,8 @@ impl Editor {
             Edit::Write(names, style) => fs::write(self.clear(names)?, self.text(*style)),
             Edit::MakeFolder(names) => fs::create_dir(self.clear(names)?),
             Edit::Link(names) => symlink(&self.outside, self.clear(names)?),
-            Edit::ReplaceLine(file, line) => {
-                let path = self.choose(file, is_file)?;
-                let (time, word) = (path.metadata()?.modified()?, self.word());
-                edit_lines(&path, line, |lines, at| lines[at][..word.len()].copy_from_slice(&word))?;
-                File::open(path)?.set_modified(time)
-            }
+            Edit::ReplaceLine(file, line) => self.replace_line(&self.choose(file, is_file)?, line),
+            Edit::ReplaceSharedLine(line) => self.replace_line(&self.root.join(SHARED), line),
             Edit::InsertLine(file, line) => {
                 let line_text = [&self.word()[..], b"\r\n"].concat();
                 edit_lines(&self.choose(file, is_file)?, line, |lines, at| lines.insert(at, line_text))
@@ -134,6 +134,16 @@ impl Editor {
                 fs::write(self.root.join(".gitignore"), patterns[*choice])
             }
         }
+    }
+
+    pub fn write_shared(&mut self, style: Style) {
+        fs::write(self.root.join(SHARED), self.text(style)).unwrap();
+    }
+
+    fn replace_line(&mut self, path: &Path, line: &Index) -> io::Result<()> {
+        let (time, word) = (path.metadata()?.modified()?, self.word());
+        edit_lines(path, line, |lines, at| lines[at][..word.len()].copy_from_slice(&word))?;
+        File::open(path)?.set_modified(time)
     }
 
     /// Frees a path, and makes folders of all that is on its way.
@@ -183,8 +193,10 @@ fn is_file(item: &Item) -> bool {
 
 fn edit_lines(path: &Path, line: &Index, edit: impl FnOnce(&mut Vec<Vec<u8>>, usize)) -> io::Result<()> {
     let mut lines: Vec<_> = fs::read(path)?.split_inclusive(|&byte| byte == b'\n').map(<[u8]>::to_vec).collect();
-    let at = line.index(lines.len());
-    edit(&mut lines, at);
+    if !lines.is_empty() {
+        let at = line.index(lines.len());
+        edit(&mut lines, at);
+    }
     fs::write(path, lines.concat())
 }
 

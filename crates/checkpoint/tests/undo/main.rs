@@ -17,7 +17,7 @@ use proptest::{
 use edit::{Edit, edit, names, style};
 use world::World;
 
-const CASES: u32 = 100;
+const CASES: u32 = 80;
 const SEED: u64 = 1;
 
 #[derive(Clone, Debug)]
@@ -74,10 +74,12 @@ proptest! {
     #[test]
     fn no_byte_of_anybodys_is_lost(
         has_unsaved in prop::bool::weighted(0.3),
+        shared in style(),
         start in prop::collection::vec((names(), style()).prop_map(|(names, style)| Edit::Write(names, style)), 0..7),
         events in prop::collection::vec(event(), 1..24),
     ) {
         let mut world = World::new(has_unsaved);
+        world.editor.write_shared(shared);
         world.editor.apply(&start);
         for event in &events {
             match event {

@@ -2,18 +2,14 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    io,
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{Record, folders::FolderMode, swap::Swap};
-use crate::{
-    Change, Entry, Plan, Step,
-    restore::place::{Place, is_missing},
-};
+use super::{Record, folders::FolderMode, swap::Swap, sync::sync};
+use crate::{Change, Entry, Plan, Step};
 
 #[derive(Serialize, Deserialize)]
 pub struct Journal {
@@ -65,14 +61,16 @@ impl Journal {
         sides.into_iter().map(|(path, (before, after))| Change { path, before, after, is_contested: false }).collect()
     }
 
+    pub fn sync_staged(&self) -> Result<()> {
+        sync(&self.swaps.iter().flat_map(Swap::staged_paths).collect::<Vec<_>>())?;
+        self.sync()
+    }
+
     /// Makes the renames and modes so far durable.
     pub fn sync(&self) -> Result<()> {
         let mut folders = parents(&self.swaps);
         folders.extend(self.folders.iter().map(FolderMode::path));
-        folders.into_iter().try_for_each(|folder| match Place::of(folder).and_then(|place| place.sync_folder()) {
-            Err(error) if is_missing(&error) || error.kind() == io::ErrorKind::PermissionDenied => Ok(()),
-            other => other.with_context(|| format!("cannot write {}", folder.display())),
-        })
+        sync(&folders.into_iter().map(Path::to_owned).collect::<Vec<_>>())
     }
 }
 

@@ -10,6 +10,7 @@ mod journal;
 mod point;
 mod record;
 mod swap;
+mod sync;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -47,7 +48,7 @@ fn attempt(store: &Store, turn: &Turn, journal: &Journal) -> Result<SpanId> {
     point("restore-journaled")?;
     journal.folders.iter().try_for_each(|folder| folder.open())?;
     journal.swaps.iter().try_for_each(|swap| swap.stage(store))?;
-    journal.sync()?;
+    journal.sync_staged()?;
     turn.advance(Phase::Unswapped, Phase::Swapping)?;
     point("restore-staged")?;
     journal.swaps.iter().try_for_each(Swap::advance)?;

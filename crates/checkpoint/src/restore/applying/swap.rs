@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     point::point,
+    sync::sync,
     tree::{Leftovers, Tree},
 };
 use crate::{
@@ -74,11 +75,17 @@ impl Swap {
         stage().with_context(|| format!("cannot write {}", self.path().display()))
     }
 
+    /// Gives the paths of all that is staged.
+    pub fn staged_paths(&self) -> Vec<PathBuf> {
+        self.new.entries(&self.staged()).map(|(path, _)| path).collect()
+    }
+
     /// Stages the new again if somebody has cleaned it away, as `git clean` would.
     pub fn restage(&self, store: &Store) -> Result<()> {
         if !self.only_removes() && !self.has_begun() && !holds(&self.new, &self.staged()) {
             self.delete_staged()?;
             self.stage(store)?;
+            sync(&self.staged_paths())?;
         }
         Ok(())
     }

@@ -94,9 +94,7 @@ impl Tree {
         }
         for (path, thing) in self.things(top).rev() {
             if let Thing::Folder { mode } = *thing {
-                let place = Place::of(&path)?;
-                place.sync_folder()?;
-                place.set_folder_mode(mode)?;
+                Place::of(&path)?.set_folder_mode(mode)?;
             }
         }
         Ok(())
