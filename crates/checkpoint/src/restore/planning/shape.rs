@@ -108,7 +108,7 @@ fn saved_contents(draft: &mut Draft, folder: &Path, limits: &Limits) -> Result<O
     while let Some(folder) = unlisted.pop() {
         let Some(names) = draft.present.names(&folder) else { return Ok(None) };
         for path in names.iter().map(|name| folder.join(name)) {
-            if repository(&path).is_some() {
+            if repository(&path).is_some() && draft.node(&path)?.wanted.is_some() {
                 draft.unsaved.insert(path, Unsaved::NotCovered);
                 return Ok(None);
             }

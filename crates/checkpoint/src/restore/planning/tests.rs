@@ -175,9 +175,14 @@ fn a_file_comes_back_from_before_it_was_unsaved() {
 }
 
 #[test]
-fn only_a_repository_that_is_wholly_gone_is_touched() {
+fn a_repository_comes_or_goes_whole_or_is_left_alone() {
     check(".git/HEAD:x>y", ".git:/ .git/HEAD:y", "~.git");
-    check(".git:->/ .git/HEAD:->x", ".git:/ .git/HEAD:x", "~.git");
+    check(".git:->ignored", ".git:/", "~.git");
+    check(".git:->/ .git/HEAD:->x", ".git:/ .git/HEAD:x", ".git:- .git/HEAD:-");
+    check(".git:->/ .git/HEAD:->x", ".git:/ .git/HEAD:y", "~.git");
+    check(".git:->/ .git/HEAD:->x", ".git:/ .git/HEAD:x .git/index:y", "~.git");
+    check(".git/index:->x", ".git:/ .git/index:x", "~.git");
+    check("d:x>/ d/.git:->/", "d:/ d/.git:/", "d:x d/.git:-");
     check(".git:/>- .git/HEAD:x>-", ".git:/", "~.git");
     check(".git/HEAD:x>-", "", "");
     check(".git:/>- .git/HEAD:x>-", "", ".git:/ .git/HEAD:x");

@@ -38,7 +38,8 @@ struct Crash;
 
 impl Bench {
     pub fn new() -> Self {
-        let folder = tempfile::tempdir().unwrap();
+        // Hundreds of these are made, and in memory none waits for a disk.
+        let folder = tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir()).unwrap();
         let root = folder.path().canonicalize().unwrap().join("root");
         let store = Store::open(&root.with_file_name("store")).unwrap();
         let at = |name: &str| root.join(name);
