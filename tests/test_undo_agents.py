@@ -37,7 +37,7 @@ def test_a_turn_that_wrecks_a_tree_is_undone(sayso, install, model, agent):
     allow_all(session)
     before = tree(sayso.work, *LEFT_OUT)
 
-    session.send("\n".join(["EDIT: written", run("rm -rf src build untracked"), run("sh spoil.sh")]))
+    session.send("\n".join(["EDIT: written", run("rm -rf src build untracked; sh spoil.sh")]))
     losses = allow_all(session)
     assert {(it["files"], it["not_in_git"], it["saved"]) for it in losses} == {(4, 2, True)}
     assert (sayso.work / "written").exists() and not {"src", ".env"} & tree(sayso.work).keys()

@@ -49,7 +49,7 @@ impl Gate {
             let first = First::Show(why.clone());
             let mut assessment =
                 self.assess(config, Some(&hooked.session), &mut draft.card, &subject, decision, &first);
-            assessment.loss = self.foresee(Some(&hooked.session), draft.call.as_ref(), &subject.call, true).await;
+            assessment.loss = self.foresee(Some(&hooked.session), draft.call.as_ref(), &subject.call).await;
             let note = Note {
                 hook_started_ms: Some(hooked.started_ms),
                 files: files.clone(),

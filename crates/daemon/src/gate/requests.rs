@@ -24,7 +24,7 @@ impl Gate {
         self: &Arc<Self>,
         id: &SessionId,
         request: &Request,
-        Sighting { files, also_settles, replaces }: Sighting,
+        Sighting { files, also_settles, replaces, desk }: Sighting,
     ) -> Result<Ask, Refusal> {
         let channel = RunningAgent::channel_of(&request.key);
         if let Some(existing) = self.asks.ledger().bound_ask(Some(id), channel, &request.key)? {
@@ -56,8 +56,11 @@ impl Gate {
                 first = moves::at_request(&decision, &subject.grounds, earlier);
             }
             assessment = self.assess(&config, Some(&session), &mut draft.card, subject, &decision, &first);
-            assessment.loss =
-                self.foresee(Some(&session), draft.call.as_ref(), &subject.call, first.may_be_card()).await;
+            let is_unanswered = || desk.as_ref().is_none_or(|(terminal, then)| terminal.last_answer_key_ms() == *then);
+            self.save_for_request(&session, draft.call.as_ref(), &subject.call, is_unanswered).await;
+            if first.may_be_card() {
+                assessment.loss = self.foresee(Some(&session), draft.call.as_ref(), &subject.call).await;
+            }
         }
         if let Some((old, why)) = replaces {
             card::replace(&mut draft, &old.ask.id, why);
@@ -90,8 +93,12 @@ impl Gate {
                 let join =
                     |id| self.calls.join_request(id, &draft.key, &subject.call, decision.class, &Files::default());
                 draft.call = id.map(|id| join(id).0);
-                assessment.loss =
-                    self.foresee(session.as_ref(), draft.call.as_ref(), &subject.call, first.may_be_card()).await;
+                if let Some(session) = &session {
+                    self.save_for_request(session, draft.call.as_ref(), &subject.call, || true).await;
+                }
+                if first.may_be_card() {
+                    assessment.loss = self.foresee(session.as_ref(), draft.call.as_ref(), &subject.call).await;
+                }
             }
         }
         let gist = |it: &Card| (it.title.clone(), it.command.clone(), it.diff.clone(), it.questions.clone());

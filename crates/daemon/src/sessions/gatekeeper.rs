@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use sayso_agents::{Adapter, CallEnd, Request, Spending, Steer, ToolEvent};
+use sayso_agents::{Adapter, CallEnd, Request, Spending, Steer, Terminal, ToolEvent};
 use sayso_protocol::{AlsoSettled, Ask, CallId, GateStatus, Refusal, Session, SessionId};
 
 use crate::asks::{Files, OpenAsk};
@@ -95,6 +95,8 @@ pub struct Sighting {
     pub also_settles: Vec<AlsoSettled>,
     /// The request's earlier ask, and why that was no longer true.
     pub replaces: Option<(OpenAsk, String)>,
+    /// The session's terminal, and when a key that could answer a dialog had last been pressed there.
+    pub desk: Option<(Terminal, Option<u64>)>,
 }
 
 /// One run of a hook that is about a tool call.

@@ -5,13 +5,13 @@ use std::{
     time::{Duration, Instant},
 };
 
-use sayso_checkpoint::Sight;
-use sayso_protocol::{Ask, AskId, CallId, Loss, Reach, Session, ToolCall};
+use sayso_checkpoint::{Sight, Span};
+use sayso_protocol::{Ask, AskId, CallId, CallState, Class, Loss, Reach, Session, ToolCall};
 use sayso_system::clock::monotonic_ms;
 
 use crate::{
     asks::OpenAsk,
-    checkpoints::PATIENCE,
+    checkpoints::{Label, PATIENCE},
     foresight::Doomed,
     gate::{
         Gate,
@@ -34,48 +34,71 @@ const NO_CHECKPOINT: &str = "it has no checkpoint";
 const NO_LONGER_SAVED: &str = "What it would destroy has changed, and can no longer all be undone.";
 
 impl Gate {
-    /// Readies the checkpoint of a call that is about to get an ask, and gives what its card says would be lost.
+    /// Gives what a call's card says would be lost. A call that waits in its hook gets its checkpoint now.
     pub(in crate::gate) async fn foresee(
         self: &Arc<Self>,
         session: Option<&Session>,
         id: Option<&CallId>,
         call: &ToolCall,
-        is_card: bool,
     ) -> Option<Loss> {
         let (of, what) = (session.cloned(), call.clone());
-        let doom = move |gate: &Self| Doomed::of(&what, gate.around(of.as_ref()));
-        let doomed = if is_card { self.aside(doom).await.flatten() } else { None };
+        let doomed = self.aside(move |gate| Doomed::of(&what, gate.around(of.as_ref()))).await??;
         let Some((session, record)) = session.zip(id.and_then(|id| self.calls.find(id))) else {
-            return doomed.map(|doomed| doomed.loss(Err(NO_SESSION)));
+            return Some(doomed.loss(Err(NO_SESSION)));
         };
-        let is_held = record.has_hook && record.entry.state == sayso_protocol::CallState::Waiting;
-        if is_held && doomed.is_some() {
+        if record.has_hook && record.entry.state == CallState::Waiting {
             self.drop_span(&record).await;
             self.open_span(session, &record, call, CARD_PATIENCE).await;
-        } else if !is_held && (is_card || !record.has_hook) {
-            // Only a call that now wants to leave its sandbox can have been tried since its hook.
-            let sight = if record.has_hook && !call.leaves_sandbox() { Sight::Missed } else { Sight::Seen };
-            self.cut_span(session, &record, call, sight).await;
         }
-        self.loss(doomed?, record.entry.id).await
+        self.loss(doomed, record.entry.id).await
     }
 
-    /// Begins a new span for a call, and ends the one before it. An agent may have tried the call before it asks, and
-    /// one with no hook has finished whatever it did earlier.
-    async fn cut_span(self: &Arc<Self>, session: &Session, record: &Record, call: &ToolCall, sight: Sight) {
+    /// Begins the span of a call that its agent asks about. `is_unanswered` says that the desk has not answered yet.
+    pub(in crate::gate) async fn save_for_request(
+        self: &Arc<Self>,
+        session: &Session,
+        id: Option<&CallId>,
+        call: &ToolCall,
+        is_unanswered: impl FnOnce() -> bool,
+    ) {
+        let Some(record) = id.and_then(|id| self.calls.find(id)) else { return };
+        let earlier = self.renew_span(session, &record, call).await;
+        let sight = match record.has_hook {
+            // An agent with no hook has finished whatever it did before. A plain command may have done so long ago.
+            false if session.agent.is_some() => Some(Sight::Seen),
+            // A call may wait long between its hook and its request. Only one that wants more has been tried by then.
+            true if (!call.leaves_sandbox() || record.entry.unsandboxed) && is_unanswered() => None,
+            _ => Some(Sight::Missed),
+        };
+        self.retire_spans(session, earlier, sight).await;
+    }
+
+    /// Begins a new span for a call, and gives those that it takes the place of.
+    async fn renew_span(self: &Arc<Self>, session: &Session, record: &Record, call: &ToolCall) -> Vec<Span> {
+        if record.entry.class == Class::Read {
+            return Vec::new();
+        }
         let id = session.id.clone();
         let mut earlier = self.aside(move |gate| gate.checkpoints.open_spans(&id)).await.unwrap_or_default();
         let waiting: Vec<_> = self.asks.ledger().open_asks_of(&session.id).filter_map(|it| it.call.clone()).collect();
-        earlier.retain(|span| match crate::checkpoints::Label::of(span).name {
+        earlier.retain(|span| match Label::of(span).name {
             name if name == record.label().name => true,
             name => !Self::has_hooks(session) && !record.has_hook && !waiting.contains(&CallId(name)),
         });
         self.open_span(session, record, call, PATIENCE).await;
-        // A call that only reads has no span, so the earlier one goes on.
-        if self.calls.find(&record.entry.id).is_some_and(|it| it.aftermath.may_write) {
-            let (id, sight) = (session.id.clone(), if session.agent.is_some() { sight } else { Sight::Missed });
-            self.aside(move |gate| earlier.iter().for_each(|span| gate.end_span(&id, span, sight))).await;
-        }
+        // A call that cannot write has no span, so the earlier ones go on.
+        earlier.retain(|_| self.calls.find(&record.entry.id).is_some_and(|it| it.aftermath.may_write));
+        earlier
+    }
+
+    /// Ends these spans. With no sight it forgets them, because the agent has done nothing in them.
+    async fn retire_spans(self: &Arc<Self>, session: &Session, spans: Vec<Span>, sight: Option<Sight>) {
+        let id = session.id.clone();
+        let retire = move |gate: &Self, span: &Span| match sight {
+            Some(sight) => gate.end_span(&id, span, sight),
+            None => gate.checkpoints.discard(span.id),
+        };
+        self.aside(move |gate| spans.iter().for_each(|span| retire(gate, span))).await;
     }
 
     async fn loss(self: &Arc<Self>, doomed: Doomed, call: CallId) -> Option<Loss> {
@@ -122,25 +145,12 @@ impl Gate {
         let (Some(call), Some(session), Some(record), false) = (note.call(), session, record, open.unseen) else {
             return true;
         };
-        // The call may name other files by now, so a span is begun afresh wherever the call cannot have started.
-        if may_be_running(&note) {
-            self.cut_span(&session, &record, call, Sight::Missed).await;
-        } else if note.role == Role::Held {
-            if open.ask.assessment.loss.is_some() {
-                self.drop_span(&record).await;
-                self.open_span(&session, &record, call, PATIENCE).await;
-            }
-        } else {
-            let (id, label) = (session.id.clone(), record.label());
-            let earlier = self.aside(move |gate| gate.checkpoints.open_span(&id, &label)).await.flatten();
-            self.open_span(&session, &record, call, PATIENCE).await;
-            let is_unstarted = self.has_not_started(open).await;
-            let retire = move |gate: &Self| match earlier {
-                Some(span) if is_unstarted => gate.checkpoints.discard(span.id),
-                Some(span) => gate.end_span(&session.id, &span, Sight::Missed),
-                None => {}
-            };
-            self.aside(retire).await;
+        // A held call gets a new span when its hook lets go, so it needs one now only to keep its card's promise.
+        if note.role != Role::Held || open.ask.assessment.loss.is_some() {
+            let mut earlier = self.renew_span(&session, &record, call).await;
+            earlier.retain(|span| Label::of(span).name == record.label().name);
+            let is_unstarted = !may_be_running(&note) && self.has_not_started(open).await;
+            self.retire_spans(&session, earlier, (!is_unstarted).then_some(Sight::Missed)).await;
         }
         self.renew_loss(open).await
     }

@@ -17,6 +17,8 @@ pub struct Requests {
     /// Those in the last view.
     waiting: Vec<Request>,
     sweeps: Vec<Sweep>,
+    /// When a key that could answer had last been pressed at the desk, as of just before that view.
+    answer_key_ms: Option<u64>,
     /// For the key of each open ask, the card that the agent's adapter gave for it.
     drawn: HashMap<String, Arc<Card>>,
     pub(super) untold: Untold,
@@ -45,6 +47,7 @@ impl Supervisor<'_> {
 
     /// Takes the agent's view, and from it whatever is about requests and calls.
     pub(super) async fn look(&mut self) -> View {
+        self.requests.answer_key_ms = self.terminal.last_answer_key_ms();
         let mut view = self.agent.view().await;
         self.unsettled = view.unsettled;
         self.requests.waiting = std::mem::take(&mut view.requests);
@@ -90,7 +93,8 @@ impl Supervisor<'_> {
         {
             return tracing::error!("{refusal}");
         }
-        let sighting = Sighting { files: files.unwrap_or_default(), also_settles, replaces };
+        let desk = Some((self.terminal.clone(), self.requests.answer_key_ms));
+        let sighting = Sighting { files: files.unwrap_or_default(), also_settles, replaces, desk };
         match self.sessions.gate.clone().raise(self.id, request, sighting).await {
             Ok(ask) if ask.outcome.is_none() => {
                 drop(self.requests.drawn.insert(request.key.clone(), request.card.clone()))
