@@ -55,6 +55,14 @@ def test_a_wreck_is_taken_back_and_so_is_the_undo(sayso, worker):
     assert (sayso.home / "data/checkpoints").stat().st_mode & 0o077 == 0
 
 
+def test_no_diff_shows_a_secret(sayso, worker):
+    worker.does("echo KEY=medlar > .env.local; cp .env.local copy; echo MORE=1 >> .env; echo plain > open")
+    for route in ["diff", "diff?turn=true", "changes"]:
+        diffs = {it["path"]: it["diff"] for it in sayso.api("GET", f"/sessions/{worker.id}/{route}")[1]["files"]}
+        assert diffs[".env.local"] is None and "+plain" in diffs["open"] and "quince" not in str(diffs)
+        assert route == "changes" or diffs["copy"] is None
+
+
 def test_a_call_a_turn_or_all_since_a_call_goes_back(sayso, worker):
     def files():
         return "".join(sorted(name for name in os.listdir(sayso.work) if len(name) == 1))
