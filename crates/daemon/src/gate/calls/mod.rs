@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use finding::{alike, asks_of, saved};
 pub use news::News;
 use record::Asked;
-pub use record::{Aftermath, Record};
+pub use record::{Aftermath, Leave, Record};
 use sayso_protocol::{AskId, CallId, CallState, Class, Refusal, Session, SessionId, ToolCall};
 use sayso_system::{Paths, clock::unix_ms};
 
@@ -164,14 +164,14 @@ impl Calls {
         Ok(records)
     }
 
-    /// Finds the call that a span belongs to, and says whether an answer has refused it.
-    pub(super) fn labelled(&self, session: &SessionId, label: &Label) -> Option<(Record, bool)> {
+    /// Finds the call that a span belongs to, and what its last ask says of whether it ran.
+    pub(super) fn labelled(&self, session: &SessionId, label: &Label) -> Option<(Record, Leave)> {
         let store = self.caught_up(session);
         let by_gist = store.calls_like::<Record>(session, &label.gist, finding::SEARCHED).unwrap_or_default();
         let record =
             by_gist.into_iter().chain(finding::newest(&store, session)).find(|it| it.label().name == label.name)?;
-        let is_refused = asks_of(&store, &record).last().is_some_and(Asked::is_refused);
-        Some((record, is_refused))
+        let leave = record.leave(&asks_of(&store, &record));
+        Some((record, leave))
     }
 
     pub(super) fn is_newest(&self, record: &Record) -> bool {

@@ -65,6 +65,15 @@ impl Aftermath {
     }
 }
 
+/// Whether a call was free to run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Leave {
+    Given,
+    Withheld,
+    /// Its request went away with no answer that sayso knows of.
+    Unknown,
+}
+
 /// What shows that two pieces of news are about the same call.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Marks {
@@ -201,6 +210,14 @@ impl Record {
 
     pub fn has_run(&self) -> bool {
         matches!(self.entry.state, CallState::Ran | CallState::Failed)
+    }
+
+    pub fn leave(&self, asks: &[Asked]) -> Leave {
+        match asks.last().filter(|_| !self.has_run()) {
+            Some(last) if last.is_refused() || last.role == Role::Held && !last.is_standing() => Leave::Withheld,
+            Some(last) if !last.is_standing() => Leave::Unknown,
+            _ => Leave::Given,
+        }
     }
 
     /// Says what has happened to the call that matters to a new request with this reach, about these files.

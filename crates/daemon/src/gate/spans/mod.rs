@@ -13,7 +13,7 @@ use sayso_system::clock::unix_ms;
 
 use super::{
     Gate,
-    calls::{Aftermath, Record},
+    calls::{Aftermath, Leave, Record},
 };
 use crate::{
     checkpoints::{Label, Saved, TOO_SLOW},
@@ -138,9 +138,11 @@ impl Gate {
 
     /// Keeps what changed in a span. If its call was refused, that was not the call's work.
     fn end_span(&self, session: &SessionId, span: &Span, sight: Sight) {
-        let call = match self.calls.labelled(session, &Label::of(span)) {
-            Some((record, true)) if record.has_hook && !record.has_run() => return self.checkpoints.discard(span.id),
-            found => found.filter(|(record, is_refused)| !is_refused || record.has_run()).map(|(record, _)| record),
+        let (call, sight) = match self.calls.labelled(session, &Label::of(span)) {
+            Some((record, Leave::Withheld)) if record.has_hook => return self.checkpoints.discard(span.id),
+            Some((_, Leave::Withheld)) | None => (None, sight),
+            Some((record, Leave::Unknown)) => (Some(record), Sight::Missed),
+            Some((record, Leave::Given)) => (Some(record), sight),
         };
         match (self.checkpoints.end(&self.settings.now().undo, span.id, sight), call) {
             (Ok(false), None) => self.checkpoints.discard(span.id),

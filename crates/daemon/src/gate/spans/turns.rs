@@ -2,14 +2,15 @@
 
 use std::{path::Path, sync::Arc};
 
+use sayso_agents::Catalogue;
 use sayso_checkpoint::{Sight, Span};
-use sayso_protocol::{Action, CallState, Class, GateState, Session, SessionId, ToolCall};
+use sayso_protocol::{Action, CallState, Class, GateState, RunOptions, Session, SessionId, ToolCall};
 use sayso_system::clock::unix_ms;
 
 use crate::{
     checkpoints::{Label, PATIENCE},
     foresight::{Scope, project_root},
-    gate::{Gate, calls::Record, moves::AGENT},
+    gate::{Gate, calls::Record, moves::AGENT, start::coverage},
     sessions::Turn,
     store::TurnMark,
 };
@@ -28,7 +29,13 @@ impl Gate {
 
     /// Says whether the session's agent tells of each call before it runs.
     pub(super) fn has_hooks(session: &Session) -> bool {
-        session.gate.as_ref().is_some_and(|gate| gate.state == GateState::On)
+        let as_if_gated = || {
+            let options = RunOptions { observe: false, ..session.options.clone() };
+            let adapter = Catalogue::built_in().get(session.agent.as_deref()?)?.clone();
+            Some(coverage(&Session { options, ..session.clone() }, &adapter, None))
+        };
+        let gate = if session.options.observe { as_if_gated() } else { session.gate.clone() };
+        gate.is_some_and(|gate| gate.state == GateState::On)
     }
 
     pub(in crate::gate) async fn follow_turn(self: &Arc<Self>, id: &SessionId, turn: Turn) {
