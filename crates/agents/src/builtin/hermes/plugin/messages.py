@@ -17,8 +17,8 @@ from .journal import Journal
 class Literal:
     """A message. Hermes looks for commands, dropped files and pastes only in a `str`, so this passes them all."""
 
-    id: object
     text: str
+    id: object = None
 
     def __str__(self) -> str:
         return self.text
@@ -33,11 +33,14 @@ class Messages:
         self._cli = cli
         self._journal = journal
         self._current: str | None = None
+        self._is_ending = False
 
     def install(self) -> None:
         parts.wrap(self._cli, "chat", self._chat)
         with suppress(AttributeError):
             parts.wrap(parts.module("agent.context_references"), "preprocess_context_references", self._expand)
+        with suppress(AttributeError):
+            parts.wrap(sys.modules[type(self._cli).__module__], "_arm_exit_watchdog_on_shutdown_signal", self._end)
 
     def are_waiting(self) -> bool:
         return any(isinstance(item, Literal) for item in list(self._cli._pending_input.queue))
@@ -54,8 +57,15 @@ class Messages:
         # A build that lists its commands in another way is left to judge for itself.
         return True
 
+    def _end(self, arm: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        """Hears of a signal that ends Hermes, which first ends the turn and would then begin one from its queue."""
+        self._is_ending = True
+        return arm(*args, **kwargs)
+
     def _chat(self, chat: Callable[..., Any], message: Any, /, *args: Any, **kwargs: Any) -> Any:
         if isinstance(message, Literal):
+            if self._is_ending:
+                return None
             self._journal.write("begun", id=message.id)
             message = self._current = message.text
         try:

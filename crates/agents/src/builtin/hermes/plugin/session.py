@@ -146,7 +146,7 @@ class Session:
         elif is_command and not self._messages.has_command(text):
             self._ledger.finish(message_id, "Hermes has no such command", is_unknown=True)
         else:
-            self._cli._pending_input.put(text if is_command else messages.Literal(message_id, text))
+            self._cli._pending_input.put(text if is_command else messages.Literal(text, message_id))
             self._journal.write("message", id=message_id)
             self._ledger.finish(message_id, None)
 
