@@ -131,6 +131,18 @@ def a_message_in_mid_turn_outlasts_an_interrupt(talk):
     talk.assert_heard_once_in_order("Rather of onions")
 
 
+def prompts_that_an_interrupt_put_back_are_no_draft(talk):
+    with talk.model.thinking():
+        talk.begin_turn("Think of beans")
+        talk.send_in_mid_turn("Or of lentils")
+        talk.send_in_mid_turn("Or of peas")
+        talk.sayso("interrupt", talk.session.id)
+        until(lambda: talk.model.heard("Or of peas"), talk.session.report)
+        talk.sayso("interrupt", talk.session.id)
+        talk.session.reaches("idle")
+    assert talk.say("Enough of pulses") is None, talk.session.report()
+
+
 def a_queued_message_waits_out_an_ask(talk):
     sayso, session = talk.sayso, talk.session
     (sayso.work / "scratch").mkdir()
@@ -185,6 +197,8 @@ def test_a_message_arrives_whole_and_once_or_is_refused(start, model, new_desk, 
     the_table_arrives_or_is_refused(talk)
     two_messages_in_one_turn_both_arrive(talk)
     a_message_in_mid_turn_outlasts_an_interrupt(talk)
+    if agent == "claude":
+        prompts_that_an_interrupt_put_back_are_no_draft(talk)
     a_queued_message_waits_out_an_ask(talk)
     a_draft_is_left_whole(talk, new_desk().attach(talk.session))
     a_command_works_or_is_refused(talk)

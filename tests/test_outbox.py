@@ -94,6 +94,7 @@ def test_no_message_waits_for_a_plain_command_that_has_ended(sayso):
         ("unconfirmed", "the command ended while it was handed over"),
         ("refused", "the command ended before it took the message"),
     ]
+    assert "2 queued messages are dropped" in sayso("rm", session.id)
 
 
 def test_a_resume_that_fails_keeps_the_prompt_of_an_earlier_run(sayso, scribe):

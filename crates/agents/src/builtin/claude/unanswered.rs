@@ -30,6 +30,7 @@ impl Unanswered {
     pub fn take(&mut self, line: &Value) {
         let (content, at_ms) = (text(&line["content"]), time(&line["timestamp"]));
         let submitted = |text: Option<String>| Some(Prompt { text: text?, at_ms: at_ms?, dequeued_ms: None });
+        let dequeued_ms = self.prompt.as_ref().and_then(|prompt| prompt.dequeued_ms);
         let was_dequeuing = std::mem::take(&mut self.is_dequeuing);
         match (line["type"].as_str(), line["operation"].as_str()) {
             (_, Some("enqueue")) => {
@@ -46,8 +47,9 @@ impl Unanswered {
                 }
             }
             // It is known from the queue, since an early interrupt keeps it out of the transcript.
-            _ if line["promptSource"] == "queued"
-                && self.prompt.as_ref().is_some_and(|it| it.dequeued_ms.is_some()) => {}
+            _ if dequeued_ms.is_some() && line["promptSource"] == "queued" => {}
+            // The last lines of a turn may be written after the queue has moved on.
+            _ if dequeued_ms.is_some() && at_ms <= dequeued_ms => {}
             (Some("user" | "assistant"), _) if line["isMeta"] != true => {
                 self.prompt = submitted(transcript::prompt(line))
             }
@@ -63,7 +65,7 @@ fn messages_that_leave_the_queue_together_are_one_prompt_until_the_model_replies
         |operation, text: Option<&str>| json!({"type": "queue-operation", "operation": operation, "content": text});
     let user = |text, source| json!({"type": "user", "message": {"content": text}, "promptSource": source});
     let mut unanswered = Unanswered::default();
-    for (mut line, expected) in [
+    let cases = [
         (user("one", "typed"), Some(("one", false))),
         (queue("enqueue", Some("steer")), Some(("one", false))),
         (json!({"type": "assistant"}), None),
@@ -72,12 +74,16 @@ fn messages_that_leave_the_queue_together_are_one_prompt_until_the_model_replies
         (queue("enqueue", Some("three")), None),
         (queue("dequeue", None), Some(("two", true))),
         (queue("dequeue", None), Some(("two\nthree", true))),
+        (json!({"type": "assistant", "timestamp": "2026-01-01T00:00:01Z"}), Some(("two\nthree", true))),
         (user("two", "queued"), Some(("two\nthree", true))),
         (queue("enqueue", Some("four")), Some(("two\nthree", true))),
         (queue("dequeue", None), Some(("four", true))),
         (json!({"type": "assistant"}), None),
-    ] {
-        line["timestamp"] = "2026-01-01T00:00:00Z".into();
+    ];
+    for (second, (mut line, expected)) in (10..).zip(cases) {
+        if line["timestamp"].is_null() {
+            line["timestamp"] = format!("2026-01-01T00:00:{second}Z").into();
+        }
         unanswered.take(&line);
         assert_eq!(unanswered.prompt.as_ref().map(|it| (&*it.text, it.dequeued_ms.is_some())), expected, "{line}");
     }
