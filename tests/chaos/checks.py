@@ -34,9 +34,19 @@ def faults(history: History, asks: list[Json]) -> Iterator[str]:
         )
     yield from (f"an ask with no request: {name}" for name in asks_of.keys() - history.requests.keys())
     yield from (f"an ask that was shown is forgotten: {ask}" for ask in attempts_at.keys() - by_id.keys())
-    yield from (f"an outcome changed: {ask}" for ask in history.announced if ask != by_id.get(ask["id"]))
-    times_settled = Counter(ask["id"] for ask in history.announced)
+    yield from (f"an outcome changed: {ask}" for ask in history.announced if not became(ask, by_id.get(ask["id"])))
+    times_settled = Counter((ask["id"], ask["accepted"], ask["cancelled_because"]) for ask in history.announced)
     yield from (f"settled twice: {ask}" for ask, times in times_settled.items() if times > 1)
+
+
+def became(announced: Json, final: Json | None) -> bool:
+    """Only two things may be learned after a settlement: what the desk said, and that the agent was ending."""
+    amendments: list[Json] = [{}]
+    if announced["outcome"] == "answered-elsewhere" and announced["accepted"] is None:
+        amendments += [{"accepted": True}, {"accepted": False}]
+    if announced["cancelled_because"] == "withdrawn":
+        amendments += [{"cancelled_because": "session-ended"}, {"cancelled_because": "session-lost"}]
+    return any(announced | amendment == final for amendment in amendments)
 
 
 def of_ask(ask: Json, attempts: list[Attempt]) -> Iterator[str]:
