@@ -38,9 +38,16 @@ impl Allowance {
 
     /// Counts one name, and says whether it may still be looked at.
     pub fn take_name(&mut self) -> bool {
-        self.is_spent |= self.names == 0 || Instant::now() > self.deadline;
+        self.is_spent |= self.names == 0 || !self.has_time();
         self.names = self.names.saturating_sub(1);
         !self.is_spent
+    }
+
+    /// Says whether there is still time to work on a name that was listed.
+    pub fn has_time(&mut self) -> bool {
+        let is_late = Instant::now() > self.deadline;
+        self.is_spent |= is_late;
+        !is_late
     }
 
     /// Waits for git. That needs a thread of its own, since the caller may be inside a runtime or have none.

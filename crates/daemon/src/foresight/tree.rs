@@ -36,6 +36,8 @@ pub struct Tree {
     steps: BTreeMap<PathBuf, Left>,
     /// The paths on the disk that are known to be folders.
     folders: HashSet<PathBuf>,
+    /// The last folder that was found to have no link in its path. A wildcard asks about it for each of its files.
+    last_real: PathBuf,
     pub allowance: Allowance,
     /// The folders that could not be listed.
     pub closed: BTreeSet<PathBuf>,
@@ -43,7 +45,13 @@ pub struct Tree {
 
 impl Tree {
     pub fn new(allowance: Allowance) -> Self {
-        Self { steps: BTreeMap::new(), folders: HashSet::new(), allowance, closed: BTreeSet::new() }
+        Self {
+            steps: BTreeMap::new(),
+            folders: HashSet::new(),
+            last_real: "/".into(),
+            allowance,
+            closed: BTreeSet::new(),
+        }
     }
 
     fn at(&self, path: &Path) -> Left {
@@ -121,6 +129,9 @@ impl Tree {
     }
 
     pub fn set(&mut self, path: &Path, left: Left) {
+        if self.last_real.starts_with(path) {
+            self.last_real = "/".into();
+        }
         for inner in self.below(path).map(|(inner, _)| inner.clone()).collect::<Vec<_>>() {
             self.steps.remove(&inner);
         }
@@ -137,7 +148,12 @@ impl Tree {
     /// Follows the links in an absolute path, but not one at its end.
     pub fn locate(&mut self, path: &Path) -> PathBuf {
         match (path.parent(), path.file_name()) {
-            (Some(parent), Some(name)) => self.follow(parent).join(name),
+            (Some(parent), Some(name)) => {
+                if parent != self.last_real {
+                    self.last_real = self.follow(parent);
+                }
+                self.last_real.join(name)
+            }
             _ => self.follow(path),
         }
     }

@@ -52,7 +52,7 @@ impl Rehearsal {
     }
 
     fn walk(&mut self, search: &Search, named: &Named, depth: usize, visit: Visit) {
-        let Some(kind) = self.tree.kind(&named.path) else { return };
+        let Some(kind) = self.tree.allowance.has_time().then(|| self.tree.kind(&named.path)).flatten() else { return };
         let is_pruned = !search.is_depth_first && self.consider(search, named, &kind, depth, visit);
         if kind == Kind::Folder && !is_pruned && depth < search.max_depth {
             self.tree.allowance.is_spent |= depth >= MAX_DEPTH;

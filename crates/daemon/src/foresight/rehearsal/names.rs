@@ -57,7 +57,7 @@ impl Rehearsal {
 
     pub(super) fn visit(&mut self, spelled: PathBuf, folder: Option<&Path>, visit: Visit) {
         match absolute(&spelled, folder) {
-            _ if spelled.as_os_str().is_empty() => {}
+            _ if spelled.as_os_str().is_empty() || !self.tree.allowance.has_time() => {}
             Some(whole) => {
                 let mut named = Named { path: self.tree.locate(&whole), spelled };
                 if named.ends_in_dots() {
@@ -91,7 +91,7 @@ impl Rehearsal {
                 self.blur(Precision::UpTo);
                 found.clone_from(&waiting);
             }
-            while let Some(spelled) = waiting.pop() {
+            while let Some(spelled) = waiting.pop().filter(|_| self.tree.allowance.has_time()) {
                 let real = self.tree.follow(&base.join(&spelled));
                 let names = if self.tree.is_folder(&real) { self.tree.names(&real) } else { Vec::new() };
                 for name in names.iter().filter(|name| wildcards.iter().any(|it| it.matches(&name.to_string_lossy()))) {
@@ -103,12 +103,17 @@ impl Rehearsal {
             }
         }
         let wants_folders = pattern.ends_with('/');
+        // What the last wildcard matched is known to be there.
+        let is_listed = !wants_folders && pattern.rsplit('/').next().is_some_and(|last| last.contains(['*', '?', '[']));
         found.retain(|spelled| {
+            if is_listed || !self.tree.allowance.has_time() {
+                return is_listed;
+            }
             let whole = base.join(spelled);
             let path = if wants_folders { self.tree.follow(&whole) } else { self.tree.locate(&whole) };
             if wants_folders { self.tree.is_folder(&path) } else { self.tree.kind(&path).is_some() }
         });
-        found.sort();
+        found.sort_by(|one, other| one.as_os_str().cmp(other.as_os_str()));
         Some(if wants_folders { found.iter().map(|path| path.join("")).collect() } else { found })
     }
 }

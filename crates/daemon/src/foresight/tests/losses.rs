@@ -124,3 +124,14 @@ fn a_git_that_fails_is_not_taken_for_a_clean_tree() {
 fn a_new_file_with_a_number_in_its_name_is_no_loss() {
     assert!(Yard::new().doomed("ls > listing.$$; cp Makefile Makefile.$(date +%s)").is_none());
 }
+
+#[test]
+fn with_no_time_left_nothing_is_promised() {
+    let yard = Yard::new();
+    let hurried = Bounds { disk_time: std::time::Duration::ZERO, ..PATIENT };
+    for command in ["rm -r src", "rm src/*", "find src -type f -delete"] {
+        let loss = Doomed::within(&yard.shell(command), yard.around(), hurried).unwrap().loss(Ok(&[]));
+        assert_eq!(loss.not_saved, ["More files than sayso can count in time"], "{command}");
+        assert!(!crate::foresight::Scope::within(&yard.shell(command), yard.around(), hurried).lasting.is_empty());
+    }
+}
