@@ -16,6 +16,8 @@ use crate::{Launch, Run};
 const NOT_LINKED: [&str; 4] = ["hooks", "cron", "schedules", "tasks"];
 /// The databases that the session shares. The others hold one hub's own events, queue and schedules.
 const SHARED_DATABASES: [&str; 2] = ["sessions.db", "teams.db"];
+/// Cline goes on without a plugin that takes 4 s to load, which on a busy machine any plugin can.
+const PLUGIN_PATIENCE: (&str, &str) = ("CLINE_PLUGIN_IMPORT_TIMEOUT_MS", "30000");
 const OWNER_ONLY: u32 = 0o700;
 
 pub struct UserHome {
@@ -72,6 +74,8 @@ impl UserHome {
         ] {
             launch.env.insert(variable.into(), path.to_string_lossy().into());
         }
+        let (variable, patience) = PLUGIN_PATIENCE;
+        launch.env.insert(variable.into(), run.env.get(variable).cloned().unwrap_or_else(|| patience.into()));
         Ok(())
     }
 
