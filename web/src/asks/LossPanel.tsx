@@ -5,6 +5,9 @@ import { asSentence } from "../text/sentence";
 import { Untrusted } from "../text/Untrusted";
 import "./loss.css";
 
+/** With more, a phone would not show the command and its buttons together. */
+const MAX_PATHS = 5;
+
 /** What a command would destroy. It keeps its height when the daemon counts again, until a press lets it grow. */
 export function LossPanel({ loss }: { loss: Loss }) {
   const body = useRef<HTMLDivElement>(null);
@@ -22,7 +25,8 @@ export function LossPanel({ loss }: { loss: Loss }) {
     setOverflows(false);
   }
 
-  const unnamed = loss.files - loss.paths.length;
+  const paths = loss.paths.slice(0, MAX_PATHS);
+  const unnamed = loss.files - paths.length;
   return (
     <div class="loss" data-tone={loss.saved ? "allowed" : "denied"}>
       <div class="loss-body" ref={body} style={{ height: held.height }}>
@@ -38,9 +42,9 @@ export function LossPanel({ loss }: { loss: Loss }) {
             />
           </span>
         </p>
-        {loss.paths.length > 0 && (
+        {paths.length > 0 && (
           <ul aria-label="What would be lost">
-            {loss.paths.map((path) => (
+            {paths.map((path) => (
               <li>
                 <Untrusted text={path} />
               </li>

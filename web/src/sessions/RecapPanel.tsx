@@ -8,6 +8,8 @@ import "./recap.css";
 /** Any shorter, it may only have been scrolled past. */
 const SEEN_AFTER_MS = 1_500;
 const SEEN_SHARE = 0.6;
+/** A shorter absence would read as "now". */
+const JUST_NOW_MS = 60_000;
 
 export function RecapPanel({ news: { recap, onSeen, onDismiss } }: { news: News }) {
   const panel = useRef<HTMLElement>(null);
@@ -30,7 +32,7 @@ export function RecapPanel({ news: { recap, onSeen, onDismiss } }: { news: News 
   return (
     <section class="recap" aria-label="Since you last looked" ref={panel}>
       <p>
-        <strong>Since you last looked</strong> <TimeAgo at={recap.since} />
+        <strong>Since you last looked</strong> {Date.now() - recap.since > JUST_NOW_MS && <TimeAgo at={recap.since} />}
       </p>
       <ul>
         {recap.lines.map((line) => (

@@ -39,7 +39,7 @@ export function UndoDialog({ session, target, waits, onTried, onClose }: Props) 
       <h2 id={titleId}>{done ? "Undone" : target.question}</h2>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a long list must scroll by keyboard. */}
       <div class="undo-body" role="status" tabIndex={0}>
-        {target.about && (
+        {target.about && !done && (
           <pre class="well">
             <Untrusted text={target.about} shape="block" />
           </pre>

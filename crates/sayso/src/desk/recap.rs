@@ -7,9 +7,13 @@ use sayso_protocol::{
     holder::{self, Instruction},
     text::visible_line,
 };
+use unicode_width::UnicodeWidthStr;
 
 use super::{Desk, inbox, menu::Keyboard};
-use crate::{api::Api, output::age};
+use crate::{
+    api::Api,
+    output::{age, wrap},
+};
 
 /// Any later, a note would cover a screen that the user has begun to work in.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -20,6 +24,8 @@ pub fn announce(desk: &Desk, mut holder: UnixStream, session: &Session) {
     let has_dialog = matches!(session.state, SessionState::Asking | SessionState::Blocked);
     // Nobody should press a key to be rid of it, since that key goes to the agent.
     let hint = format!("(fades by itself; {} r for more)", desk.prefix);
+    // The holder sets each line in by a space.
+    let room = usize::from(desk.size().columns).saturating_sub(1);
     std::thread::spawn(move || {
         let recap = api.get::<Recap>(&["sessions", &id.0, "recap"]).ok().filter(|recap| !recap.lines.is_empty())?;
         // A dialog may fill the screen, and must be read before it is answered.
@@ -27,6 +33,7 @@ pub fn announce(desk: &Desk, mut holder: UnixStream, session: &Session) {
             true => vec![format!("sayso: {hint} {}", visible_line(&recap.lines.join(" ")))],
             false => lines(&recap, &format!("sayso: {} {hint}", heading(&recap))),
         };
+        let lines = lines.iter().map(|line| fitted(line, room)).collect();
         holder.write_all(&holder::line(&Instruction::Note { lines })).ok()
     });
 }
@@ -41,10 +48,25 @@ pub fn show(keyboard: &mut Keyboard, session: &Session) {
     inbox::tell(keyboard, &lines);
 }
 
+/// Cuts a line between words, so that no number or name is shown in part.
+fn fitted(line: &str, columns: usize) -> String {
+    if line.width() <= columns {
+        return line.into();
+    }
+    let start = wrap(line, columns.saturating_sub(1)).swap_remove(0);
+    format!("{} …", start.rsplit_once(' ').map_or("", |(words, _)| words))
+}
+
 fn heading(recap: &Recap) -> String {
     format!("since you last looked, {} ago", age(recap.since))
 }
 
 fn lines(recap: &Recap, heading: &str) -> Vec<String> {
     [heading.into()].into_iter().chain(recap.lines.iter().map(|line| format!("  {}", visible_line(line)))).collect()
+}
+
+#[test]
+fn a_line_is_never_cut_inside_a_number() {
+    assert_eq!(fitted("a.js and 11 more", 16), "a.js and 11 more");
+    assert_eq!(fitted("a.js and 11 more", 11), "a.js and …");
 }

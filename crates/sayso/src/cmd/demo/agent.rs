@@ -46,22 +46,17 @@ pub fn run() -> Result<ExitCode> {
 
 fn play(api: &Api) -> Result<()> {
     for (command, reason) in [("ls", "To see what is here"), (CLEAN, "The build folder holds only stale output")] {
-        let new = NewAsk {
-            title: "Run a command".into(),
-            command: Some(command.into()),
-            reason: Some(reason.into()),
-            ..NewAsk::default()
-        };
-        act(api, "shell", Action::shell(command, Form::Script), new, || {
-            println!("$ {command}");
-            Ok(Command::new("/bin/sh").args(["-c", command]).status()?.success())
-        })?;
+        shell(
+            api,
+            command,
+            NewAsk { title: "Run a command".into(), reason: Some(reason.into()), ..NewAsk::default() },
+        )?;
     }
 
     let text = "Which greeting should the shop use?";
     let choices = GREETINGS.map(|label| Choice { label: label.into(), detail: None }).to_vec();
     let question = Question { header: None, text: text.into(), choices, multiple: false, free_text: true };
-    let asking = call("question", Action::Converse { arguments: format!("text: {text}") })?;
+    let asking = call("question", Action::Converse { arguments: text.into() })?;
     let asked = ask(api, &asking, NewAsk { title: text.into(), questions: vec![question], ..NewAsk::default() })?;
     hook(api, json!({"call": asking, "failed": false}))?;
     let greeting = match asked.answer.and_then(|answer| asked.card.check(&answer).ok()) {
@@ -69,22 +64,18 @@ fn play(api: &Api) -> Result<()> {
         _ => GREETINGS[0].into(),
     };
 
-    let line = format!("{greeting}, and welcome to the shop.\n");
-    let diff = Some(format!("--- /dev/null\n+++ greeting.txt\n@@ -0,0 +1 @@\n+{line}"));
-    let edit = Action::Edit { paths: Vec::new(), diff: diff.clone() };
-    let create = NewAsk { title: "Create greeting.txt".into(), tool: Some("edit".into()), diff, ..NewAsk::default() };
-    act(api, "edit", edit, create, || {
-        fs::write("greeting.txt", line)?;
-        println!("Wrote greeting.txt");
-        Ok(true)
-    })
+    let line = format!("{greeting}, and welcome to the shop.");
+    let diff = Some(format!("--- /dev/null\n+++ greeting.txt\n@@ -0,0 +1 @@\n+{line}\n"));
+    let write = format!("printf '%s\\n' {} > greeting.txt", shlex::try_quote(&line)?);
+    shell(api, &write, NewAsk { title: "Create greeting.txt".into(), diff, ..NewAsk::default() })
 }
 
-/// Asks for leave to make a call, and makes it if that is given. `make` says whether it worked.
-fn act(api: &Api, tool: &str, action: Action, new: NewAsk, make: impl FnOnce() -> Result<bool>) -> Result<()> {
-    let call = call(tool, action)?;
-    if ask(api, &call, new)?.outcome.is_some_and(Outcome::allows) {
-        let failed = !make()?;
+/// Asks for leave to run a command, and runs it if that is given.
+fn shell(api: &Api, command: &str, new: NewAsk) -> Result<()> {
+    let call = call("shell", Action::shell(command, Form::Script))?;
+    if ask(api, &call, NewAsk { command: Some(command.into()), ..new })?.outcome.is_some_and(Outcome::allows) {
+        println!("$ {}", visible(command));
+        let failed = !Command::new("/bin/sh").args(["-c", command]).status()?.success();
         hook(api, json!({"call": call, "failed": failed}))?;
     }
     Ok(())
