@@ -8,7 +8,7 @@ import subprocess
 from kit.calls import timeline_calls
 from kit.waiting import until
 from playwright.sync_api import expect
-from test_page import click, confirm
+from test_page import card, click, confirm
 from test_phone import go, pair, phone, review, tap  # noqa: F401
 
 # It asks before each command that it reads, as any program can, and reports its turns.
@@ -72,6 +72,29 @@ def test_the_demo_shows_a_loss_and_takes_it_back_on_a_phone(sayso, open_page):
     expect(row).to_contain_text("Undone")
     assert {file: file.read_bytes() for file in folder.glob("build/*")} == built
     assert (folder / "greeting.txt").exists()
+
+
+def test_a_loss_that_grows_moves_no_button_and_one_with_no_session_is_not_saved(sayso, open_page, new_desk):
+    (sayso.work / "out").mkdir()
+    (sayso.work / "out/0.txt").write_text("0")
+    session, page = sayso.shell(OBEDIENT), open_page(390)
+    session.reaches("idle")
+    # With a desk attached, the daemon counts again much sooner.
+    new_desk().attach(session)
+    asked = card(page, session.asks_after("rm -r out"))
+    expect(asked).to_contain_text("Deletes 1 file")
+    place = asked.locator(".card-footer").bounding_box()
+    for number in range(1, 8):
+        (sayso.work / f"out/{number}.txt").write_text("more")
+    expect(asked).to_contain_text("Deletes 8 files")
+    assert asked.locator(".card-footer").bounding_box() == place
+    click(asked, "Read all")
+    expect(asked.get_by_text("and 3 more")).to_be_in_viewport()
+
+    sayso.spawn("ask", "--title", "By a script", "--command", "rm -r out")
+    unsaved = page.locator("article", has_text="By a script")
+    expect(unsaved).to_contain_text(re.compile("Cannot be undone.*Deletes 8 files.*Not saved: "))
+    expect(unsaved).not_to_contain_text("Can be undone")
 
 
 def test_the_page_undoes_only_what_it_previewed_and_overwrites_only_at_a_second_step(sayso, phone):  # noqa: F811
