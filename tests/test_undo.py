@@ -56,11 +56,11 @@ def test_a_wreck_is_taken_back_and_so_is_the_undo(sayso, worker):
 
 
 def test_no_diff_shows_a_secret(sayso, worker):
-    worker.does("echo KEY=medlar > .env.local; cp .env.local copy; echo MORE=1 >> .env; echo plain > open")
+    shell(sayso.work, "echo KEY=medlar > .env.local")
+    worker.does("cp .env copy", "mv .env.local old; echo MORE=1 >> old", "echo KEY=sloe > .env.test; echo plain > open")
     for route in ["diff", "diff?turn=true", "changes"]:
         diffs = {it["path"]: it["diff"] for it in sayso.api("GET", f"/sessions/{worker.id}/{route}")[1]["files"]}
-        assert diffs[".env.local"] is None and "+plain" in diffs["open"] and "quince" not in str(diffs)
-        assert route == "changes" or diffs["copy"] is None
+        assert [diffs[name] for name in ["copy", "old", ".env.test"]] == [None] * 3 and "+plain" in diffs["open"]
 
 
 def test_a_call_a_turn_or_all_since_a_call_goes_back(sayso, worker):
@@ -70,9 +70,9 @@ def test_a_call_a_turn_or_all_since_a_call_goes_back(sayso, worker):
     _, second = worker.does("touch a", "touch b")
     third, _ = worker.does("touch c", "touch d")
     worker.does("touch e")
-    worker.does("ls > /dev/null")
+    worker.does("touch f", "rm f")
     assert [it["turn"] for it in sayso.json("timeline", worker.id) if it["kind"] == "turn"] == [1, 2, 3, 4]
-    assert [it["kind"] for it in sayso.json("timeline", worker.id, "-n", 2)] == ["turn", "call"] * 2
+    assert [it["kind"] for it in sayso.json("timeline", worker.id, "-n", 3)] == ["turn", "call"] * 2 + ["call"]
     for args, left in [([], "abcd"), ([third["id"]], "abd"), (["--since", second["id"]], "a"), (["turn-1"], "")]:
         sayso("undo", worker.id, *args)
         assert files() == left
@@ -144,6 +144,21 @@ def test_a_card_says_what_would_be_lost_and_follows_the_tree(sayso):
     assert undo["lasting"] == ["src/huge was not saved: it is too large"]
 
 
+def test_two_answers_at_once_put_nothing_of_a_persons_down_to_the_call(sayso):
+    furnish(sayso.work)
+    sayso.configure(WEB + '[gate]\nirreversible = "ask"\n')
+    worker = Worker(sayso, "--yolo")
+    with worker.turn():
+        worker.order("PreToolUse", "rm -r src", "held")
+        ask = sayso.next_ask()
+        answers = [sayso.spawn("answer", ask["id"], "once") for _ in range(3)]
+        assert sorted(it.wait() for it in answers) == [0, 1, 1] and worker.reply() == ""
+        worker.tell("run", "rm -r src")
+        worker.tell("PostToolUse", "rm -r src", "held")
+        shell(sayso.work, "echo person >> mine")
+    assert sayso.json("undo", worker.id)["restored"] == ["src/crlf.txt", "src/deep/blob"]
+
+
 def test_calls_with_the_daemon_dead_can_be_undone(sayso, worker):
     before, outside = tree(sayso.work), sayso.root / "diary"
     outside.write_text("dear\n")
@@ -192,7 +207,9 @@ def test_an_old_checkpoint_expires_and_its_call_stays_listed(sayso, worker):
     sayso.kill_daemon()
     worker.does("rm untracked")
     until(lambda: not timeline_calls(sayso, worker.id)[0]["undoable"])
-    assert changes(timeline_calls(sayso, worker.id)[0]) == {"untracked": "deleted"} and "expired" in sayso.refusal("undo", worker.id)
+    assert changes(timeline_calls(sayso, worker.id)[0]) == {"untracked": "deleted"} and "expired" in sayso.refusal(
+        "undo", worker.id
+    )
 
 
 def test_the_recap_tells_what_is_new_since_the_last_look(sayso, worker):

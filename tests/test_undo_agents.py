@@ -17,9 +17,11 @@ def allow_all(session):
     """Plays out a turn, and gives the cards that had a loss."""
     losses = []
     while session.sayso("wait", session.id, "--for", "idle,asking", "--timeout", f"{TIMEOUT}s") == "asking\n":
-        ask = session.sayso.next_ask()
-        if ask["loss"]:
-            losses.append(ask["loss"])
+        if not (asks := session.sayso.json("asks")):
+            continue  # A rule has settled it meanwhile.
+        ask = asks[0]
+        losses += [ask["loss"]] if ask["loss"] else []
+        if ask["loss"] or "Add command output" in ask["title"]:
             shell(session.sayso.work, "echo meanwhile >> mine")
         session.sayso("answer", ask["id"], "deny" if "Add command output" in ask["title"] else "once")
     return losses
@@ -41,7 +43,12 @@ def test_a_turn_that_wrecks_a_tree_is_undone(sayso, install, model, agent):
     losses = allow_all(session)
     assert {(it["files"], it["not_in_git"], it["saved"]) for it in losses} == {(4, 2, True)}
     assert (sayso.work / "written").exists() and not {"src", ".env"} & tree(sayso.work).keys()
-    changed = {it["path"]: it["kind"] for call in timeline_calls(sayso, session.id) if call["turn"] == 2 for it in call["changes"]}
+    changed = {
+        it["path"]: it["kind"]
+        for call in timeline_calls(sayso, session.id)
+        if call["turn"] == 2
+        for it in call["changes"]
+    }
     assert {"written": "added", "build/cache": "deleted", "vendor/file": "modified"}.items() <= changed.items()
     turns = [it["prompt"] for it in sayso.json("timeline", session.id) if it["kind"] == "turn"]
     assert len(turns) == 2 and "touch kept" in turns[0], turns

@@ -33,7 +33,9 @@ def checkpoints(sayso: Sayso) -> Figures:
             (folder / str(number)).write_text(os.urandom(FILE_BYTES // 2).hex())
         started = time.perf_counter()
         worker = Worker(sayso)
-        figures[f"{files:,} files: from run until idle, with no checkpoint yet: ms"] = (time.perf_counter() - started) * 1000
+        figures[f"{files:,} files: from run until idle, with no checkpoint yet: ms"] = (
+            time.perf_counter() - started
+        ) * 1000
         while not worker.session["undo"]:
             time.sleep(0.1)
         assert worker.session["undo"]["on"], worker.session["undo"]

@@ -13,14 +13,17 @@ mkdir -p src/deep empty build vendor && printf 'one\r\ntwo\r\n' > src/crlf.txt &
 echo 'echo hi' > run.sh && chmod 755 run.sh && ln -s src/crlf.txt link && seq 20 > notes && echo theirs > mine
 git add -A && git commit -qm Start
 echo draft > untracked && echo TOKEN=quince > .env && chmod 600 .env && echo cached > build/cache
-echo odd > "$(printf 'caf\351')" && cd vendor && git init -q . && echo nested > file && git add file && git commit -qm In
+echo odd > "$(printf 'caf\351')"
+cd vendor && git init -q . && echo nested > file && git add file && git commit -qm In
 """
 GIT = {f"GIT_{who}_{what}": "test@example.com" for who in ["AUTHOR", "COMMITTER"] for what in ["NAME", "EMAIL"]}
 
 
 def shell(folder: Path, script: str) -> str:
     env = GIT | {"PATH": os.environ["PATH"], "GIT_CONFIG_GLOBAL": os.devnull}
-    return subprocess.run(["bash", "-ec", script], cwd=folder, env=env, check=True, capture_output=True, text=True).stdout
+    return subprocess.run(
+        ["bash", "-ec", script], cwd=folder, env=env, check=True, capture_output=True, text=True
+    ).stdout
 
 
 def furnish(folder: Path) -> None:

@@ -27,7 +27,7 @@ pub fn project_root(folder: &Path, disk: &dyn Disk) -> Option<PathBuf> {
     Some(files.project_of(&folder)).filter(|root| !files.is_too_broad(root))
 }
 
-/// Says whether a file's content must never be shown.
+/// Says whether a file's content must never be shown. A link has no content but its own text.
 pub fn is_secret(path: &Path, disk: &dyn Disk) -> bool {
-    Files::new(disk).trail(path).iter().any(|path| protection(path, disk.landmarks()) == Protection::Secret)
+    protection(path, disk.landmarks()) == Protection::Secret
 }

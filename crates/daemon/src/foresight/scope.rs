@@ -10,7 +10,7 @@ use sayso_effects::{
     Access, Effect, Effects, Files, Surroundings, Touch,
     harm::{Act, Harm, Name, harms},
 };
-use sayso_protocol::{Action, Form, Shell, ToolCall};
+use sayso_protocol::{Action, Class, Form, Shell, ToolCall};
 use sayso_shell::Script;
 
 use super::{
@@ -30,6 +30,8 @@ pub struct Scope {
     pub lasting: Vec<String>,
     /// What reaches beyond the project, in plain words.
     pub outside: Vec<String>,
+    /// The secret files that it reads, and so may copy.
+    pub secrets: Vec<PathBuf>,
     /// It is false only if the call surely changes no file.
     pub may_write: bool,
 }
@@ -56,6 +58,13 @@ impl Scope {
         if !scope.may_write {
             return scope;
         }
+        let read_secret = |effect: &Effect| match &effect.target {
+            sayso_effects::Target::Path(touch) if effect.class == Class::Secret && !touch.access.changes() => {
+                Some(touch.real().into())
+            }
+            _ => None,
+        };
+        let secrets = effects.list.iter().filter_map(read_secret).collect();
         let rehearsal = Rehearsal::of(&harms, None, bounds);
         let mut targets = Targets::new(&effects, around, bounds);
         targets.add_rehearsed(&rehearsal);
@@ -74,7 +83,7 @@ impl Scope {
         }
         let is_path = |effect: &Effect| matches!(effect.target, sayso_effects::Target::Path(_));
         let is_exact = matches!(call.action, Action::Edit { .. }) && effects.list.iter().all(is_path);
-        Self { targets: targets.finish(), is_exact, lasting, ..scope }
+        Self { targets: targets.finish(), is_exact, lasting, secrets, ..scope }
     }
 }
 

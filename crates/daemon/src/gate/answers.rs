@@ -46,6 +46,7 @@ impl Gate {
 
     /// Delivers an answer, whoever gave it. A call that no hook will let go is released first.
     pub(super) async fn give(self: &Arc<Self>, ask: &Ask, given: Given) -> Result<Ask, Refusal> {
+        let _alone = self.answering.enter(&ask.id).await;
         let open = self.asks.ledger().still_open(&ask.id)?.clone();
         if let Some(session) = ask.session.as_ref().filter(|_| Note::of(&open).hook_started_ms.is_some()) {
             // The desk may have ended the turn a moment ago, and then this cancels the ask.
@@ -60,7 +61,7 @@ impl Gate {
             self.outdate(ask, why);
             return Err(replaced());
         }
-        if allows && !self.confirm_span(&open).await {
+        if !self.confirm_span(&open, allows).await {
             return Err(replaced());
         }
         let record = open.call.and_then(|id| self.calls.find(&id)).filter(|record| !record.has_hook);

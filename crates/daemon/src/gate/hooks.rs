@@ -46,7 +46,7 @@ impl Gate {
             Err(Stop { by, message }) => {
                 let state = if by == AGENT { CallState::Cancelled } else { CallState::Refused };
                 self.calls.update(&record, |record| record.settle(state, &by));
-                self.drop_span(&record).await;
+                self.drop_spans(&record, None).await;
                 Some(Steer::Refuse(message))
             }
         }

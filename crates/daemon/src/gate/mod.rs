@@ -29,6 +29,7 @@ mod start;
 mod suggest;
 #[cfg(test)]
 mod tests;
+mod turnstiles;
 mod usage;
 
 use std::{
@@ -45,7 +46,7 @@ pub use offline::{Offline, OfflineHook};
 pub use promises::Promises;
 use sayso_agents::{Adapter, CallEnd, Phase, Request, Spending, Steer};
 use sayso_policy::Surroundings;
-use sayso_protocol::{Ask, CallId, GateState, GateStatus, Refusal, Session, SessionId};
+use sayso_protocol::{Ask, AskId, CallId, GateState, GateStatus, Refusal, Session, SessionId};
 
 use crate::{
     asks::{Asks, OpenAsk},
@@ -69,8 +70,10 @@ pub struct Gate {
     pub promises: Promises,
     pub disk: LocalDisk,
     pub checkpoints: Arc<Checkpoints>,
-    /// It is held while an undo puts files back, and no call's checkpoint is taken meanwhile.
-    pub undoing: tokio::sync::Mutex<()>,
+    /// A session's is held while an undo puts its files back, and its next call waits for that.
+    pub undoing: turnstiles::Turnstiles<SessionId>,
+    /// An ask's is held while an answer to it is on its way, so that two answers cannot each begin a span.
+    pub answering: turnstiles::Turnstiles<AskId>,
     pub store: Store,
     pub ceilings: Mutex<HashMap<SessionId, budget::Ceiling>>,
     /// For each session, the moment on the monotonic clock before which its agent has given up every call.

@@ -3,7 +3,7 @@
 use std::{path::PathBuf, sync::mpsc};
 
 use sayso_agents::{HookPower, Phase, Steer, ToolEvent};
-use sayso_checkpoint::Sight;
+use sayso_checkpoint::{Sight, Span};
 use sayso_policy::{Decision, Stance, Surroundings, Unattended};
 use sayso_protocol::{CallState, Class, Session};
 use sayso_system::{Paths, clock::unix_ms, tree};
@@ -21,6 +21,8 @@ use crate::{
     sessions::{SESSION_VARIABLE, Site},
 };
 
+/// Nobody reads a dialog, edits a file and answers within this time.
+const TOO_SHORT_FOR_EDITS_MS: i64 = 5_000;
 const OUT_OF_TIME: &str = "sayso refused this call, because it needs the user's approval and got none in time.";
 
 /// One run of a hook that finds no daemon.
@@ -76,35 +78,13 @@ impl OfflineHook {
             (record.has_hook, record.is_spared) = (*phase == Phase::Before, matches!(steer, Some(Steer::Allow(_))));
             record.settle(state, &by);
             if decision.class != Class::Read && state != CallState::Refused {
-                record.aftermath = self.take_checkpoint(config, &record, Scope::of(call, around));
+                let may_have_waited = !session.options.yolo && decision.stance != Stance::Allow;
+                record.aftermath =
+                    take_checkpoint(&self.paths, config, &record, Scope::of(call, around), may_have_waited);
             }
             spool::leave(&self.paths.session_folder(&session.id.0), &News::new(record, call));
         }
         Offline::Done(steer)
-    }
-
-    /// Begins the span of a call that is let go, or ends that of one which has run.
-    fn take_checkpoint(&self, config: &Config, record: &Record, scope: Scope) -> Aftermath {
-        let mut aftermath = Aftermath::of(&scope, None);
-        if !scope.may_write {
-            return aftermath;
-        }
-        let (checkpoints, settings, record) = (Checkpoints::new(&self.paths), config.undo.clone(), record.clone());
-        let (done, outcome) = mpsc::channel();
-        // A checkpoint that takes too long ends with this process.
-        std::thread::spawn(move || {
-            let (session, label) = (&record.session, record.label());
-            let trouble = if record.has_hook {
-                checkpoints.open_span(session, &label).iter().for_each(|earlier| checkpoints.discard(earlier.id));
-                checkpoints.begin(&settings, session, &label, &scope).trouble
-            } else {
-                let open = checkpoints.open_spans(session);
-                label.find_among(&open).and_then(|span| checkpoints.end(&settings, span.id, Sight::Seen).err())
-            };
-            done.send(trouble)
-        });
-        aftermath.trouble = outcome.recv_timeout(PATIENCE).unwrap_or(Some(TOO_SLOW.into()));
-        aftermath
     }
 
     /// Gives the decider and what the hook says, or `None` to wait for a daemon.
@@ -125,4 +105,32 @@ impl OfflineHook {
             _ => None,
         }
     }
+}
+
+/// Begins the span of a call that is let go, or ends that of one which has run.
+///
+/// A call that `may_have_waited` at its agent's own dialog may have a person's edits in its span, if that is long.
+fn take_checkpoint(paths: &Paths, config: &Config, record: &Record, scope: Scope, may_have_waited: bool) -> Aftermath {
+    let mut aftermath = Aftermath::of(&scope, None);
+    if !scope.may_write {
+        return aftermath;
+    }
+    let (checkpoints, settings, record) = (Checkpoints::new(paths), config.undo.clone(), record.clone());
+    let (done, outcome) = mpsc::channel();
+    // A checkpoint that takes too long ends with this process.
+    std::thread::spawn(move || {
+        let (session, label) = (&record.session, record.label());
+        let trouble = if record.has_hook {
+            checkpoints.open_span(session, &label).iter().for_each(|earlier| checkpoints.discard(earlier.id));
+            checkpoints.begin(&settings, session, &label, &scope).trouble
+        } else {
+            let open = checkpoints.open_spans(session);
+            let is_long = |span: &Span| unix_ms() - span.began_at > TOO_SHORT_FOR_EDITS_MS;
+            let sight = |span| if may_have_waited && is_long(span) { Sight::Missed } else { Sight::Seen };
+            label.find_among(&open).and_then(|span| checkpoints.end(&settings, span.id, sight(span)).err())
+        };
+        done.send(trouble)
+    });
+    aftermath.trouble = outcome.recv_timeout(PATIENCE).unwrap_or(Some(TOO_SLOW.into()));
+    aftermath
 }

@@ -56,11 +56,12 @@ impl Gate {
                 first = moves::at_request(&decision, &subject.grounds, earlier);
             }
             assessment = self.assess(&config, Some(&session), &mut draft.card, subject, &decision, &first);
-            let is_unanswered = || desk.as_ref().is_none_or(|(terminal, then)| terminal.last_answer_key_ms() == *then);
-            self.save_for_request(&session, draft.call.as_ref(), &subject.call, is_unanswered).await;
-            if first.may_be_card() {
-                assessment.loss = self.foresee(Some(&session), draft.call.as_ref(), &subject.call).await;
-            }
+        }
+        let about = draft.call.as_ref().zip(subject.as_ref().map(|subject| &subject.call));
+        let is_unanswered = || desk.as_ref().is_none_or(|(terminal, then)| terminal.last_answer_key_ms() == *then);
+        self.save_for_request(&session, about, is_unanswered).await;
+        if let Some((id, call)) = about.filter(|_| first.may_be_card()) {
+            assessment.loss = self.foresee(Some(&session), Some(id), call).await;
         }
         if let Some((old, why)) = replaces {
             card::replace(&mut draft, &old.ask.id, why);
@@ -94,7 +95,7 @@ impl Gate {
                     |id| self.calls.join_request(id, &draft.key, &subject.call, decision.class, &Files::default());
                 draft.call = id.map(|id| join(id).0);
                 if let Some(session) = &session {
-                    self.save_for_request(session, draft.call.as_ref(), &subject.call, || true).await;
+                    self.save_for_request(session, draft.call.as_ref().map(|id| (id, &subject.call)), || true).await;
                 }
                 if first.may_be_card() {
                     assessment.loss = self.foresee(session.as_ref(), draft.call.as_ref(), &subject.call).await;

@@ -40,6 +40,7 @@ pub fn assemble(store: &Store, site: Arc<Site>, live: LiveConfig, port: PortSett
         disk: LocalDisk::new(site.paths.clone()),
         checkpoints: Arc::new(Checkpoints::new(&site.paths)),
         undoing: Default::default(),
+        answering: Default::default(),
         store: store.clone(),
         ceilings: Default::default(),
         dropped_ms: Default::default(),

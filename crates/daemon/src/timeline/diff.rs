@@ -1,9 +1,9 @@
 //! What calls changed, as unified diffs.
 
-use std::{collections::HashSet, time::Duration};
+use std::time::Duration;
 
 use anyhow::Result;
-use sayso_checkpoint::{Change, Digest, Entry, Store};
+use sayso_checkpoint::{Change, Entry, Store};
 use sayso_protocol::{ChangeKind, ChangedFile, Changes, FileStatus};
 use similar::TextDiff;
 
@@ -17,21 +17,12 @@ const MAX_COMPARED_BYTES: u64 = 2 << 20;
 /// After this long, a file's diff is finished coarsely.
 const TIME_PER_FILE: Duration = Duration::from_millis(500);
 
-/// `is_secret` says whether a path's content must not be shown. Neither is the same content under another name.
-pub fn of(
-    history: &History,
-    store: &Store,
-    changes: &[Change],
-    is_secret: impl Fn(&Change) -> bool,
-) -> Result<Changes> {
-    let all = history.deeds.iter().flat_map(|deed| &deed.changes).chain(changes);
-    let secrets: HashSet<_> = all.filter(|change| is_secret(change)).flat_map(contents).collect();
+pub fn of(history: &History, store: &Store, changes: &[Change]) -> Result<Changes> {
     let listed = listed(changes);
     let (mut files, mut room, mut cut) = (Vec::new(), MAX_DIFF_BYTES, listed.len() > MAX_FILES);
     for change in listed.into_iter().take(MAX_FILES) {
         let named = history.file_change(change);
-        let is_hidden = is_secret(change) || contents(change).any(|content| secrets.contains(&content));
-        let mut diff = match is_hidden || room == 0 {
+        let mut diff = match room == 0 {
             true => None,
             false => unified(&named.path, text(store, &change.before)?, text(store, &change.after)?),
         };
@@ -47,13 +38,6 @@ pub fn of(
         files.push(ChangedFile { path: named.path, status, diff });
     }
     Ok(Changes { repository: Some(history.root.to_string_lossy().into()), files, cut })
-}
-
-fn contents(change: &Change) -> impl Iterator<Item = Digest> {
-    [&change.before, &change.after].into_iter().filter_map(|entry| match entry {
-        Some(Entry::File { content, bytes: 1.., .. }) => Some(*content),
-        _ => None,
-    })
 }
 
 /// One side of a change.

@@ -17,6 +17,8 @@ const TURN_PREFIX: &str = "turn-";
 pub struct History {
     /// The real root of the session's project, from which paths are counted.
     pub root: PathBuf,
+    /// The starts of the names of what the agent keeps in the project for itself.
+    pub own_files: Vec<String>,
     pub turns: Vec<Turn>,
     /// Oldest first.
     pub deeds: Vec<Deed>,
@@ -135,8 +137,8 @@ impl History {
         (1..=self.turns.len()).contains(&(number as usize)).then_some(number)
     }
 
-    /// Gives the deeds that an undo is to take back, oldest first.
-    pub fn choose(&self, new: &NewUndo) -> Result<Vec<&Deed>, Refusal> {
+    /// Gives the deeds that an undo is to take back, oldest first. Unless it names some, they are of a turn below `below`.
+    pub fn choose(&self, new: &NewUndo, below: u32) -> Result<Vec<&Deed>, Refusal> {
         let mut chosen = match (&new.call, &new.since) {
             (Some(_), Some(_)) => return Err(Refusal::bad_request("name a call or give --since, but not both")),
             (None, Some(since)) => {
@@ -152,16 +154,19 @@ impl History {
             (None, None) => {
                 // A call with no checkpoint may have changed files, so no earlier turn is taken in place of its own.
                 let may_have_changed = |deed: &Deed| !deed.changes.is_empty() || deed.lacks_checkpoint();
-                let last = self
-                    .deeds
-                    .iter()
-                    .rfind(|it| it.record().is_some() && it.undone_by.is_none() && may_have_changed(it));
+                let last = self.deeds.iter().rfind(|it| {
+                    it.turn < below && it.record().is_some() && it.undone_by.is_none() && may_have_changed(it)
+                });
                 let message = "no turn of this session has changes that are still to be undone; see \"sayso timeline\"";
                 standing(self.calls_of(last.ok_or(Refusal::bad_request(message))?.turn))?
             }
         };
         chosen.retain(|deed| deed.has_acted());
         Ok(chosen)
+    }
+
+    pub fn is_agents_own(&self, path: &Path) -> bool {
+        path.iter().any(|name| self.own_files.iter().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes())))
     }
 
     /// Gives a path as people are shown it: relative inside the project, and absolute beyond it.

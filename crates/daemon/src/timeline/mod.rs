@@ -3,6 +3,7 @@
 mod diff;
 mod history;
 mod recap;
+mod secrets;
 #[cfg(test)]
 mod tests;
 mod turns;
@@ -23,7 +24,7 @@ use sayso_system::clock::unix_ms;
 
 use crate::{
     checkpoints::Label,
-    foresight::{is_secret, project_root},
+    foresight::project_root,
     gate::Gate,
     sessions::{Chats, Site},
     store::{Store, TurnMark, Visit},
@@ -72,11 +73,20 @@ impl Timelines {
             let Some(store) = self.gate.checkpoints.existing().map_err(Refusal::internal)? else {
                 return Ok(Changes::default());
             };
-            let changes = self.net_changes(session, &spans_of(&deeds)).map_err(Refusal::internal)?;
-            diff::of(history, &store, &changes, |change| is_secret(&change.path, &self.gate.disk))
-                .map_err(Refusal::internal)
+            let changes = self.net_changes(history, &spans_of(&deeds));
+            let mut changes =
+                changes.and_then(|changes| diff::of(history, &store, &changes)).map_err(Refusal::internal)?;
+            secrets::conceal(&mut changes, history, Some(&store), &self.gate.disk);
+            Ok(changes)
         })
         .await
+    }
+
+    /// Takes what is secret out of diffs that were made elsewhere.
+    pub fn conceal_secrets(&self, session: &Session, changes: &mut Changes) -> Result<(), Refusal> {
+        let (history, store) = (self.history(session)?, self.gate.checkpoints.existing().ok().flatten());
+        secrets::conceal(changes, &history, store.as_deref(), &self.gate.disk);
+        Ok(())
     }
 
     pub async fn recap(&self, session: &Session) -> Result<Recap, Refusal> {
@@ -134,43 +144,32 @@ impl Timelines {
             spans.entry(name).or_default().push((place, span));
         }
         doers.sort_by_key(|(_, _, at, _)| *at);
-        let mut deeds = Vec::new();
-        for (name, id, at, doer) in doers {
-            let (spans, open): (Vec<_>, Vec<_>) =
-                spans.remove(&name).into_iter().flatten().partition(|(_, span)| span.ended_at.is_some());
-            let changes = self.net_changes(session, &spans.iter().map(|(_, span)| span).collect::<Vec<_>>())?;
-            let (turn, is_open) = (turns::number_at(&turns, at), !open.is_empty());
-            deeds.push(Deed { id, at, turn, doer, spans, is_open, changes, undone_by: None });
-        }
         let folder = Path::new(&session.cwd);
         let root =
             project_root(folder, &self.gate.disk).or(folder.canonicalize().ok()).unwrap_or(PathBuf::from(folder));
-        let mut history = History { root, turns, deeds };
+        let catalogue = self.site.catalogue_for(session.agent.as_deref());
+        let adapter = session.agent.as_deref().and_then(|agent| catalogue.get(agent));
+        let own_files = adapter.map(|adapter| adapter.manifest.own_files.clone()).unwrap_or_default();
+        let mut history = History { root, own_files, turns, deeds: Vec::new() };
+        for (name, id, at, doer) in doers {
+            let (spans, open): (Vec<_>, Vec<_>) =
+                spans.remove(&name).into_iter().flatten().partition(|(_, span)| span.ended_at.is_some());
+            let changes = self.net_changes(&history, &spans.iter().map(|(_, span)| span).collect::<Vec<_>>())?;
+            let (turn, is_open) = (turns::number_at(&history.turns, at), !open.is_empty());
+            history.deeds.push(Deed { id, at, turn, doer, spans, is_open, changes, undone_by: None });
+        }
         history.replay_undos();
         Ok(history)
     }
 
     /// Gives what these spans changed together, apart from what the agent writes for itself.
-    fn net_changes(&self, session: &Session, spans: &[&Span]) -> anyhow::Result<Vec<Change>> {
+    fn net_changes(&self, history: &History, spans: &[&Span]) -> anyhow::Result<Vec<Change>> {
         let mut changes = match spans {
             [] => return Ok(Vec::new()),
             [only] => self.gate.checkpoints.store()?.changes(only.id)?,
             _ => self.gate.checkpoints.store()?.net_changes(&spans.iter().map(|span| span.id).collect::<Vec<_>>())?,
         };
-        if !changes.is_empty() {
-            let is_agents_own = self.agents_own_files(session);
-            changes.retain(|change| change.after.is_none() || !is_agents_own(&change.path));
-        }
+        changes.retain(|change| change.after.is_none() || !history.is_agents_own(&change.path));
         Ok(changes)
-    }
-
-    /// Gives a test for the files that the session's agent keeps in the project for itself.
-    fn agents_own_files(&self, session: &Session) -> impl Fn(&Path) -> bool + use<> {
-        let catalogue = self.site.catalogue_for(session.agent.as_deref());
-        let adapter = session.agent.as_deref().and_then(|agent| catalogue.get(agent));
-        let starts = adapter.map(|adapter| adapter.manifest.own_files.clone()).unwrap_or_default();
-        move |path| {
-            path.iter().any(|name| starts.iter().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes())))
-        }
     }
 }

@@ -29,7 +29,12 @@ fn history(words: &str) -> History {
         let (id, changes) = (CallId(word[..1].into()), if word.ends_with('?') { Vec::new() } else { vec![change] });
         deeds.push(Deed { id, at, turn, doer, spans: Vec::new(), is_open: false, changes, undone_by: None });
     }
-    let mut history = History { root: "/p".into(), turns: vec![Turn { at: 0, prompt: None }; turn as usize], deeds };
+    let mut history = History {
+        root: "/p".into(),
+        own_files: Vec::new(),
+        turns: vec![Turn { at: 0, prompt: None }; turn as usize],
+        deeds,
+    };
     history.replay_undos();
     history
 }
@@ -70,7 +75,7 @@ fn an_undo_takes_what_was_named_or_the_last_turn_that_still_stands() {
     ];
     for (words, call, since, expected) in cases {
         let new = NewUndo { call: call.map(Into::into), since: since.map(Into::into), ..NewUndo::default() };
-        match history(words).choose(&new) {
+        match history(words).choose(&new, u32::MAX) {
             Ok(deeds) => {
                 assert_eq!(deeds.iter().map(|deed| deed.id.0.as_str()).collect::<String>(), expected, "{words}")
             }

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, sync::Arc};
 
-use sayso_checkpoint::{Change, Plan, Stale, Step};
+use sayso_checkpoint::{Change, Plan, Stale, Step, Store};
 use sayso_protocol::{
     CallId, ChangeKind, ErrorCode, FeedKind, NewUndo, Refusal, Session, SessionState, Undo, UndoFile,
 };
@@ -28,7 +28,7 @@ impl Timelines {
         let undoing = tokio::spawn(async move {
             self.gate.supervisors.catch_up(&session.id).await;
             self.note_prompts(&session).await;
-            let _alone = self.gate.undoing.lock().await;
+            let _alone = if new.dry_run { None } else { Some(self.gate.undoing.enter(&session.id).await) };
             let session = self.gate.roster.find(&session.id.0)?;
             if !session.state.has_ended() && session.state != SessionState::Idle {
                 let (name, state) = (&session.name, session.state);
@@ -42,25 +42,16 @@ impl Timelines {
 
     fn take_back(&self, session: &Session, new: &NewUndo, by: String) -> Result<Undo, Refusal> {
         let history = self.history(session)?;
-        let mut deeds = history.choose(new)?;
-        let mut lasting = Vec::new();
-        for deed in &deeds {
-            check_saved(deed, new.force)?;
-            lasting.extend(history.lasting(deed));
-        }
-        deeds.retain(|deed| !deed.is_expired());
-        let spans: Vec<_> = spans_of(&deeds).into_iter().map(|span| span.id).collect();
         let store = self.gate.checkpoints.store().map_err(Refusal::internal)?;
-        let mut plan = store.plan(&spans, &self.gate.settings.now().undo.limits()).map_err(Refusal::internal)?;
-        let is_agents_own = self.agents_own_files(session);
-        plan.steps.retain(|step| step.now.is_none() || !is_agents_own(&step.path));
+        let (deeds, plan) = self.plan(&history, &store, new)?;
+        let mut lasting: Vec<_> = deeds.iter().flat_map(|deed| history.lasting(deed)).collect();
         lasting.extend(history.not_saved(plan.unsaved.iter().map(|(path, why)| (path.as_path(), *why))));
         let mut seen = HashSet::new();
         lasting.retain(|line| seen.insert(line.clone()));
 
         let undid = deeds
             .iter()
-            .filter(|deed| !deed.changes.is_empty() || deed.lacks_checkpoint())
+            .filter(|deed| !deed.changes.is_empty() && !deed.is_expired() || deed.lacks_checkpoint())
             .map(|deed| deed.id.clone())
             .collect();
         let mut undo = Undo { undid, lasting, ..described(&history, &plan, new.force) };
@@ -85,6 +76,25 @@ impl Timelines {
         undo.id = Some(id);
         self.announce(session, &mut undo);
         Ok(undo)
+    }
+
+    /// Gives the deeds to take back, and how. With none named, it passes over the turns that have left nothing changed.
+    fn plan<'a>(&self, history: &'a History, store: &Store, new: &NewUndo) -> Result<(Vec<&'a Deed>, Plan), Refusal> {
+        let mut below = u32::MAX;
+        loop {
+            let deeds = history.choose(new, below)?;
+            deeds.iter().try_for_each(|deed| check_saved(deed, new.force))?;
+            let spans: Vec<_> =
+                spans_of(&deeds).into_iter().filter(|span| !span.is_expired).map(|span| span.id).collect();
+            let mut plan = store.plan(&spans, &self.gate.settings.now().undo.limits()).map_err(Refusal::internal)?;
+            plan.steps.retain(|step| step.now.is_none() || !history.is_agents_own(&step.path));
+            let is_unknown = deeds.iter().any(|deed| deed.lacks_checkpoint() || deed.is_expired());
+            let is_void = plan.steps.is_empty() && plan.unsaved.is_empty() && !is_unknown;
+            match deeds.first().filter(|_| is_void && new.call.is_none() && new.since.is_none()) {
+                Some(deed) => below = deed.turn,
+                None => return Ok((deeds, plan)),
+            }
+        }
     }
 
     /// Tells the agent and the board of an undo.

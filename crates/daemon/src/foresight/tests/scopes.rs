@@ -101,10 +101,10 @@ fn a_folder_that_holds_too_much_is_neither_a_root_nor_filled() {
 }
 
 #[test]
-fn a_secret_is_known_by_its_name_or_by_where_it_leads() {
+fn a_secret_is_known_by_its_name_and_a_link_to_it_is_none() {
     let yard = Yard::empty();
     yard.prepare("ln -s .env settings");
     let secrets =
         [".env", "settings", ".env.example", "README.md"].map(|it| is_secret(&yard.project.join(it), &yard.disk));
-    assert_eq!(secrets, [true, true, false, false]);
+    assert_eq!(secrets, [true, false, false, false]);
 }

@@ -57,11 +57,21 @@ pub struct Aftermath {
     pub lasting: Vec<String>,
     /// How it reaches beyond the project, in plain words.
     pub outside: Vec<String>,
+    /// The secret files that it may have copied.
+    #[serde(default)]
+    pub secrets: Vec<String>,
 }
 
 impl Aftermath {
     pub fn of(scope: &Scope, trouble: Option<String>) -> Self {
-        Self { may_write: scope.may_write, trouble, lasting: scope.lasting.clone(), outside: scope.outside.clone() }
+        let secrets = scope.secrets.iter().take(MAX_PATHS).map(|path| path.to_string_lossy().into()).collect();
+        Self {
+            may_write: scope.may_write,
+            trouble,
+            lasting: scope.lasting.clone(),
+            outside: scope.outside.clone(),
+            secrets,
+        }
     }
 }
 

@@ -7,7 +7,6 @@ use crate::checkpoints::PATIENCE;
 
 pub async fn step(gate: &Arc<Gate>, Departure { record, hooked, .. }: &Departure<'_>) {
     if let Some(hooked) = hooked {
-        gate.drop_span(record).await;
-        gate.open_span(&hooked.session, record, &hooked.event.call, PATIENCE).await;
+        gate.restart_span(&hooked.session, record, &hooked.event.call, PATIENCE).await;
     }
 }

@@ -7,9 +7,10 @@ mod waiting;
 
 use std::{sync::Arc, time::Duration};
 
-use sayso_checkpoint::{Sight, Span};
+use sayso_checkpoint::{Sight, Span, SpanId};
 use sayso_protocol::{CallState, Class, Session, SessionId, ToolCall};
 use sayso_system::clock::unix_ms;
+use tokio::sync::oneshot;
 
 use super::{
     Gate,
@@ -30,70 +31,79 @@ impl Gate {
         tokio::task::spawn_blocking(move || work(&gate)).await.ok()
     }
 
-    /// Begins a call's span, if it may write.
-    pub(super) async fn open_span(
+    /// Begins a call's span, if it may write. It gives the span once that is saved.
+    async fn open_span(
+        self: &Arc<Self>,
+        session: &Session,
+        record: &Record,
+        call: &ToolCall,
+        patience: Duration,
+    ) -> Option<SpanId> {
+        if record.entry.class == Class::Read {
+            return None;
+        }
+        let (of, call) = (session.clone(), call.clone());
+        let mut scope = self.aside(move |gate| Scope::of(&call, gate.around(Some(&of)))).await?;
+        // With no hook after the call, its span also holds what the agent does next without asking.
+        scope.is_exact &= record.has_hook;
+        let (mut aftermath, mut span) = (Aftermath::of(&scope, None), None);
+        if scope.may_write {
+            Saved { span, trouble: aftermath.trouble } =
+                self.begin_span(&session.id, record.label(), scope, patience).await;
+        }
+        self.calls.update(record, |record| record.aftermath = aftermath);
+        span
+    }
+
+    /// Begins the span of a call that waits in its hook. An earlier one, which its card relied on, goes only once that is done.
+    pub(super) async fn restart_span(
         self: &Arc<Self>,
         session: &Session,
         record: &Record,
         call: &ToolCall,
         patience: Duration,
     ) {
-        if record.entry.class == Class::Read {
-            return;
+        let had_span = self.calls.find(&record.entry.id).is_some_and(|it| it.aftermath.may_write);
+        if let Some(span) = self.open_span(session, record, call, patience).await.filter(|_| had_span) {
+            self.drop_spans(record, Some(span)).await;
         }
-        let (of, call) = (session.clone(), call.clone());
-        let Some(mut scope) = self.aside(move |gate| Scope::of(&call, gate.around(Some(&of)))).await else { return };
-        // With no hook after the call, its span also holds what the agent does next without asking.
-        scope.is_exact &= record.has_hook;
-        let mut aftermath = Aftermath::of(&scope, None);
-        if scope.may_write {
-            aftermath.trouble = self.begin_span(&session.id, record.label(), scope, patience).await;
-        }
-        self.calls.update(record, |record| record.aftermath = aftermath);
     }
 
-    /// Begins a span, and says why the tree is not saved, if so.
     async fn begin_span(
         self: &Arc<Self>,
         session: &SessionId,
         label: Label,
         scope: Scope,
         patience: Duration,
-    ) -> Option<String> {
-        drop(self.undoing.lock().await);
-        let (gate, id) = (self.clone(), session.clone());
-        let mut saving = tokio::task::spawn_blocking(move || {
-            let saved = gate.checkpoints.begin(&gate.settings.now().undo, &id, &label, &scope);
-            if !scope.is_exact || saved.trouble.is_some() {
-                gate.note_undo(&id, saved.trouble.clone());
-            }
-            saved
-        });
-        let saved = match tokio::time::timeout(patience, &mut saving).await {
-            Ok(saved) => saved.unwrap_or_else(|error| Saved::failed(error.to_string())),
-            Err(_) => {
-                // The call may run meanwhile, so this checkpoint could show a part of its work.
-                let gate = self.clone();
-                tokio::spawn(async move {
-                    if let Ok(Saved { span: Some(span), .. }) = saving.await {
-                        gate.aside(move |gate| gate.checkpoints.discard(span)).await;
-                    }
-                });
-                Saved::failed(TOO_SLOW)
-            }
+    ) -> Saved {
+        let saving = async {
+            drop(self.undoing.enter(session).await);
+            let (gate, id, (done, saved)) = (self.clone(), session.clone(), oneshot::channel());
+            tokio::task::spawn_blocking(move || {
+                let saved = gate.checkpoints.begin(&gate.settings.now().undo, &id, &label, &scope);
+                if !scope.is_exact || saved.trouble.is_some() {
+                    gate.note_undo(&id, saved.trouble.clone());
+                }
+                // If nobody waits any more, the call has gone ahead or been given up, and the span would be untrue.
+                if let Err(Saved { span: Some(span), .. }) = done.send(saved) {
+                    gate.checkpoints.discard(span);
+                }
+            });
+            saved.await.unwrap_or_else(|_| Saved::failed("the checkpoint failed; see daemon.log"))
         };
-        saved.trouble
+        tokio::time::timeout(patience, saving).await.unwrap_or_else(|_| Saved::failed(TOO_SLOW))
     }
 
-    /// Forgets the span of a call that has not run.
-    pub(super) async fn drop_span(self: &Arc<Self>, record: &Record) {
-        // Until its release, only a call that had a card can have a span.
+    /// Forgets the open spans of a call that has not run, but for one.
+    pub(super) async fn drop_spans(self: &Arc<Self>, record: &Record, kept: Option<SpanId>) {
         if self.calls.find(&record.entry.id).is_some_and(|it| it.aftermath.may_write) {
-            let (session, label) = (record.session.clone(), record.label());
-            let drop_it = move |gate: &Self| {
-                gate.checkpoints.open_span(&session, &label).map(|it| gate.checkpoints.discard(it.id))
-            };
-            self.aside(drop_it).await;
+            let (session, name) = (record.session.clone(), record.label().name);
+            let is_dropped = move |span: &Span| Label::of(span).name == name && Some(span.id) != kept;
+            self.aside(move |gate| {
+                let open = gate.checkpoints.open_spans(&session);
+                open.into_iter().filter(is_dropped).for_each(|span| gate.checkpoints.discard(span.id));
+            })
+            .await;
         }
     }
 
@@ -140,6 +150,8 @@ impl Gate {
     fn end_span(&self, session: &SessionId, span: &Span, sight: Sight) {
         let (call, sight) = match self.calls.labelled(session, &Label::of(span)) {
             Some((record, Leave::Withheld)) if record.has_hook => return self.checkpoints.discard(span.id),
+            // Its hook hung up before the call was let go.
+            None if !Label::of(span).name.is_empty() => return self.checkpoints.discard(span.id),
             Some((_, Leave::Withheld)) | None => (None, sight),
             Some((record, Leave::Unknown)) => (Some(record), Sight::Missed),
             Some((record, Leave::Given)) => (Some(record), sight),

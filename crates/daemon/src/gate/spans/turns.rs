@@ -3,7 +3,7 @@
 use std::{path::Path, sync::Arc};
 
 use sayso_agents::Catalogue;
-use sayso_checkpoint::{Sight, Span};
+use sayso_checkpoint::{Sight, Span, SpanId};
 use sayso_protocol::{Action, CallState, Class, GateState, RunOptions, Session, SessionId, ToolCall};
 use sayso_system::clock::unix_ms;
 
@@ -44,27 +44,25 @@ impl Gate {
             Turn::Begins { .. } if session.agent.is_none() || Self::has_hooks(&session) => {}
             Turn::Begins { prompt } => {
                 prompt.into_iter().for_each(|text| self.mark_turn(id, TurnMark::Prompt(text)));
-                self.open_stretch(session).await;
+                let id = id.clone();
+                if self.aside(move |gate| gate.checkpoints.open_spans(&id).is_empty()).await == Some(true) {
+                    self.open_stretch(&session).await;
+                }
             }
             Turn::Ends { is_seen } => {
-                self.aside(move |gate| gate.close_turn(&session, is_seen)).await;
+                let closing = self.aside(move |gate| gate.close_turn(&session, is_seen));
+                let _ = tokio::time::timeout(PATIENCE, closing).await;
                 self.mark_turn(id, TurnMark::End);
             }
         }
     }
 
-    /// Begins the span for what an agent with no hook changes unasked, unless a span is open already.
-    async fn open_stretch(self: &Arc<Self>, session: Session) {
-        let id = session.id.clone();
-        let look = move |gate: &Self| {
-            let root = project_root(Path::new(&session.cwd), &gate.disk);
-            root.filter(|_| gate.checkpoints.open_spans(&session.id).is_empty())
-        };
-        if let Some(root) = self.aside(look).await.flatten() {
-            let (targets, lasting, outside) = Default::default();
-            let scope = Scope { root: Some(root), may_write: true, is_exact: false, targets, lasting, outside };
-            self.begin_span(&id, Label::default(), scope, PATIENCE).await;
-        }
+    /// Begins the span for what an agent with no hook changes unasked.
+    pub(super) async fn open_stretch(self: &Arc<Self>, session: &Session) -> Option<SpanId> {
+        let folder = session.cwd.clone();
+        let root = self.aside(move |gate| project_root(Path::new(&folder), &gate.disk)).await??;
+        let scope = Scope { root: Some(root), may_write: true, ..Scope::default() };
+        self.begin_span(&session.id, Label::default(), scope, PATIENCE).await.span
     }
 
     fn close_turn(&self, session: &Session, is_seen: bool) {
@@ -82,7 +80,8 @@ impl Gate {
                 _ => {}
             }
             // A call that others followed has ended at some unknown time, and so has one of a plain command.
-            let ends_now = session.agent.is_some() && record.is_none_or(|it| !it.has_hook || self.calls.is_newest(&it));
+            let ends_now = session.agent.is_some()
+                && record.is_none_or(|it| !it.has_hook || !it.has_run() && self.calls.is_newest(&it));
             self.end_span(&session.id, &span, if is_seen && ends_now { Sight::Seen } else { Sight::Missed });
         }
     }

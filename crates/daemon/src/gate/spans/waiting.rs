@@ -6,7 +6,7 @@ use std::{
 };
 
 use sayso_checkpoint::{Sight, Span};
-use sayso_protocol::{Ask, AskId, CallId, CallState, Class, Loss, Reach, Session, ToolCall};
+use sayso_protocol::{Ask, AskId, CallId, CallState, Channel, Class, Loss, Reach, Session, ToolCall};
 use sayso_system::clock::monotonic_ms;
 
 use crate::{
@@ -47,48 +47,54 @@ impl Gate {
             return Some(doomed.loss(Err(NO_SESSION)));
         };
         if record.has_hook && record.entry.state == CallState::Waiting {
-            self.drop_span(&record).await;
-            self.open_span(session, &record, call, CARD_PATIENCE).await;
+            self.restart_span(session, &record, call, CARD_PATIENCE).await;
         }
         self.loss(doomed, record.entry.id).await
     }
 
-    /// Begins the span of a call that its agent asks about. `is_unanswered` says that the desk has not answered yet.
+    /// Begins a span at an agent's request, which may be about a call. `is_unanswered` says that the desk has not
+    /// answered it yet.
     pub(in crate::gate) async fn save_for_request(
         self: &Arc<Self>,
         session: &Session,
-        id: Option<&CallId>,
-        call: &ToolCall,
+        about: Option<(&CallId, &ToolCall)>,
         is_unanswered: impl FnOnce() -> bool,
     ) {
-        let Some(record) = id.and_then(|id| self.calls.find(id)) else { return };
-        let earlier = self.renew_span(session, &record, call).await;
-        let sight = match record.has_hook {
+        let about = about.and_then(|(id, call)| Some((self.calls.find(id)?, call)));
+        let earlier = self.renew_span(session, about.as_ref().map(|(record, call)| (record, *call))).await;
+        let sight = match about.filter(|(record, _)| record.has_hook) {
             // An agent with no hook has finished whatever it did before. A plain command may have done so long ago.
-            false if session.agent.is_some() => Some(Sight::Seen),
+            None if session.agent.is_some() => Some(Sight::Seen),
             // A call may wait long between its hook and its request. Only one that wants more has been tried by then.
-            true if (!call.leaves_sandbox() || record.entry.unsandboxed) && is_unanswered() => None,
+            Some((record, call)) if (!call.leaves_sandbox() || record.entry.unsandboxed) && is_unanswered() => None,
             _ => Some(Sight::Missed),
         };
         self.retire_spans(session, earlier, sight).await;
     }
 
-    /// Begins a new span for a call, and gives those that it takes the place of.
-    async fn renew_span(self: &Arc<Self>, session: &Session, record: &Record, call: &ToolCall) -> Vec<Span> {
-        if record.entry.class == Class::Read {
+    /// Begins a new span, and gives those that it takes the place of. If it cannot be saved, they go on.
+    async fn renew_span(self: &Arc<Self>, session: &Session, about: Option<(&Record, &ToolCall)>) -> Vec<Span> {
+        let is_hookless = !Self::has_hooks(session) && about.is_none_or(|(record, _)| !record.has_hook);
+        let (id, name) = (session.id.clone(), about.map(|(record, _)| record.label().name));
+        if !is_hookless && about.is_none_or(|(record, _)| record.entry.class == Class::Read) {
             return Vec::new();
         }
-        let id = session.id.clone();
         let mut earlier = self.aside(move |gate| gate.checkpoints.open_spans(&id)).await.unwrap_or_default();
         let waiting: Vec<_> = self.asks.ledger().open_asks_of(&session.id).filter_map(|it| it.call.clone()).collect();
-        earlier.retain(|span| match Label::of(span).name {
-            name if name == record.label().name => true,
-            name => !Self::has_hooks(session) && !record.has_hook && !waiting.contains(&CallId(name)),
+        earlier.retain(|span| {
+            let other = Label::of(span).name;
+            name.as_ref() == Some(&other) || is_hookless && !waiting.contains(&CallId(other))
         });
-        self.open_span(session, record, call, PATIENCE).await;
-        // A call that cannot write has no span, so the earlier ones go on.
-        earlier.retain(|_| self.calls.find(&record.entry.id).is_some_and(|it| it.aftermath.may_write));
-        earlier
+        let mut span = match about {
+            Some((record, call)) => self.open_span(session, record, call, PATIENCE).await,
+            None => None,
+        };
+        let may_write =
+            about.and_then(|(record, _)| self.calls.find(&record.entry.id)).is_some_and(|it| it.aftermath.may_write);
+        if is_hookless && !may_write && session.agent.is_some() && !earlier.is_empty() {
+            span = self.open_stretch(session).await;
+        }
+        if span.is_some() { earlier } else { Vec::new() }
     }
 
     /// Ends these spans. With no sight it forgets them, because the agent has done nothing in them.
@@ -120,14 +126,11 @@ impl Gate {
         let (mut looked_at, mut least_pause) = (Instant::now(), Duration::ZERO);
         loop {
             tokio::time::sleep(LOOK_WITH_DESK).await;
-            let Some(open) = self.unanswered(&ask.id).filter(|open| open.call.is_some()) else {
-                if self.asks.ledger().still_open(&ask.id).is_ok_and(|open| open.call.is_some()) {
-                    continue;
-                }
-                return;
-            };
+            let Some(open) = self.asks.ledger().still_open(&ask.id).ok().cloned() else { return };
             let has_desk = self.board.presence.has_desk(ask.session.as_ref());
-            if looked_at.elapsed() >= least_pause.max(if has_desk { Duration::ZERO } else { LOOK_WITHOUT_DESK }) {
+            if open.claim.is_none()
+                && looked_at.elapsed() >= least_pause.max(if has_desk { Duration::ZERO } else { LOOK_WITHOUT_DESK })
+            {
                 let began = Instant::now();
                 let is_changed = self.move_span_start(&open).await;
                 if is_changed || !has_desk {
@@ -138,29 +141,47 @@ impl Gate {
         }
     }
 
-    /// Brings a call's checkpoint up to date just before a yes is sent. It says whether the card is still true.
-    pub(in crate::gate) async fn confirm_span(self: &Arc<Self>, open: &OpenAsk) -> bool {
+    /// Brings a call's checkpoint up to date just before an answer is sent. It says whether the card is still true.
+    pub(in crate::gate) async fn confirm_span(self: &Arc<Self>, open: &OpenAsk, allows: bool) -> bool {
+        if open.unseen || open.claim.is_some() {
+            return true;
+        }
         let (note, session) = (Note::of(open), self.session(open.ask.session.as_ref()));
-        let record = open.call.as_ref().and_then(|id| self.calls.find(id)).filter(|it| it.aftermath.may_write);
-        let (Some(call), Some(session), Some(record), false) = (note.call(), session, record, open.unseen) else {
+        let record = self.writer_of(open).filter(|_| allows);
+        let (Some(call), Some(session), Some(record)) = (note.call(), &session, record) else {
+            // An agent with no hook goes on within the same span, whatever the answer.
+            if session.is_some_and(|session| !Self::has_hooks(&session)) {
+                self.move_span_start(open).await;
+            }
             return true;
         };
         // A held call gets a new span when its hook lets go, so it needs one now only to keep its card's promise.
         if note.role != Role::Held || open.ask.assessment.loss.is_some() {
-            let mut earlier = self.renew_span(&session, &record, call).await;
+            let mut earlier = self.renew_span(session, Some((&record, call))).await;
             earlier.retain(|span| Label::of(span).name == record.label().name);
             let is_unstarted = !may_be_running(&note) && self.has_not_started(open).await;
-            self.retire_spans(&session, earlier, (!is_unstarted).then_some(Sight::Missed)).await;
+            self.retire_spans(session, earlier, (!is_unstarted).then_some(Sight::Missed)).await;
         }
         self.renew_loss(open).await
     }
 
-    /// Lets a waiting call's span begin now, and says whether the tree had changed.
+    /// Gives the record of an ask's call, if that may write.
+    fn writer_of(&self, open: &OpenAsk) -> Option<Record> {
+        open.call.as_ref().and_then(|id| self.calls.find(id)).filter(|it| it.aftermath.may_write)
+    }
+
+    /// Lets the span that waits with an ask begin now, and says whether the tree had changed.
     async fn move_span_start(self: &Arc<Self>, open: &OpenAsk) -> bool {
-        let record = open.call.as_ref().and_then(|id| self.calls.find(id)).filter(|it| it.aftermath.may_write);
-        let Some(record) = record.filter(|_| !may_be_running(&Note::of(open))) else { return false };
+        let Some(session) = self.session(open.ask.session.as_ref()) else { return false };
+        let label = match self.writer_of(open) {
+            _ if may_be_running(&Note::of(open)) => return false,
+            Some(record) => record.label(),
+            // Only the agent's own question shows that it has paused.
+            None if open.ask.channel != Channel::External && !Self::has_hooks(&session) => Label::default(),
+            None => return false,
+        };
         let look = move |gate: &Self| {
-            let span = gate.checkpoints.open_span(&record.session, &record.label())?;
+            let span = gate.checkpoints.open_span(&session.id, &label)?;
             let store = gate.checkpoints.store().ok()?;
             Some((span.id, store.look(span.id, &gate.settings.now().undo.limits()).ok()??, store))
         };

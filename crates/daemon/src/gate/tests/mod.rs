@@ -100,6 +100,7 @@ impl Rig {
             promises: Promises::new(store.clone(), settings.clone()),
             checkpoints: Arc::new(crate::checkpoints::Checkpoints::new(paths)),
             undoing: Default::default(),
+            answering: Default::default(),
             store,
             disk: LocalDisk::new(paths.clone()),
             ceilings: Default::default(),
