@@ -33,7 +33,10 @@ impl Store {
         Ok(digest)
     }
 
-    pub(super) fn check_disk(&self, needed: u64) -> Result<()> {
+    /// Fails unless the disk has room for so many more bytes.
+    pub(super) fn check_disk(&self, bytes: u64) -> Result<()> {
+        // They go to the log first. If the log could not then be copied to the database, not even a sweep would work.
+        let needed = 2 * bytes + self.database.log_bytes();
         let disk = rustix::fs::statvfs(&self.folder)?;
         let spare = SPARE_DISK_BYTES.min(disk.f_blocks.saturating_mul(disk.f_frsize) / 20);
         let has_room = disk.f_blocks == 0 || disk.f_bavail.saturating_mul(disk.f_frsize) >= needed + spare;

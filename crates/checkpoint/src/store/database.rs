@@ -81,6 +81,10 @@ impl Database {
         self.transact(&mut link, TransactionBehavior::Immediate, work)
     }
 
+    pub fn log_bytes(&self) -> u64 {
+        self.folder.join(format!("{FILE}-wal")).metadata().map_or(0, |log| log.len())
+    }
+
     /// Gives the room that deleted rows took back to the disk.
     pub fn shrink(&self) -> Result<()> {
         /// So many pages are moved at a time, which keeps other writers waiting only briefly.

@@ -83,13 +83,11 @@ impl Store {
         let mut compress = |digest, bytes| missing.remove(digest).then(|| compressor.compress(bytes)).transpose();
         let packed = contents.iter().map(|(digest, bytes)| compress(digest, bytes)).collect::<Result<Vec<_>, _>>()?;
         let needed = packed.iter().flatten().map(|data| data.len() as u64).sum();
-        if needed > 0 {
-            self.check_disk(needed)?;
-        }
         if !contents.is_empty() {
             self.database.write(|sql| {
                 hold.add(sql, &digests)?;
                 if needed > 0 {
+                    self.check_disk(needed)?;
                     sweep::make_room(sql, needed, limits)?;
                 }
                 contents.iter().zip(&packed).try_for_each(|((digest, bytes), packed)| match packed {
