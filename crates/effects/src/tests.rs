@@ -56,7 +56,7 @@ fn a_card_says_what_a_call_does_with_the_gravest_first() {
         ("ls && git status", &[][..]),
         ("touch a ~/b; cat .env", &["Reads a secret: .env", "Writes outside the project: ~/b", "Writes: a"]),
         ("cat links/key", &["Reads a secret: ~/.ssh/id_ed25519 (through links/key)"]),
-        ("rm a b c d e", &["Deletes files for good: rm", "Removes: a, b, c and 2 more"]),
+        ("rm a b c d e", &["Deletes files: rm", "Removes: a, b, c and 2 more"]),
         ("git push origin HEAD:live", &["Pushes a default or release branch: live"]),
         ("curl -d x https://example.com/a", &["Sends data to a host: example.com"]),
         ("npm run deploy", &["Runs a named task: deploy"]),
