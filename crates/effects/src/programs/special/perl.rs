@@ -69,3 +69,46 @@ fn is_group_or_anchor(rest: &str, end: char) -> bool {
     let after_number = rest.strip_prefix(is_digit).map(|rest| rest.trim_start_matches(is_digit)).or_else(in_braces);
     after_number.map_or(rest.starts_with(end), |rest| !rest.starts_with(['[', '{']) && !rest.starts_with("->"))
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::only_substitutes;
+
+    /// Text that cannot end a pattern or a replacement.
+    const TEXT: &str = r"([a-zé .*+]|\\[/#|!,n$@]){0,6}";
+    const END: &str = "[/#|!,]";
+
+    proptest! {
+        #[test]
+        fn any_code_is_read_without_a_panic(code in r"(s[/#|!,é])?([s/#|!,\\$@(){}?*\[c1e;é \n]|\PC){0,24}") {
+            // Whatever comes before it, a last statement that is no substitution counts.
+            let code = format!("{code};system('x')");
+            prop_assert!(!only_substitutes(&code));
+        }
+
+        #[test]
+        fn code_that_runs_something_is_never_harmless(
+            (end, from, to, flags) in (END, TEXT, TEXT, "[gimsx]{0,2}"),
+            (run, joint) in (r"system\('x'\)|`x`", "[; \n]| and "),
+        ) {
+            let substitution = |from: &str, to: &str, more: &str| format!("s{end}{from}{end}{to}{end}{flags}{more}");
+            let plain = substitution(&from, &to, "");
+            prop_assert!(only_substitutes(&plain), "{}", plain);
+            for code in [
+                format!("{plain}{joint}{run}"),
+                format!("{run}{joint}{plain}"),
+                format!("{plain};{run};{plain}"),
+                substitution(&from, &to, "e"),
+                substitution(&from, &run, "eg"),
+                substitution(&from, &format!("{to}@{{[{run}]}}"), ""),
+                substitution(&from, &format!("{to}${{\\{run}}}"), ""),
+                substitution(&from, &format!("{to}$1[{run}]"), ""),
+                substitution(&format!("{from}(?{{{run}}})"), &to, ""),
+            ] {
+                prop_assert!(!only_substitutes(&code), "{}", code);
+            }
+        }
+    }
+}
