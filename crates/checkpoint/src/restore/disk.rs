@@ -41,7 +41,7 @@ impl<'a> Disk<'a> {
     fn look(&self, path: &Path) -> Result<Entry> {
         let place = Place::of(path)?;
         let stat = place.stat()?;
-        let unsaved = |why| Entry::Unsaved { why, bytes: stat.st_size as u64, stamp: 0 };
+        let unsaved = |why| Entry::Unsaved { why, bytes: stat.st_size as u64, stamp: stamp(&stat) };
         Ok(match kind_of(&stat) {
             FileType::Directory => Entry::Folder { mode: mode_of(&stat) },
             FileType::Symlink => Entry::Link(place.link_text()?),
@@ -76,6 +76,10 @@ impl Present for Disk<'_> {
         }
     }
 
+    fn stamp(&mut self, path: &Path) -> Option<u64> {
+        place::stat(path).ok()?.as_ref().map(stamp)
+    }
+
     fn names(&mut self, folder: &Path) -> Option<Vec<OsString>> {
         Some(self.listing(folder)?.iter().cloned().collect())
     }
@@ -93,4 +97,8 @@ impl Present for Disk<'_> {
         let same = names.iter().map(|name| folder.join(name)).filter(|other| identity(other) == Some(sought));
         same.min_by_key(|other| folded(other) != folded(path))
     }
+}
+
+fn stamp(stat: &Stat) -> u64 {
+    crate::tree::Stat::new(stat).stamp()
 }

@@ -1,6 +1,10 @@
 //! What a restore would do, as a value that can be shown first.
 
-use std::{fmt, os::unix::ffi::OsStrExt, path::PathBuf};
+use std::{
+    fmt,
+    os::unix::ffi::OsStrExt,
+    path::{Path, PathBuf},
+};
 
 use crate::{Digest, Entry, Unsaved};
 
@@ -60,4 +64,11 @@ impl Plan {
         }
         Digest(hasher.finalize().into())
     }
+}
+
+/// Gives the name under which a restore leaves what was at a path and is not saved.
+pub fn kept_path(path: &Path) -> PathBuf {
+    let mut kept = path.as_os_str().to_owned();
+    kept.push(".kept-by-sayso");
+    kept.into()
 }

@@ -15,7 +15,7 @@ use super::{
     content::{self, Hold},
     database::{last_tick, tick},
     roots::{Version, trim_journals},
-    rows, spans,
+    rows, salvage, spans,
 };
 use crate::{
     Limits, Moved, NewSpan, Sight, SpanId, Unsaved,
@@ -107,12 +107,19 @@ impl Store {
     }
 
     /// Ends a span, and keeps what changed in it. Ending it again does nothing.
+    ///
+    /// If the tree can no longer be saved, it keeps what has become of the paths that the span began with.
     pub fn end(&self, span: SpanId, sight: Sight, limits: &Limits) -> Result<()> {
         let intent = self.database.read(|sql| spans::intent(sql, span))?;
         let _lock = self.lock_for(&intent)?;
         let Some(start) = self.start(span, &intent)? else { return Ok(()) };
-        let look = self.take_look(&intent, Some(&start.tree), limits)?;
-        let changes = intent.own(tree::changes(&start.tree, &look.tree), sight);
+        let (changes, look) = match self.take_look(&intent, Some(&start.tree), limits) {
+            Ok(look) => (intent.own(tree::changes(&start.tree, &look.tree), sight), look),
+            Err(error) => {
+                let look = self.take_lesser_look(&intent, &start.tree, limits).map_err(|_| error)?;
+                (salvage::changes(&intent, &start.tree, &look.tree, sight), look)
+            }
+        };
         let moved = rows::encode(&moves(&start, &look))?;
         let ended = self.database.write(|sql| {
             ensure!(look.hold.release(sql)?, SWEPT);
@@ -181,8 +188,18 @@ impl Store {
             Ok((version, tree))
         };
         let (version, tree) = look().inspect_err(|_| self.release(&hold))?;
-        let position = root.filter(|_| !intent.is_exact).and_then(|root| Position::read(root, &self.indexes));
-        Ok(Look { tick, at, version, tree, position, hold })
+        Ok(Look { tick, at, version, tree, position: self.position(intent), hold })
+    }
+
+    /// Takes the look that ends a span when the full one has failed.
+    fn take_lesser_look(&self, intent: &Intent, start: &Node, limits: &Limits) -> Result<Look> {
+        let (tick, at) = (self.database.read(last_tick)?, unix_ms());
+        let (tree, hold) = self.salvage(intent, start, limits)?;
+        Ok(Look { tick, at, version: None, tree, position: self.position(intent), hold })
+    }
+
+    fn position(&self, intent: &Intent) -> Option<Position> {
+        Position::read(intent.root.as_deref().filter(|_| !intent.is_exact)?, &self.indexes)
     }
 
     /// Gives what a span began with, unless it has ended.
@@ -201,7 +218,7 @@ impl Store {
         })
     }
 
-    fn release(&self, hold: &Hold) {
+    pub(super) fn release(&self, hold: &Hold) {
         if hold.is_used() {
             // A hold that cannot be released lapses by itself.
             let _ = self.database.write(|sql| hold.release(sql));

@@ -109,3 +109,18 @@ pub fn load(sql: &Connection, digest: Digest) -> Result<Vec<u8>> {
     let bytes = found.context("the saved copy of a file has expired")?;
     bytes.filter(|bytes| Digest::of(bytes) == digest).context("the saved copy of a file is damaged")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn content_needs_room_for_both_the_log_and_the_database() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(folder.path()).unwrap();
+        let disk = rustix::fs::statvfs(folder.path()).unwrap();
+        let refusal = store.check_disk(disk.f_bavail * disk.f_frsize / 5 * 3).unwrap_err();
+        assert!(refusal.to_string().contains("nearly full"));
+        store.check_disk(1).unwrap();
+    }
+}

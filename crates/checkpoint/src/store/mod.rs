@@ -9,6 +9,7 @@ mod content;
 mod database;
 mod roots;
 mod rows;
+mod salvage;
 mod saving;
 mod spans;
 mod sweep;

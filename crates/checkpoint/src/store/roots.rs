@@ -68,6 +68,10 @@ impl Roots {
         }
     }
 
+    pub fn forget_refusal(&self, root: &Path) {
+        self.with(root, |remembered| remembered.refusal = None);
+    }
+
     /// Frees the memory of all but the latest trees of these roots.
     pub fn keep_only(&self, roots: &[PathBuf]) {
         locked(&self.0).retain(|root, remembered| {

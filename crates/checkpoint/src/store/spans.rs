@@ -71,6 +71,8 @@ impl Store {
         note: &str,
         changes: &[Change],
     ) -> Result<SpanId> {
+        // These changes may have brought the tree back within the limits.
+        root.into_iter().for_each(|root| self.roots.forget_refusal(root));
         self.database.write_durably(|sql| {
             let (owner, root, began) = (owner.into(), root.map(PathBuf::from), last_tick(sql)?);
             let intent = Intent { owner, root, targets: Vec::new(), is_exact: true, is_certain: true, began };

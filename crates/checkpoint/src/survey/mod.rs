@@ -6,6 +6,7 @@
 mod bounds;
 mod ignored;
 mod read;
+mod retrace;
 mod targets;
 mod walk;
 

@@ -93,8 +93,8 @@ impl Comparison {
             && let Some(why) = self.unsaved_arrival(path, new, old_folder.is_some())
         {
             self.push(path.into(), before.and_then(Node::entry), Some(new.unsaved_entry(why)));
-            // What a folder held before this took its place is gone.
-            for (name, child, _) in differing(old_folder.filter(|_| !is_git(path)), None) {
+            // What a folder held before this took its place is gone. A `.git` counts only if it was saved whole.
+            for (name, child, _) in differing(old_folder.filter(|old| !is_git(path) || old.gap.is_none()), None) {
                 let child = child.filter(|child| child.entry().is_some()).map_or(Known::Absent, Known::Present);
                 visit(&path.join(name), child, Known::Absent, &mut |path, before, after| {
                     self.compare(path, before, after)

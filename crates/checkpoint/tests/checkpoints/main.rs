@@ -5,6 +5,7 @@
 mod coverage;
 mod overlap;
 mod project;
+mod promises;
 mod random;
 mod repository;
 mod targets;

@@ -95,5 +95,4 @@ fn what_git_does_to_its_own_folder_is_no_change() {
     let project = Project::new("echo 1 > a");
     assert_eq!(project.changes_of(&["./"], "git init -q"), [".git: none > NotCovered"]);
     assert_eq!(project.changes_of(&["./", ".git/", ".git/index"], "git add a; git commit -qm one"), NOTHING);
-    assert_eq!(project.changes_of(&["./"], "rm -rf .git; git init -q"), [".git: folder > NotCovered"]);
 }

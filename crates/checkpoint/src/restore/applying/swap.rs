@@ -17,7 +17,10 @@ use super::{
 };
 use crate::{
     Stale, Step, Store,
-    restore::place::{self, Place, is_missing, kind_of},
+    restore::{
+        place::{self, Place, is_missing, kind_of},
+        plan::kept_path,
+    },
 };
 
 #[derive(Serialize, Deserialize)]
@@ -148,17 +151,15 @@ impl Swap {
         self.delete(&self.old, &self.aside(), Leftovers::Keep)
     }
 
-    /// A program that had a file or folder open may have written to it under its temporary name. That is not saved, so
-    /// it stays, under a name that a person will notice.
+    /// A program that had a file or folder open may have written to it under its temporary name. That is not saved, nor
+    /// is a large file, so it stays, under a name that a person will notice.
     fn delete(&self, tree: &Tree, top: &Path, leftovers: Leftovers) -> Result<()> {
         if exists(top) {
             tree.delete(top, leftovers)?;
         }
         if exists(top) {
-            let mut kept = self.path.clone();
-            kept.push(".kept-by-sayso");
             let unique = self.path().with_file_name(format!("kept-by{}", self.stem.replace('.', "-")));
-            self.rename(top, Path::new(&kept)).or_else(|_| self.rename(top, &unique))?;
+            self.rename(top, &kept_path(self.path())).or_else(|_| self.rename(top, &unique))?;
         }
         Ok(())
     }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{folders::OWNER_BITS, point::point};
 use crate::{
-    Digest, Entry, Store,
+    Digest, Entry, Store, Unsaved,
     restore::place::{Place, is_missing, kind_of, mode_of},
 };
 
@@ -20,12 +20,23 @@ use crate::{
 #[derive(Default, Serialize, Deserialize)]
 pub struct Tree(Vec<(OsString, Thing)>);
 
-/// An entry that is saved.
+/// An entry that a swap can handle.
 #[derive(Serialize, Deserialize)]
 enum Thing {
-    File { content: Digest, bytes: u64, mode: u32 },
+    File {
+        content: Digest,
+        bytes: u64,
+        mode: u32,
+    },
     Link(OsString),
-    Folder { mode: u32 },
+    Folder {
+        mode: u32,
+    },
+    /// A file that is too large to save. It is only ever renamed.
+    Large {
+        bytes: u64,
+        stamp: u64,
+    },
 }
 
 impl Tree {
@@ -35,6 +46,7 @@ impl Tree {
             Some(Entry::File { content, bytes, mode }) => Thing::File { content, bytes, mode },
             Some(Entry::Link(ref text)) => Thing::Link(text.into()),
             Some(Entry::Folder { mode }) => Thing::Folder { mode },
+            Some(Entry::Unsaved { why: Unsaved::TooLarge, bytes, stamp }) => Thing::Large { bytes, stamp },
             Some(Entry::Unsaved { .. }) => bail!("it is not saved"),
         };
         self.0.push((inner.into(), thing));
@@ -50,6 +62,7 @@ impl Tree {
             Thing::File { content, bytes, mode } => (path, Entry::File { content, bytes, mode }),
             Thing::Link(ref text) => (path, Entry::Link(text.into())),
             Thing::Folder { mode } => (path, Entry::Folder { mode }),
+            Thing::Large { bytes, stamp } => (path, Entry::Unsaved { why: Unsaved::TooLarge, bytes, stamp }),
         })
     }
 
@@ -89,6 +102,7 @@ impl Tree {
                 Thing::File { content, mode, .. } => place.make_file(&store.content(content)?, mode, replaced)?,
                 Thing::Link(ref text) => place.make_link(text)?,
                 Thing::Folder { .. } => place.make_folder()?,
+                Thing::Large { .. } => bail!("it is not saved"),
             }
             point("restore-staged-one")?;
         }
@@ -111,6 +125,7 @@ impl Tree {
         for (path, thing) in self.things(top).rev() {
             let Ok(place) = Place::of(&path) else { continue };
             let deleted = match (thing, leftovers) {
+                (Thing::Large { .. }, _) => continue,
                 (Thing::Folder { .. }, _) => place.delete_empty_folder(),
                 (_, Leftovers::Keep) if !matches!(thing.is_at(&path), Ok(Found::Same { .. })) => continue,
                 _ => place.delete(),
@@ -163,6 +178,9 @@ impl Thing {
             }
             (Self::Folder { mode }, FileType::Directory) if *mode == mode_of(&stat) => {
                 Found::Same { content: None, names: place.names()?.len() }
+            }
+            (Self::Large { bytes, .. }, FileType::RegularFile) if *bytes == stat.st_size as u64 => {
+                Found::Same { content: None, names: 0 }
             }
             _ => Found::Other,
         })

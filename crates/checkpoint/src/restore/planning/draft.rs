@@ -110,6 +110,18 @@ impl<'a> Draft<'a> {
         Ok(self.nodes.entry(path.to_owned()).or_default())
     }
 
+    /// Fills in what a change wrote over a saved file and could not save, if that is untouched and can be saved now.
+    pub fn recognize(&mut self, change: &mut Change) -> Result<()> {
+        if let (Some(Entry::File { .. }), Some(Entry::Unsaved { why: Unsaved::Unreadable, stamp, .. })) =
+            (&change.before, &change.after)
+            && self.present.stamp(&change.path) == Some(*stamp)
+            && let now @ Some(Entry::File { .. }) = &self.node(&change.path)?.now
+        {
+            change.after = now.clone();
+        }
+        Ok(())
+    }
+
     pub fn into_plan(self) -> Plan {
         let is_step = |node: &Node| match node.conflict {
             Some(Conflict::Unsaveable | Conflict::Blocked) => true,

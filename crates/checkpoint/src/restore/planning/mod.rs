@@ -28,6 +28,8 @@ pub use net::net_changes;
 pub trait Present {
     /// Gives what is at a path, and saves its content.
     fn entry(&mut self, path: &Path) -> Result<Option<Entry>>;
+    /// Gives the stamp that the file at a path would have as an [`Entry::Unsaved`].
+    fn stamp(&mut self, path: &Path) -> Option<u64>;
     /// Gives the names in a folder, unless it cannot be listed.
     fn names(&mut self, folder: &Path) -> Option<Vec<OsString>>;
     /// Gives the path as it is listed, if the disk ignores case and lists the last name in another spelling.
@@ -55,6 +57,9 @@ pub fn plan(
     spelling::respell(&mut history, present);
     let mut draft = Draft::new(present);
     repositories::spare(&mut history, &mut draft)?;
+    for change in history.iter_mut().flatten() {
+        draft.recognize(change)?;
+    }
     for change in history.iter().rev().flatten() {
         draft.node(&change.path)?.take_back(change, texts)?;
     }

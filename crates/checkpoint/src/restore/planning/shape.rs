@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::{draft::Draft, is_folder, repositories::repository};
-use crate::{Conflict, Entry, Limits, Unsaved};
+use crate::{Conflict, Entry, Limits, Unsaved, restore::plan::kept_path};
 
 /// The mode of a folder that must be made again, and of which no span knows. It may have guarded secrets.
 const UNKNOWN_FOLDER_MODE: u32 = 0o700;
@@ -28,7 +28,7 @@ pub fn shape(draft: &mut Draft, limits: &Limits) -> Result<()> {
     Ok(())
 }
 
-/// Whatever cannot be saved is neither removed nor replaced.
+/// Whatever cannot be saved stays. Only a large file that a span put in the place of something saved is set aside.
 fn leave_unsaved(draft: &mut Draft) {
     for (path, node) in &mut draft.nodes {
         if let Some(Entry::Unsaved { why, .. }) = node.lost {
@@ -38,6 +38,11 @@ fn leave_unsaved(draft: &mut Draft) {
             (Some(Entry::Unsaved { why, .. }), None) => {
                 draft.unsaved.insert(path.clone(), node.left_unsaved.unwrap_or(*why));
                 node.leave(None);
+            }
+            (Some(Entry::Unsaved { why: Unsaved::TooLarge, .. }), Some(wanted))
+                if node.conflict != Some(Conflict::Changed) && !matches!(wanted, Entry::Unsaved { .. }) =>
+            {
+                draft.unsaved.insert(kept_path(path), Unsaved::TooLarge);
             }
             (Some(Entry::Unsaved { .. }), wanted) if *wanted != node.now => node.leave(Some(Conflict::Unsaveable)),
             _ => {}

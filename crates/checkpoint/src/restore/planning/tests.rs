@@ -65,6 +65,10 @@ impl Present for Files {
         Ok(self.0.iter().find(|(name, _)| name.as_os_str().eq_ignore_ascii_case(path)).map(|(_, entry)| entry.clone()))
     }
 
+    fn stamp(&mut self, _: &Path) -> Option<u64> {
+        None
+    }
+
     fn names(&mut self, folder: &Path) -> Option<Vec<OsString>> {
         Some(
             self.0
@@ -151,7 +155,8 @@ fn a_file_takes_the_place_of_a_full_folder_only_by_force_and_if_all_is_saved() {
     check("d:x>/", "d:/ d/f:big", "d:/!Unsaveable");
     check("d:x>/", "d:/ d/a:x d/b:x d/c:x d/d:x d/e:x", "d:/!Unsaveable");
     check("d:x>/", "d:/ d/.git:/", "d:/!Unsaveable ~d/.git");
-    check("f:x>big", "f:big", "f:big!Unsaveable");
+    check("f:x>y", "f:big", "f:big!Unsaveable");
+    check("f:x>big", "f:big", "f:x ~f.kept-by-sayso");
 }
 
 #[test]
@@ -183,7 +188,9 @@ fn a_repository_comes_or_goes_whole_or_is_left_alone() {
     check(".git:->/ .git/HEAD:->x", ".git:/ .git/HEAD:x .git/index:y", "~.git");
     check(".git/index:->x", ".git:/ .git/index:x", "~.git");
     check("d:x>/ d/.git:->/", "d:/ d/.git:/", "d:x d/.git:-");
-    check(".git:/>- .git/HEAD:x>-", ".git:/", "~.git");
+    check(".git:/>- .git/HEAD:x>-", ".git:/", ".git:/!Unsaveable");
+    check(".git:/>ignored .git/a:x>- ; .git:/>ignored .git/a:y>- .git/b:y>-", "", ".git:/ .git/a:x");
+    check(".git:x>y", ".git:y", ".git:x");
     check(".git/HEAD:x>-", "", "");
     check(".git:/>- .git/HEAD:x>-", "", ".git:/ .git/HEAD:x");
 }
