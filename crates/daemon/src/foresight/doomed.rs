@@ -1,7 +1,7 @@
 //! What a command would destroy, file by file.
 
 use std::{
-    collections::{BTreeMap, HashMap, HashSet},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     path::{Path, PathBuf},
 };
 
@@ -75,6 +75,9 @@ impl Doomed {
             beyond_saving.push("Whatever else it does, since sayso cannot read all of the command".into());
         }
         beyond_saving.extend(effects.sentences_of(|effect| effect.class == Class::Irreversible && effect.is_lasting()));
+        let parts = partly_lost_repositories(files.keys(), &folders, rehearsal.precision);
+        let parts = listed(parts.into_iter().map(|git| effects.short(git)).collect());
+        beyond_saving.extend(parts.map(|names| format!("Part of {names}, since an undo puts back only a whole one")));
         let is_git_silent = mark_held(&mut files, &folders, &mut rehearsal).is_err();
         let (mut paths, files): (Vec<_>, Vec<_>) = files.into_iter().unzip();
         paths.extend(folders);
@@ -105,6 +108,19 @@ fn tally(rehearsal: &mut Rehearsal) -> (BTreeMap<PathBuf, DoomedFile>, Vec<PathB
         folders.insert(path);
     }
     (files, folders.into_iter().collect())
+}
+
+/// Gives each `.git` that loses something and is not sure to go whole. No undo writes into one that is still there.
+fn partly_lost_repositories<'a>(
+    files: impl Iterator<Item = &'a PathBuf>,
+    folders: &'a [PathBuf],
+    precision: Precision,
+) -> BTreeSet<&'a Path> {
+    let is_git = |path: &&Path| path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(".git"));
+    let around = files.chain(folders).filter_map(|path| path.ancestors().skip(1).filter(is_git).last());
+    let goes_whole =
+        |git: &Path| precision == Precision::Exact && folders.binary_search_by(|it| it.as_path().cmp(git)).is_ok();
+    around.filter(|git| !goes_whole(git)).collect()
 }
 
 fn unknown_parts(rehearsal: &Rehearsal, effects: &Effects) -> Vec<String> {

@@ -80,6 +80,10 @@ fn what_no_checkpoint_can_hold_is_never_called_saved() {
         ("git reset --hard", "The staged version of src/both.c"),
         ("git rm -f src/both.c", "The staged version of src/both.c"),
         ("git reset --hard first", "1 commit that the branch loses"),
+        ("rm -rf .git/refs/heads", "Part of .git"),
+        ("echo > .git/config", "Part of .git"),
+        ("rm -rf nested/.git/*", "Part of nested/.git"),
+        ("find nested -user me -delete", "Part of nested/.git"),
         ("rm Makefile; git push --force", "Overwrites or deletes what the remote has"),
         ("rm Makefile; git stash drop", "Deletes stashed changes"),
         ("rm Makefile; prisma migrate reset", "Resets a database"),
@@ -88,7 +92,14 @@ fn what_no_checkpoint_can_hold_is_never_called_saved() {
         let loss = loss(&yard, command);
         assert!(!loss.saved && loss.not_saved.iter().any(|line| line.contains(words)), "{command}: {loss:?}");
     }
-    for command in ["git restore .", "git clean -fdx", "rm -rf build && make", "find . -name '*.tmp' | xargs rm"] {
+    for command in [
+        "rm -rf .git && git init",
+        "rm -rf nested",
+        "git restore .",
+        "git clean -fdx",
+        "rm -rf build && make",
+        "find . -name '*.tmp' | xargs rm",
+    ] {
         assert_eq!(loss(&yard, command).not_saved, [""; 0], "{command}");
     }
 }
