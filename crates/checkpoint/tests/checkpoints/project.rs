@@ -40,10 +40,8 @@ impl Project {
 
     /// Describes a span. A target is relative to the root, and is deep if it ends in a slash.
     pub fn span(&self, owner: &str, targets: &[&str]) -> NewSpan {
-        let target = |name: &&str| Target {
-            path: sayso_system::normalized(&self.root.join(name)),
-            is_deep: name.ends_with('/'),
-        };
+        let target =
+            |name: &&str| Target { path: sayso_system::normalized(self.root.join(name)), is_deep: name.ends_with('/') };
         let (root, targets) = (Some(self.root.clone()), targets.iter().map(target).collect());
         NewSpan { owner: owner.into(), label: "call".into(), root, targets, is_exact: false }
     }
