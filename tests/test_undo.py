@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import sqlite3
+import time
 
 import pytest
 from kit.calls import timeline_calls
@@ -13,6 +14,8 @@ from kit.waiting import has_ended, until
 from kit.worker import Worker
 
 WEB = "[web]\nenabled = false\n"
+# What changes just after a card has appeared counts as the work of the call before it.
+READING_MS = 3000
 WRECK = "rm -rf src vendor empty build .env link untracked caf*; chmod 600 run.sh; echo new > src; seq 3 > notes"
 
 
@@ -157,6 +160,35 @@ def test_two_answers_at_once_put_nothing_of_a_persons_down_to_the_call(sayso):
         worker.tell("PostToolUse", "rm -r src", "held")
         shell(sayso.work, "echo person >> mine")
     assert sayso.json("undo", worker.id)["restored"] == ["src/crlf.txt", "src/deep/blob"]
+
+
+def test_a_command_that_outlasts_its_turn_can_be_undone(sayso, worker):
+    before = tree(sayso.work, "mine")
+    with worker.turn():
+        worker.tell("PreToolUse", "rm -r src", "slow")
+    worker.tell("run", "rm -r src")
+    shell(sayso.work, "echo person >> mine")
+    assert changes(timeline_calls(sayso, worker.id)[0]) == {"src/crlf.txt": "deleted", "src/deep/blob": "deleted"}
+    sayso("undo", worker.id)
+    assert tree(sayso.work, "mine") == before and "person" in (sayso.work / "mine").read_text()
+
+
+def test_an_edit_while_a_later_card_of_the_batch_waits_is_not_the_first_calls(sayso):
+    furnish(sayso.work)
+    sayso.configure(WEB + '[gate]\nirreversible = "ask"\n')
+    worker = Worker(sayso, "--yolo")
+    with worker.turn():
+        worker.tell("PreToolUse", "touch made", "first")
+        worker.order("PreToolUse", "rm -r src", "second")
+        ask = sayso.next_ask()
+        until(lambda: time.time() * 1000 > ask["asked_at"] + READING_MS)
+        shell(sayso.work, "echo person > essay")
+        sayso("answer", ask["id"], "once")
+        worker.reply()
+        for command, call_id in [("touch made", "first"), ("rm -r src", "second")]:
+            worker.tell("run", command)
+            worker.tell("PostToolUse", command, call_id)
+    assert sayso.json("undo", worker.id)["restored"] == ["made", "src/crlf.txt", "src/deep/blob"]
 
 
 def test_calls_with_the_daemon_dead_can_be_undone(sayso, worker):

@@ -51,9 +51,13 @@ impl Intent {
     pub fn own(&self, mut changes: Vec<Change>, sight: Sight) -> Vec<Change> {
         changes.retain_mut(|change| {
             let claim = self.claim(change);
-            change.is_contested = sight == Sight::Missed && claim <= Claim::Root;
+            change.is_contested = match sight {
+                Sight::Seen | Sight::TargetsOnly => false,
+                Sight::Missed => claim <= Claim::Root,
+                Sight::Doubtful => change.after.is_some(),
+            };
             // The folders above a root or a target are looked at only in order to get there.
-            claim > Claim::None || (!self.is_exact && self.may_reach(change))
+            claim > Claim::None || (!self.is_exact && sight != Sight::TargetsOnly && self.may_reach(change))
         });
         changes
     }

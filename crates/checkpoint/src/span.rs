@@ -30,13 +30,17 @@ pub struct Target {
     pub is_deep: bool,
 }
 
-/// How well the end of a span is known.
+/// How sure it is that the changes in a span are its owner's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sight {
     /// It has only just ended.
     Seen,
     /// It ended at some earlier time, so its changes to anything but its targets are contested.
     Missed,
+    /// As `Missed`, but its owner can have changed only its targets, so the other changes are left out.
+    TargetsOnly,
+    /// Its owner may have done nothing at all, so every change is contested but a deletion.
+    Doubtful,
 }
 
 #[derive(Clone, Debug, PartialEq)]

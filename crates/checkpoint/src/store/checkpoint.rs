@@ -77,6 +77,14 @@ impl Store {
         begun.inspect(|_| chaos::point("checkpoint-begun")).inspect_err(|_| self.release(&look.hold))
     }
 
+    /// Begins a span that goes on from another, with the same owner, root and targets. With `only_targets` it is exact,
+    /// and there is none if it has no targets.
+    pub fn follow(&self, span: SpanId, label: &str, only_targets: bool, limits: &Limits) -> Result<Option<SpanId>> {
+        let Intent { owner, root, targets, is_exact, .. } = self.database.read(|sql| spans::intent(sql, span))?;
+        let next = NewSpan { owner, label: label.into(), root, targets, is_exact: is_exact || only_targets };
+        (!only_targets || !next.targets.is_empty()).then(|| self.begin(&next, limits)).transpose()
+    }
+
     /// Looks at an open span's tree and targets again. It gives `None` if nothing has changed since the span began.
     pub fn look(&self, span: SpanId, limits: &Limits) -> Result<Option<Look>> {
         let intent = self.database.read(|sql| spans::intent(sql, span))?;

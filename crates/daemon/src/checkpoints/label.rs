@@ -11,6 +11,9 @@ pub struct Label {
     pub gist: String,
     /// The agent's own id for the call.
     pub id: Option<String>,
+    /// The span follows what a call names after its turn has ended, in case the call still runs.
+    #[serde(default)]
+    pub lingers: bool,
 }
 
 impl Label {

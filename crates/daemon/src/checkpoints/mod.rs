@@ -105,6 +105,12 @@ impl Checkpoints {
         ended.and_then(|()| store.changes(span)).map(|changes| !changes.is_empty()).map_err(in_words)
     }
 
+    /// Begins a span that goes on from an open one. One that lingers has only its targets.
+    pub fn follow(&self, settings: &UndoSettings, span: &Span, lingers: bool) -> Option<SpanId> {
+        let label = Label { lingers, ..Label::of(span) }.text();
+        self.store().and_then(|store| store.follow(span.id, &label, lingers, &settings.limits())).ok().flatten()
+    }
+
     pub fn discard(&self, span: SpanId) {
         if let Err(error) = self.store().and_then(|store| store.discard(span)) {
             tracing::warn!("a checkpoint cannot be dropped: {error:#}");

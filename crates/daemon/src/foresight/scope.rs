@@ -19,6 +19,9 @@ use super::{
     tree::{Tree, is_virtual},
 };
 
+/// The programs that change only the files which they are given.
+const PLAIN_PROGRAMS: &str = "rm rmdir unlink mv cp ln touch mkdir chmod echo printf cat tee";
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scope {
     /// The real root of the call's project. It is `None` if that would hold too much.
@@ -26,6 +29,8 @@ pub struct Scope {
     pub targets: Vec<Target>,
     /// The call is an edit, and changes nothing but its targets.
     pub is_exact: bool,
+    /// The call is a command that by its text changes nothing but its targets.
+    pub is_plain: bool,
     /// What no undo takes back, in plain words.
     pub lasting: Vec<String>,
     /// What reaches beyond the project, in plain words.
@@ -83,7 +88,16 @@ impl Scope {
         }
         let is_path = |effect: &Effect| matches!(effect.target, sayso_effects::Target::Path(_));
         let is_exact = matches!(call.action, Action::Edit { .. }) && effects.list.iter().all(is_path);
-        Self { targets: targets.finish(), is_exact, lasting, secrets, ..scope }
+        let is_plain_part = |effect: &Effect| {
+            let call = script.as_ref().zip(effect.part).and_then(|(script, part)| script.calls.get(part));
+            let is_root =
+                matches!(&effect.target, sayso_effects::Target::Path(it) if scope.root.as_deref() == Some(it.real()));
+            let is_told = matches!(effect.target, sayso_effects::Target::Path(_) | sayso_effects::Target::Deed(_));
+            call.is_some_and(|call| call.is(PLAIN_PROGRAMS)) && is_told && !is_root
+        };
+        let is_plain =
+            !is_misread && lasting.is_empty() && effects.list.iter().filter(|it| it.may_write()).all(is_plain_part);
+        Self { targets: targets.finish(), is_exact, is_plain, lasting, secrets, ..scope }
     }
 }
 

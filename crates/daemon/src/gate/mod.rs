@@ -47,6 +47,7 @@ pub use promises::Promises;
 use sayso_agents::{Adapter, CallEnd, Phase, Request, Spending, Steer};
 use sayso_policy::Surroundings;
 use sayso_protocol::{Ask, AskId, CallId, GateState, GateStatus, Refusal, Session, SessionId};
+pub use spans::UNASKED_CHANGES;
 
 use crate::{
     asks::{Asks, OpenAsk},

@@ -125,8 +125,9 @@ fn take_checkpoint(paths: &Paths, config: &Config, record: &Record, scope: Scope
             checkpoints.begin(&settings, session, &label, &scope).trouble
         } else {
             let open = checkpoints.open_spans(session);
+            let doubt = if scope.is_plain { Sight::TargetsOnly } else { Sight::Missed };
             let is_long = |span: &Span| unix_ms() - span.began_at > TOO_SHORT_FOR_EDITS_MS;
-            let sight = |span| if may_have_waited && is_long(span) { Sight::Missed } else { Sight::Seen };
+            let sight = |span| if may_have_waited && is_long(span) { doubt } else { Sight::Seen };
             label.find_among(&open).and_then(|span| checkpoints.end(&settings, span.id, sight(span)).err())
         };
         done.send(trouble)

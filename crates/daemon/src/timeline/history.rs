@@ -10,7 +10,7 @@ use sayso_protocol::{CallId, CallState, ErrorCode, NewUndo, Refusal};
 use serde::{Deserialize, Serialize};
 
 use super::turns::Turn;
-use crate::gate::Record;
+use crate::gate::{Record, UNASKED_CHANGES};
 
 const TURN_PREFIX: &str = "turn-";
 
@@ -76,6 +76,15 @@ impl Deed {
         self.has_acted() && self.record().is_some_and(is_unsaved)
     }
 
+    /// Says whether it stands for unasked changes, all of which were to the agent's own files.
+    pub fn is_empty_stretch(&self) -> bool {
+        let is_stretch = self.record().is_some_and(|it| it.entry.tool == UNASKED_CHANGES && !it.has_hook);
+        is_stretch
+            && self.changes.is_empty()
+            && !self.lacks_checkpoint()
+            && self.spans.iter().all(|(_, span)| span.moved.is_empty())
+    }
+
     fn is_call_of(&self, turn: u32) -> bool {
         self.turn == turn && self.record().is_some()
     }
@@ -126,7 +135,9 @@ impl History {
             1 => Ok(found),
             0 => Err(Refusal::new(
                 ErrorCode::NotFound,
-                format!("this session has no call, turn or undo \"{name}\"; \"sayso timeline\" lists their ids"),
+                format!(
+                    "this session has no call, turn or undo \"{name}\"; \"sayso timeline\" lists their ids, such as turn-1"
+                ),
             )),
             _ => Err(Refusal::bad_request(format!("several ids begin with \"{name}\"; give more of it"))),
         }

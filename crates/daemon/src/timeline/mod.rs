@@ -105,7 +105,10 @@ impl Timelines {
         read: impl FnOnce(&History) -> Result<T, Refusal>,
     ) -> Result<T, Refusal> {
         self.note_prompts(session).await;
-        tokio::task::block_in_place(|| read(&self.history(session)?))
+        tokio::task::block_in_place(|| {
+            self.gate.settle_lingering(&session.id, true);
+            read(&self.history(session)?)
+        })
     }
 
     /// Keeps when each of the user's messages came. The agent's transcript has those that no daemon saw, too.
@@ -155,9 +158,11 @@ impl Timelines {
             let (spans, open): (Vec<_>, Vec<_>) =
                 spans.remove(&name).into_iter().flatten().partition(|(_, span)| span.ended_at.is_some());
             let changes = self.net_changes(&history, &spans.iter().map(|(_, span)| span).collect::<Vec<_>>())?;
-            let (turn, is_open) = (turns::number_at(&history.turns, at), !open.is_empty());
+            let (turn, is_open) =
+                (turns::number_at(&history.turns, at), open.iter().any(|(_, span)| !Label::of(span).lingers));
             history.deeds.push(Deed { id, at, turn, doer, spans, is_open, changes, undone_by: None });
         }
+        history.deeds.retain(|deed| !deed.is_empty_stretch());
         history.replay_undos();
         Ok(history)
     }

@@ -41,6 +41,7 @@ impl Timelines {
     }
 
     fn take_back(&self, session: &Session, new: &NewUndo, by: String) -> Result<Undo, Refusal> {
+        self.gate.settle_lingering(&session.id, new.dry_run);
         let history = self.history(session)?;
         let store = self.gate.checkpoints.store().map_err(Refusal::internal)?;
         let (deeds, plan) = self.plan(&history, &store, new)?;

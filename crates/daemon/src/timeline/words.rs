@@ -78,7 +78,12 @@ impl History {
         }
         let unsaved = deed.changes.iter().filter_map(|change| Some((change.path.as_path(), why_unsaved(change)?)));
         lines.extend(self.not_saved(unsaved));
-        lines.extend(deed.spans.iter().flat_map(|(_, span)| &span.moved).map(moved_in_words));
+        let mut moves: Vec<_> = deed.spans.iter().flat_map(|(_, span)| &span.moved).collect();
+        // A commit or a switch changes the index as a matter of course.
+        if moves.iter().any(|moved| **moved != Moved::Index) {
+            moves.retain(|moved| **moved != Moved::Index);
+        }
+        lines.extend(moves.into_iter().map(moved_in_words));
         lines
     }
 

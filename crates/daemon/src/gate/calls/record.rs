@@ -51,6 +51,9 @@ pub struct Record {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Aftermath {
     pub may_write: bool,
+    /// It can change only the paths that it names.
+    #[serde(default)]
+    pub is_plain: bool,
     /// Why the tree was not saved around it.
     pub trouble: Option<String>,
     /// What it does that no undo takes back, in plain words.
@@ -67,6 +70,7 @@ impl Aftermath {
         let secrets = scope.secrets.iter().take(MAX_PATHS).map(|path| path.to_string_lossy().into()).collect();
         Self {
             may_write: scope.may_write,
+            is_plain: scope.is_plain,
             trouble,
             lasting: scope.lasting.clone(),
             outside: scope.outside.clone(),
@@ -178,7 +182,7 @@ impl Record {
     /// Gives the name of its spans. A hook's key is the same for every daemon and for none, which the id is not.
     pub fn label(&self) -> Label {
         let name = if self.has_hook { self.key.clone() } else { self.entry.id.0.clone() };
-        Label { name, gist: self.marks.gist.clone(), id: self.marks.id.clone() }
+        Label { name, gist: self.marks.gist.clone(), id: self.marks.id.clone(), lingers: false }
     }
 
     /// Gives the record with later news of its call. Some agents report the end of a call that was refused, too.

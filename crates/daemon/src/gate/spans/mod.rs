@@ -1,7 +1,9 @@
 //! The checkpoints around calls. A call's span begins before it can run, and ends as soon as it is known to be over.
 //!
-//! `waiting` keeps what people change while a card waits out of the span, and `turns` ends what no hook has ended.
+//! `waiting` keeps what people change while a card waits out of its call's span, and `beside` out of those of other
+//! calls. `turns` ends what no hook has ended.
 
+mod beside;
 mod turns;
 mod waiting;
 
@@ -11,6 +13,7 @@ use sayso_checkpoint::{Sight, Span, SpanId};
 use sayso_protocol::{CallState, Class, Session, SessionId, ToolCall};
 use sayso_system::clock::unix_ms;
 use tokio::sync::oneshot;
+pub use turns::UNASKED_CHANGES;
 
 use super::{
     Gate,
@@ -21,7 +24,8 @@ use crate::{
     foresight::Scope,
 };
 
-const OUTLASTED: &str = "it went on after its turn had ended, and what it changed then is not saved";
+const OUTLASTED: &str =
+    "it went on after its turn had ended, and from then on only the paths that it names were followed";
 const NO_HOOK_BEFORE: &str = "the agent did not tell of it before it ran";
 
 impl Gate {
@@ -128,8 +132,10 @@ impl Gate {
                     let unseen = Aftermath::of(&scope(), Some(NO_HOOK_BEFORE.into()));
                     gate.calls.update(&record, |record| record.aftermath = unseen);
                 }
-                None if record.was_cut_short => gate.note_trouble(&record, OUTLASTED.into()),
                 None => {}
+            }
+            if record.was_cut_short && !record.aftermath.is_plain {
+                gate.note_trouble(&record, OUTLASTED.into());
             }
         })
         .await;
@@ -153,12 +159,14 @@ impl Gate {
             // Its hook hung up before the call was let go.
             None if !Label::of(span).name.is_empty() => return self.checkpoints.discard(span.id),
             Some((_, Leave::Withheld)) | None => (None, sight),
-            Some((record, Leave::Unknown)) => (Some(record), Sight::Missed),
-            Some((record, Leave::Given)) => (Some(record), sight),
+            Some((record, Leave::Unknown)) if record.has_hook && sight == Sight::Seen => (Some(record), Sight::Missed),
+            Some((record, Leave::Given | Leave::Unknown)) => (Some(record), sight),
         };
+        let is_plain = call.as_ref().is_some_and(|it| it.has_hook && it.aftermath.is_plain);
+        let sight = if is_plain && sight == Sight::Missed { Sight::TargetsOnly } else { sight };
         match (self.checkpoints.end(&self.settings.now().undo, span.id, sight), call) {
-            (Ok(false), None) => self.checkpoints.discard(span.id),
-            (Ok(false), Some(_)) => {}
+            (Ok(false), call) if call.is_none() || Label::of(span).lingers => self.checkpoints.discard(span.id),
+            (Ok(false), _) => {}
             (Ok(true), call) => {
                 if call.is_none() {
                     self.record_unasked_changes(session, span);

@@ -10,13 +10,18 @@ use sayso_system::clock::unix_ms;
 use crate::{
     checkpoints::{Label, PATIENCE},
     foresight::{Scope, project_root},
-    gate::{Gate, calls::Record, moves::AGENT, start::coverage},
+    gate::{
+        Gate,
+        calls::{Leave, Record},
+        moves::AGENT,
+        start::coverage,
+    },
     sessions::Turn,
     store::TurnMark,
 };
 
 /// Stands as the tool of the changes that an agent with no hook made without asking.
-const UNASKED_CHANGES: &str = "edits";
+pub const UNASKED_CHANGES: &str = "edits";
 
 impl Gate {
     /// Takes the first look at a session's tree, while its agent starts.
@@ -67,7 +72,11 @@ impl Gate {
 
     fn close_turn(&self, session: &Session, is_seen: bool) {
         for span in self.checkpoints.open_spans(&session.id) {
-            let record = self.calls.labelled(&session.id, &Label::of(&span)).map(|(record, _)| record);
+            if Label::of(&span).lingers {
+                self.end_span(&session.id, &span, Sight::Doubtful);
+                continue;
+            }
+            let (record, leave) = self.calls.labelled(&session.id, &Label::of(&span)).unzip();
             let is_asked = |record: &Record| {
                 self.asks.ledger().open_asks_of(&session.id).any(|open| open.call.as_ref() == Some(&record.entry.id))
             };
@@ -79,10 +88,28 @@ impl Gate {
                 }
                 _ => {}
             }
+            if leave == Some(Leave::Given)
+                && record.as_ref().is_some_and(|it| it.has_hook && it.entry.command.is_some())
+            {
+                self.checkpoints.follow(&self.settings.now().undo, &span, true);
+            }
             // A call that others followed has ended at some unknown time, and so has one of a plain command.
             let ends_now = session.agent.is_some()
                 && record.is_none_or(|it| !it.has_hook || !it.has_run() && self.calls.is_newest(&it));
             self.end_span(&session.id, &span, if is_seen && ends_now { Sight::Seen } else { Sight::Missed });
+        }
+    }
+
+    /// Puts on record what commands that outlasted their turn have changed so far. With `goes_on` they are followed further.
+    pub fn settle_lingering(&self, session: &SessionId, goes_on: bool) {
+        for span in self.checkpoints.open_spans(session).iter().filter(|span| Label::of(span).lingers) {
+            if goes_on && !self.has_changes(span) {
+                continue;
+            }
+            if goes_on {
+                self.checkpoints.follow(&self.settings.now().undo, span, true);
+            }
+            self.end_span(session, span, Sight::Doubtful);
         }
     }
 

@@ -27,6 +27,8 @@ const ANSWER_SHOWS_WITHIN_MS: u64 = 2000;
 /// How often the tree is looked at while a card waits and no desk is attached, from which it could be answered unseen.
 const LOOK_WITHOUT_DESK: Duration = Duration::from_secs(10);
 const LOOK_WITH_DESK: Duration = Duration::from_millis(500);
+/// What changes this soon after a card has appeared is the work of the call before it.
+const CALL_ENDS_WITHIN: Duration = Duration::from_millis(500);
 /// The pause after a look is at least this many times as long as the look was.
 const PAUSE_PER_LOOK: u32 = 30;
 const NO_SESSION: &str = "it runs outside every session";
@@ -123,6 +125,9 @@ impl Gate {
 
     /// Follows the tree until the ask has settled.
     pub(in crate::gate) async fn follow_tree(self: Arc<Self>, ask: Ask) {
+        tokio::time::sleep(CALL_ENDS_WITHIN).await;
+        let Some(open) = self.asks.ledger().still_open(&ask.id).ok().cloned() else { return };
+        self.cut_spans_beside(&open, Sight::Seen).await;
         let (mut looked_at, mut least_pause) = (Instant::now(), Duration::ZERO);
         loop {
             tokio::time::sleep(LOOK_WITH_DESK).await;
@@ -133,6 +138,7 @@ impl Gate {
             {
                 let began = Instant::now();
                 let is_changed = self.move_span_start(&open).await;
+                self.cut_spans_beside(&open, Sight::Missed).await;
                 if is_changed || !has_desk {
                     self.renew_loss(&open).await;
                 }
@@ -147,6 +153,9 @@ impl Gate {
             return true;
         }
         let (note, session) = (Note::of(open), self.session(open.ask.session.as_ref()));
+        if Duration::from_millis(monotonic_ms().saturating_sub(note.opened_ms)) > CALL_ENDS_WITHIN + LOOK_WITH_DESK {
+            self.cut_spans_beside(open, Sight::Missed).await;
+        }
         let record = self.writer_of(open).filter(|_| allows);
         let (Some(call), Some(session), Some(record)) = (note.call(), &session, record) else {
             // An agent with no hook goes on within the same span, whatever the answer.
@@ -193,7 +202,7 @@ impl Gate {
     }
 
     /// Says whether it is certain that nobody has answered an ask, not even at the agent's own dialog.
-    async fn has_not_started(&self, open: &OpenAsk) -> bool {
+    pub(super) async fn has_not_started(&self, open: &OpenAsk) -> bool {
         if let Some(session) = open.ask.session.as_ref().filter(|_| open.ask.card.desk_dialog) {
             let Ok(terminal) = self.supervisors.terminal(session).await else { return false };
             self.supervisors.catch_up(session).await;

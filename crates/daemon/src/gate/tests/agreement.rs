@@ -144,7 +144,8 @@ proptest! {
     #[test]
     fn every_way_to_the_gate_comes_to_the_same_decision(config in configs(), calls in prop::collection::vec(calls(), 8)) {
         tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
-            let rig = Rig::new(&config);
+            // Checkpoints have no part in a decision, and would take most of the time.
+            let rig = Rig::new(&format!("{}\n[undo]\nenabled = false\n", &config));
             for (number, (action, folder, reach)) in calls.into_iter().enumerate() {
                 let folder = folder.and_then(|name| rig.folder(name));
                 let id = (number % 2 == 0).then(|| "call_0".into());

@@ -24,7 +24,9 @@ impl Supervisor<'_> {
         self.unsettled |= self.turn_due.is_awaited(Instant::now());
         // This comes first, so that whoever sees the session idle finds its changes on record.
         match activity {
-            Some(Activity::Idle) if !self.mail.is_underway() => self.end_turn().await,
+            Some(Activity::Idle) if !self.mail.is_underway() && !self.own_asks().iter().any(|it| it.call.is_some()) => {
+                self.end_turn().await
+            }
             Some(Activity::Working) => self.begin_turn(None).await,
             _ => {}
         }
