@@ -35,3 +35,11 @@ def test_a_stored_timeline_opens_whole(sayso, fixture):
     calls = [(it["command"], it["state"], it["decided_by"], len(it["asks"])) for it in timeline_calls(sayso, "coder")]
     assert calls == [("make", "ran", "rule: make", 1), ("sudo ls", "refused", "rule: sudo", 1)]
     assert sayso.json("check", "--unsandboxed", "cargo test")["decision"] == "allow"
+
+
+@pytest.mark.parametrize("fixture", sorted(FIXTURES[0].parent.glob("checkpoints-*")), ids=lambda fixture: fixture.name)
+def test_stored_checkpoints_open_whole(sayso, fixture):
+    shutil.copytree(fixture, sayso.home, dirs_exist_ok=True)
+    items = [(it["kind"], it["turn"], it["undoable"]) for it in sayso.json("timeline", "shop") if it["kind"] != "turn"]
+    assert items == [("call", 1, True), ("call", 2, False), ("undo", 2, True)]
+    assert sayso("diff", "shop") == "--- a/notes\n+++ /dev/null\n@@ -1 +0,0 @@\n-plums\n"

@@ -132,9 +132,9 @@ pub fn listed(changes: &[Change]) -> Vec<&Change> {
 fn reason(why: Unsaved) -> &'static str {
     match why {
         Unsaved::TooLarge => "it is too large",
-        Unsaved::TooMany => "the command named too much at once",
+        Unsaved::TooMany => "there was too much to save",
         Unsaved::Unreadable => "it could not be read",
-        Unsaved::NotCovered => "it is ignored or belongs to git, and the call did not name it",
+        Unsaved::NotCovered => "it is ignored or belongs to git",
         Unsaved::Special => "it is no ordinary file",
     }
 }
@@ -143,7 +143,7 @@ pub fn conflict_in_words(conflict: Conflict) -> &'static str {
     match conflict {
         Conflict::Changed => "somebody has changed it since",
         Conflict::Contested => "somebody else may have made this change",
-        Conflict::Unsaveable => "what is there now cannot be saved",
+        Conflict::Unsaveable => "what is there now cannot be saved; move it away, and undo again",
         Conflict::Blocked => "a folder on its way has become a link or a file",
     }
 }

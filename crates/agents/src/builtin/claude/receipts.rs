@@ -62,7 +62,10 @@ fn takes_up(line: &Value, message: &Message) -> bool {
 
 fn said_by(line: &Value, message: &Message) -> Option<Receipt> {
     let content = line["content"].as_str().unwrap_or_default();
-    if line["type"] == "system" && content.starts_with("Unknown command: ") {
+    // What it said of a command typed at the desk may be written down only after the next message was sent.
+    let command = message.text.split_whitespace().next().filter(|word| word.starts_with('/'));
+    let unknown = content.strip_prefix("Unknown command: ").filter(|_| line["type"] == "system");
+    if unknown.zip(command).is_some_and(|(named, command)| named.trim_start_matches('/').starts_with(&command[1..])) {
         return Some(Receipt::Refused("Claude Code has no such command"));
     }
     if line["type"] == "system" && content.starts_with("UserPromptSubmit operation blocked") {

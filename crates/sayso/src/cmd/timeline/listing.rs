@@ -11,6 +11,7 @@ const COLUMNS: usize = 80;
 const INDENT: &str = "      ";
 /// A longer text is cut here, and whole with `--json`.
 const MAX_TEXT_ROWS: usize = 3;
+const SENTENCE_COLUMNS: usize = COLUMNS - INDENT.len() - 11;
 const MAX_FILES: usize = 8;
 
 /// `cwd` is the session's folder, which goes without saying.
@@ -89,9 +90,21 @@ fn trace_lines(trace: &Trace) -> Vec<String> {
     if trace.changed > shown.len() {
         lines.push(format!("{INDENT}and {}", counted(trace.changed - shown.len(), "more file")));
     }
-    lines.extend(trace.lasting.iter().flat_map(|what| text_rows("lasting   ", what)));
+    lines.extend(trace.lasting.iter().flat_map(|what| text_rows("stays     ", &between_words(what))));
     lines.extend(trace.undone_by.iter().map(|undo| format!("{INDENT}undone    by {undo}")));
     lines
+}
+
+/// Breaks a sentence into lines between its words, so that a commit's name stays whole.
+fn between_words(sentence: &str) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for word in sentence.split_whitespace() {
+        match lines.last_mut().filter(|line| line.len() + word.len() < SENTENCE_COLUMNS) {
+            Some(line) => line.extend([" ", word]),
+            None => lines.push(word.into()),
+        }
+    }
+    lines.join("\n")
 }
 
 fn heading(text: String) -> Vec<String> {
