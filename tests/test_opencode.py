@@ -7,6 +7,7 @@ import signal
 import socket
 import urllib.error
 import urllib.request
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,7 @@ from kit.calls import call_states, timeline_calls
 from kit.desk import press_until
 from kit.quirks.opencode import without_plugins
 from kit.script import FILE_TEXT
-from kit.waiting import until
+from kit.waiting import has_ended, until
 
 # Holds the server up between a new conversation and its first message, for longer than it keeps an idle connection.
 STALLING_PLUGIN = """
@@ -216,6 +217,7 @@ def test_a_message_arrives_once_wherever_the_daemon_dies_in_handing_it_over(says
         queueing = sayso.spawn("send", session.id, "--queue", f"Stopped when {point}")
         until((points / f"reached-{pid}").exists)
         os.kill(pid, signal.SIGKILL)
+        until(partial(has_ended, pid))
         queueing.communicate()
         session.reaches("idle")
         assert session["queued"] == [], session.report()

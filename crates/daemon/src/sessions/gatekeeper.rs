@@ -85,6 +85,8 @@ pub enum Turn {
     Begins { prompt: Option<String> },
     /// `is_seen` says that it has only just ended, and not while nobody watched.
     Ends { is_seen: bool },
+    /// The session has ended, and with it every command.
+    Last,
 }
 
 /// What was true when a request's card was drawn.

@@ -54,8 +54,13 @@ impl Gate {
                     self.open_stretch(&session).await;
                 }
             }
-            Turn::Ends { is_seen } => {
-                let closing = self.aside(move |gate| gate.close_turn(&session, is_seen));
+            Turn::Ends { .. } | Turn::Last => {
+                let closing = self.aside(move |gate| {
+                    gate.close_turn(&session, matches!(turn, Turn::Ends { is_seen: true }));
+                    if matches!(turn, Turn::Last) {
+                        gate.settle_lingering(&session.id, false);
+                    }
+                });
                 let _ = tokio::time::timeout(PATIENCE, closing).await;
                 self.mark_turn(id, TurnMark::End);
             }

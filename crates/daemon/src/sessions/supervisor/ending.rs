@@ -67,7 +67,7 @@ pub async fn record(sessions: &Sessions, id: &SessionId, exit_code: Option<i32>)
     // The asks come first, because no later daemon looks at a session that has ended.
     settle_asks(sessions, id, exit_code);
     sessions.gate.session_ended(id);
-    sessions.gate.clone().mark(id, Turn::Ends { is_seen: false }).await;
+    sessions.gate.clone().mark(id, Turn::Last).await;
     sayso_system::chaos::point("ending");
     let end_note = sayso_holder::read_end_note(&sessions.site.paths.session_folder(&id.0));
     sessions.roster.update(id, |session| {

@@ -5,9 +5,9 @@ mod brief_writer;
 
 use std::{
     io::{Read, Write},
-    os::unix::net::UnixStream,
+    os::unix::{net::UnixStream, process::CommandExt},
     path::Path,
-    process::ExitCode,
+    process::{Command, ExitCode},
 };
 
 use anyhow::{Context, Result};
@@ -81,8 +81,9 @@ impl Demo {
             holder.write_all(&holder::line(&Instruction::Kill))?;
             holder.read_to_end(&mut Vec::new())?;
         }
-        home.close()?;
-        Ok(ExitCode::SUCCESS)
+        // The daemon's threads may still be writing there. They end with this process, which becomes the removal.
+        let error = Command::new("/bin/rm").arg("-rf").arg(home.path()).exec();
+        Err(error).with_context(|| format!("cannot remove {}", home.path().display()))
     }
 }
 
