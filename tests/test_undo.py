@@ -322,3 +322,35 @@ def test_a_daemon_killed_in_a_checkpoint_loses_none(sayso):
         sayso("undo", worker.id)
         assert tree(sayso.work) == whole, (hook, point)
     assert_sound(sayso)
+
+
+def kill_next_daemon_at(sayso, point):
+    earlier = set((sayso.home / "chaos").glob("reached-*"))
+    (sayso.home / "chaos" / point).touch()
+    starting = sayso.spawn("daemon", "start")
+    (reached,) = until(lambda: set((sayso.home / "chaos").glob("reached-*")) - earlier, lambda: point)
+    starting.kill()
+    os.kill(pid := int(reached.name.removeprefix("reached-")), signal.SIGKILL)
+    until(lambda: has_ended(pid))
+
+
+def test_a_daemon_killed_in_a_first_look_a_recovery_or_a_sweep_loses_nothing(sayso):
+    (sayso.home / "chaos").mkdir()
+    furnish(sayso.work)
+    sayso.configure(WEB + "[undo]\nenabled = false\n")
+    worker, whole = Worker(sayso), tree(sayso.work)
+    until(lambda: worker.session["undo"])
+    sayso.configure(WEB)
+    with worker.turn():
+        kill_at(sayso, "checkpoint-tree-half-saved", lambda: worker.order("PreToolUse", WRECK, "first"))
+        worker.reply()
+        worker.tell("run", WRECK)
+        worker.tell("PostToolUse", WRECK, "first")
+    wrecked = tree(sayso.work)
+    kill_at(sayso, "restore-swapped", lambda: sayso.spawn("undo", worker.id)).wait()
+    kill_next_daemon_at(sayso, "restore-reversed-one")
+    kill_next_daemon_at(sayso, "checkpoint-sweeping")
+    assert tree(sayso.work) == wrecked
+    sayso("undo", worker.id)
+    assert tree(sayso.work) == whole
+    assert_sound(sayso)
