@@ -56,3 +56,11 @@ pub struct ChatTool {
 pub struct Upload {
     pub path: String,
 }
+
+/// A session whose conversation holds the words that were searched for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Mention {
+    pub session: crate::SessionId,
+    /// The newest place that holds them, on one line.
+    pub excerpt: String,
+}

@@ -10,6 +10,7 @@ pub mod ci;
 mod device;
 mod error;
 mod event;
+mod finish;
 pub mod holder;
 mod host;
 mod id;
@@ -24,6 +25,7 @@ mod session;
 pub mod text;
 mod timeline;
 mod undo;
+mod usage;
 
 pub use answer::{Answer, CheckedAnswer};
 pub use ask::{
@@ -31,12 +33,13 @@ pub use ask::{
     option,
 };
 pub use call::{Action, Form, Reach, Shell, ToolCall, mcp_names};
-pub use changes::{ChangedFile, Changes, FileStatus};
-pub use chat::{Chat, ChatChange, ChatEntry, ChatRole, ChatTool, Upload};
+pub use changes::*;
+pub use chat::*;
 pub use check::{Checked, CheckedDecision, NewCheck};
 pub use device::*;
 pub use error::{ErrorBody, ErrorCode, Refusal};
 pub use event::Event;
+pub use finish::*;
 pub use host::{Host, HostSettings, HostState, split_host};
 pub use id::{AskId, CallId, SessionId};
 pub use message::*;
@@ -46,3 +49,4 @@ pub use rule_sets::*;
 pub use session::{GateState, GateStatus, RunOptions, Session, SessionState, Size, Usage, Worktree};
 pub use timeline::*;
 pub use undo::*;
+pub use usage::*;

@@ -22,6 +22,12 @@ pub struct Session {
     /// The agent's name for people, or the command line of a plain command.
     pub label: String,
     pub cwd: String,
+    /// The first thing that it was told to do, on one line.
+    #[serde(default)]
+    pub task: Option<String>,
+    /// The git branch that its folder is on, as last seen.
+    #[serde(default)]
+    pub branch: Option<String>,
     /// The agent's process.
     pub pid: Option<u32>,
     pub holder_pid: Option<u32>,
@@ -35,7 +41,16 @@ pub struct Session {
     pub model: Option<String>,
     #[serde(flatten)]
     pub usage: Usage,
+    /// How full the model's context is, where the agent reports that.
+    #[serde(default)]
+    pub context: Option<crate::ContextUse>,
+    /// The limits of the user's plan, where the agent reports them.
+    #[serde(default)]
+    pub plan_limits: Vec<crate::PlanLimit>,
     pub state: SessionState,
+    /// When it came into that state, in milliseconds since the Unix epoch.
+    #[serde(default)]
+    pub state_since: i64,
     /// Why the session is blocked or lost, or what is wrong with its channel.
     pub note: Option<String>,
     /// Milliseconds since the Unix epoch.
@@ -167,12 +182,15 @@ impl RunOptions {
 }
 
 /// A git worktree that sayso made for a session.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Worktree {
     pub path: String,
     pub branch: String,
     /// The checkout that it was made from.
     pub repository: String,
+    /// The branch that it came from. Null if that checkout was on none.
+    #[serde(default)]
+    pub base: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -197,6 +215,11 @@ impl SessionState {
 
     pub fn has_ended(self) -> bool {
         matches!(self, Self::Exited | Self::Lost)
+    }
+
+    /// Says whether the agent can go on only once a person has done something.
+    pub fn needs_user(self) -> bool {
+        matches!(self, Self::Asking | Self::Blocked)
     }
 }
 

@@ -6,6 +6,7 @@ mod cmd;
 mod desk;
 mod history;
 mod output;
+mod overview;
 mod player;
 mod remote;
 mod start;

@@ -22,7 +22,7 @@ impl Scratch {
     pub async fn new() -> Self {
         let root = tempfile::tempdir().unwrap();
         let at = |name: &str| root.path().canonicalize().unwrap().join(name).display().to_string();
-        let worktree = Worktree { path: at("tree"), branch: "work".into(), repository: at("main") };
+        let worktree = Worktree { path: at("tree"), branch: "work".into(), repository: at("main"), base: None };
         let mut env = Environment::from([("PATH".into(), std::env::var("PATH").unwrap())]);
         env.extend(
             [("HOME", at("")), ("MAIN", at("main")), ("TREE", at("tree"))].map(|(name, path)| (name.into(), path)),

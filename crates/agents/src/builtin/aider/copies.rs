@@ -180,7 +180,7 @@ mod tests {
         let root = tempfile::tempdir().unwrap();
         let mut places = places(root.path(), "session");
         let [path, repository] = ["shop", "checkout"].map(|it| root.path().join(it).display().to_string());
-        places.worktree = Some(Worktree { path, branch: String::new(), repository });
+        places.worktree = Some(Worktree { path, repository, ..Worktree::default() });
         fs::write(places.cwd.join(".aider.conf.yml"), "chat-history-file: logs/chat.md").unwrap();
         write(&places, "said\n");
         fs::write(places.folder.join(RELEASED_INPUTS), "typed\n").unwrap();

@@ -71,7 +71,7 @@ impl Rig {
             inherited_open_files: None,
             built_in: sayso_agents::Catalogue::built_in().into(),
         };
-        let worktree = Worktree { path: text(tree), branch: String::new(), repository: text(real.join("bank")) };
+        let worktree = Worktree { path: text(tree), repository: text(real.join("bank")), ..Worktree::default() };
         site.note_session(&Session { id: SessionId("0b".into()), worktree: Some(worktree), ..Session::default() });
         let gate = Self::open_gate(&paths);
         let session = Session { id: SessionId("0a".into()), cwd: text(real.join("shop")), ..Session::default() };

@@ -33,14 +33,14 @@ pub async fn plan(session: &Session, parent: &Path, env: &Environment) -> Result
         DirBuilder::new().recursive(true).mode(0o700).create(parent)?;
         let name = Path::new(&repository).file_name().unwrap_or_default().display();
         let path = parent.canonicalize()?.join(format!("{name}-{id}")).to_string_lossy().into();
-        Ok(Worktree { path, branch: format!("sayso-{id}"), repository })
+        Ok(Worktree { path, branch: format!("sayso-{id}"), repository, base: None })
     };
     plan.await.map_err(refusal)
 }
 
 /// Makes the worktree with copies of the ignored files that fit `patterns`, and gives its folder that stands for `cwd`.
 pub async fn make(worktree: &Worktree, cwd: &str, patterns: &[String], env: &Environment) -> Result<String> {
-    let Worktree { path, branch, repository } = worktree;
+    let Worktree { path, branch, repository, .. } = worktree;
     let git = Git::for_user(env).within(repository);
     git.text(&["worktree", "add", "--quiet", "--no-track", "-b", branch, path, "HEAD"])
         .await

@@ -27,7 +27,7 @@ const UNFINISHED: [(&str, &str); 3] =
 
 /// Gives a phrase for each kind of work, such as "1 ignored file with data (dev.db)".
 pub async fn at_risk(git: &Git, repository: Option<&Git>, worktree: &Worktree) -> Result<Vec<String>> {
-    let Worktree { path, branch, repository: origin } = worktree;
+    let Worktree { path, branch, repository: origin, .. } = worktree;
     let (top, mut work, mut tips) = (Path::new(path), Vec::new(), vec![format!("refs/heads/{branch}")]);
     let mut history = repository.cloned();
     if top.exists() {
