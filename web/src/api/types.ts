@@ -39,3 +39,5 @@ export type NewUndo = Schemas["NewUndo"];
 export type Recap = Schemas["Recap"];
 export type TimelineItem = Schemas["TimelineItem"];
 export type Undo = Schemas["Undo"];
+export type PushTarget = Schemas["PushSubscription"];
+export type Removal = Schemas["Removal"];
