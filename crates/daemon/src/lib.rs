@@ -15,6 +15,7 @@ mod sessions;
 mod start;
 mod store;
 mod timeline;
+mod usage;
 mod workspace;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -40,6 +41,7 @@ struct Daemon {
     gate: Arc<gate::Gate>,
     sessions: Arc<sessions::Sessions>,
     chats: Arc<sessions::Chats>,
+    captions: Arc<sessions::Captions>,
     timelines: Arc<timeline::Timelines>,
     watches: Arc<ci::Watches>,
     stop: tokio::sync::Notify,

@@ -32,3 +32,4 @@ pub use hosts::{host_of, is_loopback};
 pub use narrow::narrow_rule;
 pub use programs::is_plain_program;
 pub use protected::{Protection, protection};
+pub use repository::branch_at;

@@ -24,6 +24,11 @@ struct Setting {
     value: String,
 }
 
+/// Gives the branch that the checkout around a folder is on.
+pub fn branch_at(files: &mut Files, folder: &Path) -> Option<String> {
+    Repository::holding(files, folder)?.current_branch(files)
+}
+
 impl Repository {
     pub fn holding(files: &mut Files, folder: &Path) -> Option<Self> {
         let folder = files.real(folder);

@@ -121,6 +121,13 @@ impl Session {
         }
     }
 
+    /// Fills in `state_since` from its start or its end, if it has none.
+    pub fn date_state(&mut self) {
+        if self.state_since == 0 {
+            self.state_since = self.ended_at.unwrap_or(self.started_at);
+        }
+    }
+
     /// Says why the gate of this running session is broken, if it is.
     pub fn gate_fault(&self) -> Option<&str> {
         let gate = self.gate.as_ref().filter(|gate| gate.state == GateState::Broken && !self.state.has_ended())?;

@@ -4,6 +4,7 @@ mod api;
 mod autostart;
 mod cmd;
 mod desk;
+mod figures;
 mod history;
 mod output;
 mod overview;

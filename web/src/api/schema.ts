@@ -460,6 +460,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/search": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The sessions whose conversation holds some words. */
+        get: operations["search_chats"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/sessions": {
         parameters: {
             query?: never;
@@ -914,6 +931,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/usage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Steps, tokens and dollars, by session and in total. */
+        get: operations["read_usage"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
@@ -1184,6 +1218,16 @@ export interface components {
             background: string;
             foreground: string;
         };
+        /** @description How much of the model's context the last step took. */
+        ContextUse: {
+            /** Format: int64 */
+            tokens: number;
+            /**
+             * Format: int64
+             * @description How many fit. Null where the agent does not say.
+             */
+            window?: number | null;
+        };
         DaemonStatus: {
             /** @description What is wrong with the config, whose last good version stays in force. */
             config_error?: string | null;
@@ -1387,6 +1431,12 @@ export interface components {
             saved: boolean;
             /** @description The loss in words, such as "Deletes 214 files (3.1 MB); 2 are not in git". */
             summary: string;
+        };
+        /** @description A session whose conversation holds the words that were searched for. */
+        Mention: {
+            /** @description The newest place that holds them, on one line. */
+            excerpt: string;
+            session: components["schemas"]["SessionId"];
         };
         /** @description A new text for a queued message. One that had failed is tried again. */
         MessageEdit: {
@@ -1616,6 +1666,18 @@ export interface components {
             /** @description The code is its fragment, which no proxy sees. */
             url: string;
         };
+        /** @description One limit of the user's plan with the model's provider. */
+        PlanLimit: {
+            /** @description The stretch of time that it counts, such as "5h" or "7d". */
+            period: string;
+            /**
+             * Format: int64
+             * @description Milliseconds since the Unix epoch.
+             */
+            resets_at?: number | null;
+            /** Format: double */
+            used_percent: number;
+        };
         /** @description What a preset does to the config's `[gate]`. */
         Preset: {
             changes: components["schemas"]["GateChange"][];
@@ -1782,7 +1844,10 @@ export interface components {
             agent?: string | null;
             /** @description What was passed to the agent, or the plain command. */
             args: string[];
+            /** @description The git branch that its folder is on, as last seen. */
+            branch?: string | null;
             ci?: components["schemas"]["CiStatus"] | null;
+            context?: components["schemas"]["ContextUse"] | null;
             cwd: string;
             /** Format: int64 */
             ended_at?: number | null;
@@ -1814,6 +1879,8 @@ export interface components {
              * @description The agent's process.
              */
             pid?: number | null;
+            /** @description The limits of the user's plan, where the agent reports them. */
+            plan_limits?: components["schemas"]["PlanLimit"][];
             /** @description The messages that wait to be given to the agent, oldest first. */
             queued?: components["schemas"]["QueuedMessage"][];
             /** @description Its host is unreachable, so this is only the last that was heard. */
@@ -1824,8 +1891,15 @@ export interface components {
              */
             started_at: number;
             state: components["schemas"]["SessionState"];
+            /**
+             * Format: int64
+             * @description When it came into that state, in milliseconds since the Unix epoch.
+             */
+            state_since?: number;
             /** @description The user stopped it, so its exit code tells of no failure. */
             stopped?: boolean;
+            /** @description The first thing that it was told to do, on one line. */
+            task?: string | null;
             undo?: components["schemas"]["UndoStatus"] | null;
             /** @description The agent's own id for its conversation. */
             upstream_id?: string | null;
@@ -1837,6 +1911,11 @@ export interface components {
         SessionId: string;
         /** @enum {string} */
         SessionState: "starting" | "working" | "idle" | "asking" | "blocked" | "exited" | "lost";
+        SessionUsage: components["schemas"]["Usage"] & {
+            agent?: string | null;
+            id: components["schemas"]["SessionId"];
+            name: string;
+        };
         /** @description A link that signs one browser in. */
         SignInLink: {
             url: string;
@@ -2039,8 +2118,22 @@ export interface components {
              */
             steps?: number | null;
         };
+        UsageReport: {
+            /** @description The hosts that did not answer, and are therefore not counted. */
+            missing_hosts?: string[];
+            /** @description Those that used anything since then, removed ones too, the dearest first. */
+            sessions: components["schemas"]["SessionUsage"][];
+            /**
+             * Format: int64
+             * @description Milliseconds since the Unix epoch.
+             */
+            since: number;
+            total: components["schemas"]["Usage"];
+        };
         /** @description A git worktree that sayso made for a session. */
         Worktree: {
+            /** @description The branch that it came from. Null if that checkout was on none. */
+            base?: string | null;
             branch: string;
             path: string;
             /** @description The checkout that it was made from. */
@@ -3089,6 +3182,37 @@ export interface operations {
             };
         };
     };
+    search_chats: {
+        parameters: {
+            query: {
+                /** @description The words that one message or command must all hold, in any letter case. */
+                q: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Mention"][];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     list_sessions: {
         parameters: {
             query?: never;
@@ -4060,6 +4184,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Token"][];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    read_usage: {
+        parameters: {
+            query?: {
+                /** @description Milliseconds since the Unix epoch, counted in whole minutes. By default it is the last midnight of this machine. */
+                since?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UsageReport"];
                 };
             };
             /** @description A refusal */

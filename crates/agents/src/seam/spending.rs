@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use sayso_protocol::Usage;
+use sayso_protocol::{ContextUse, PlanLimit, Usage};
 
 /// One call to a model.
 #[derive(Clone, Debug, Default)]
@@ -42,9 +42,17 @@ pub struct Spending {
     /// It counts from the agent's latest launch, so the daemon adds what the session used before it was resumed.
     /// Otherwise it must count the whole session.
     pub is_since_launch: bool,
+    /// What the newest step of the conversation that is shown took. A subagent has a context of its own.
+    pub context: Option<ContextUse>,
+    pub plan_limits: Vec<PlanLimit>,
 }
 
 impl Step {
+    /// Gives what the conversation holds after this step, which is its input and its output.
+    pub fn context(&self) -> Option<ContextUse> {
+        Some(ContextUse { tokens: self.input?.saturating_add(self.output.unwrap_or(0)), window: None })
+    }
+
     pub fn add_to(self, spending: &mut Spending) {
         // Agents write 0 for a model whose price they do not know.
         let (cost, total) = (self.cost.filter(|cost| *cost > 0.0), &mut spending.total);

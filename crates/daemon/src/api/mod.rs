@@ -26,6 +26,7 @@ mod streaming;
 mod terminal;
 mod timeline;
 mod tls;
+mod totals;
 mod uploads;
 mod wire;
 
@@ -98,6 +99,8 @@ fn routes() -> OpenApiRouter<Arc<Daemon>> {
         .routes(routes!(timeline::undo))
         .routes(routes!(timeline::read_recap))
         .routes(routes!(timeline::note_visit))
+        .routes(routes!(totals::read_usage))
+        .routes(routes!(totals::search_chats))
         .routes(routes!(policy::read_feed))
         .routes(routes!(policy::watch_ci))
         .routes(routes!(hosts::list_hosts, hosts::add_host))

@@ -10,6 +10,7 @@ use super::{
 /// Every session, oldest first: this machine's, and then each host's.
 #[utoipa::path(get, path = "/sessions", responses((status = 200, body = Vec<Session>)))]
 pub async fn list_sessions(daemon: State, Extension(caller): Extension<Caller>) -> Json<Vec<Session>> {
+    daemon.captions.refresh_branches().await;
     Json(daemon.board.sessions().into_iter().filter(|session| caller.sees(Some(&session.id))).collect())
 }
 

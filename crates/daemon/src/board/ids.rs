@@ -14,7 +14,9 @@ pub fn claim(host: &str, id: &str) -> Option<String> {
 
 pub fn claim_session(host: &str, mut session: Session) -> Option<Session> {
     session.id.0 = claim(host, &session.id.0)?;
-    clamp_times([Some(&mut session.started_at), session.ended_at.as_mut()]);
+    session.date_state();
+    clamp_times([Some(&mut session.started_at), Some(&mut session.state_since), session.ended_at.as_mut()]);
+    session.plan_limits.iter_mut().for_each(|limit| clamp_times([limit.resets_at.as_mut()]));
     Some(Session { host: Some(host.into()), stale: false, ..session })
 }
 

@@ -16,7 +16,7 @@ use std::{
 };
 
 use events::Events;
-pub use ids::claim_reply;
+pub use ids::{claim, claim_reply};
 use mirror::Mirror;
 pub use presence::Presence;
 use sayso_protocol::{
@@ -181,11 +181,10 @@ impl Shown {
     }
 
     fn with_asks(&self, session: &Session) -> Session {
-        if session.state.has_ended() || !self.asks.iter().any(|ask| ask.session.as_ref() == Some(&session.id)) {
-            return session.clone();
-        }
+        let asked = self.asks.iter().filter(|ask| ask.session.as_ref() == Some(&session.id)).map(|ask| ask.asked_at);
+        let Some(state_since) = asked.min().filter(|_| !session.state.has_ended()) else { return session.clone() };
         let note = session.note.clone().filter(|_| session.state != SessionState::Blocked);
-        Session { state: SessionState::Asking, note, ..session.clone() }
+        Session { state: SessionState::Asking, state_since, note, ..session.clone() }
     }
 
     /// Makes a change, and announces the session if people would now see it differently.

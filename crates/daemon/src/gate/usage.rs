@@ -27,6 +27,10 @@ impl Gate {
             if usage.steps < session.usage.steps {
                 return;
             }
+            session.context = spending.context;
+            if !spending.plan_limits.is_empty() {
+                session.plan_limits.clone_from(&spending.plan_limits);
+            }
             let warned = budget_warning(session).is_some();
             (session.usage, unpriced_model) = (usage, priced.unpriced_model);
             let now = budget_warning(session);
@@ -48,14 +52,7 @@ impl Gate {
 
 /// Adds up two runs. The dollars are unknown if the latest run has output that could not be priced.
 fn together(earlier: Usage, latest: Usage) -> Usage {
-    let sum = |a: Option<u64>, b| a.into_iter().chain(b).reduce(u64::saturating_add);
     let is_unpriced = latest.cost_usd.is_none() && latest.output_tokens > Some(0);
-    Usage {
-        steps: sum(earlier.steps, latest.steps),
-        input_tokens: sum(earlier.input_tokens, latest.input_tokens),
-        cached_tokens: sum(earlier.cached_tokens, latest.cached_tokens),
-        output_tokens: sum(earlier.output_tokens, latest.output_tokens),
-        cost_usd: earlier.cost_usd.into_iter().chain(latest.cost_usd).reduce(|a, b| a + b).filter(|_| !is_unpriced),
-        cost_estimated: !is_unpriced && (earlier.cost_estimated || latest.cost_estimated),
-    }
+    let both = crate::usage::sum(earlier, latest);
+    if is_unpriced { Usage { cost_usd: None, cost_estimated: false, ..both } } else { both }
 }

@@ -8,13 +8,15 @@ use std::{
 
 use futures_util::{Stream, stream};
 use sayso_agents::Conversation;
-use sayso_protocol::{Chat, ChatChange, ChatRole, Refusal, Session, SessionId};
+use sayso_protocol::{Chat, ChatChange, ChatRole, Mention, Refusal, Session, SessionId};
 
-use super::{Roster, Site};
+use super::{Roster, Site, search};
 use crate::lock;
 
 const KEPT_CONVERSATIONS: usize = 8;
 const MAX_PAGE_ENTRIES: usize = 500;
+/// A search reads the conversations of this many sessions, the newest first.
+const MAX_SEARCHED: usize = 500;
 const LOOK_EVERY: Duration = Duration::from_millis(200);
 /// Searching for a transcript that is not there yet costs more than looking at one.
 const SEARCH_EVERY: Duration = Duration::from_millis(800);
@@ -73,6 +75,29 @@ impl Chats {
         self.read_conversation(session, self.of(&session.id), pick).await.unwrap_or_default()
     }
 
+    pub async fn first_prompt(&self, session: &Session) -> Option<String> {
+        let pick = |conversation: &Conversation| {
+            let is_prompt = |text: &str| !text.split_whitespace().next().is_none_or(is_slash_command);
+            let mut entries = conversation.entries().iter();
+            entries.find(|it| it.role == ChatRole::User && is_prompt(&it.text)).map(|it| it.text.clone())
+        };
+        self.read_conversation(session, self.of(&session.id), pick).await.ok()?
+    }
+
+    /// Finds the sessions of this machine whose conversation holds these words, the newest first.
+    pub async fn search(&self, query: &str) -> Result<Vec<Mention>, Refusal> {
+        let mut mentions = Vec::new();
+        for session in self.roster.all().into_iter().rev().filter(|it| it.upstream_id.is_some()).take(MAX_SEARCHED) {
+            // A search must not push out the conversations that somebody is reading.
+            let kept = lock(&self.kept).iter().find(|(id, _)| *id == session.id).map(|(_, it)| it.clone());
+            let query = query.to_owned();
+            let find = move |conversation: &Conversation| search::excerpt(conversation.entries(), &query);
+            let found = self.read_conversation(&session, kept.unwrap_or_default(), find).await?;
+            mentions.extend(found.map(|excerpt| Mention { session: session.id, excerpt }));
+        }
+        Ok(mentions)
+    }
+
     /// Gives one item at once, and one for each change until the session is forgotten. Only this looks on a timer.
     pub fn changes(self: Arc<Self>, id: SessionId) -> impl Stream<Item = ChatChange> {
         let conversation = self.of(&id);
@@ -111,4 +136,8 @@ impl Chats {
         };
         tokio::task::spawn_blocking(work).await.map_err(Refusal::internal)
     }
+}
+
+fn is_slash_command(word: &str) -> bool {
+    word.strip_prefix('/').is_some_and(|name| !name.contains('/'))
 }

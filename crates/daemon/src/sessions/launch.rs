@@ -39,6 +39,7 @@ impl Sessions {
                 cwd: new.cwd.clone(),
                 options: new.options.clone(),
                 args: new.args.clone(),
+                task: new.prompt.as_deref().and_then(super::captions::task_in),
                 started_at: unix_ms(),
                 ..Session::default()
             },

@@ -1,5 +1,6 @@
 //! Sessions: starting them, supervising each while it runs, and removing them.
 
+mod captions;
 mod chat;
 mod control;
 mod gatekeeper;
@@ -9,6 +10,7 @@ mod outbox;
 mod removal;
 mod retention;
 mod roster;
+mod search;
 mod sending;
 mod site;
 mod supervisor;
@@ -17,6 +19,7 @@ pub mod viewer;
 
 use std::sync::Arc;
 
+pub use captions::Captions;
 pub use chat::{Chats, Page};
 pub use gatekeeper::{Gatekeeper, Hooked, Sighting, Turn};
 pub use login::complete;

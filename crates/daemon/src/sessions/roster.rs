@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use sayso_protocol::{ErrorCode, Refusal, Session, SessionId};
+use sayso_system::clock::unix_ms;
 
 use crate::{board::Board, lock, names, store::Store};
 
@@ -15,7 +16,8 @@ pub struct Roster {
 
 impl Roster {
     pub fn load(store: Store, board: Arc<Board>) -> anyhow::Result<Self> {
-        let sessions = store.sessions()?;
+        let mut sessions = store.sessions()?;
+        sessions.iter_mut().for_each(Session::date_state);
         board.restore(&sessions, []);
         Ok(Self { store, board, sessions: Mutex::new(sessions) })
     }
@@ -37,6 +39,7 @@ impl Roster {
     pub fn add(&self, mut session: Session, name: Option<String>) -> Result<Session, Refusal> {
         let mut sessions = lock(&self.sessions);
         session.name = names::choose(&sessions, name, &session.cwd)?;
+        session.date_state();
         self.store.save_session(&session).map_err(Refusal::internal)?;
         sessions.push(session.clone());
         self.board.post_session(&session);
@@ -73,6 +76,14 @@ impl Roster {
         let Some(session) = sessions.iter_mut().find(|session| session.id == *id) else { return };
         let before = session.clone();
         change(session);
+        if session.state != before.state {
+            session.state_since = session.ended_at.filter(|_| session.state.has_ended()).unwrap_or_else(unix_ms);
+        }
+        if session.usage != before.usage
+            && let Err(error) = self.store.mark_usage(session, unix_ms())
+        {
+            tracing::error!("{error:#}");
+        }
         if *session != before {
             if let Err(error) = self.store.save_session(session) {
                 tracing::error!("{error:#}");

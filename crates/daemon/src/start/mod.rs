@@ -127,6 +127,7 @@ async fn serve(
     tokio::spawn(follow_config(daemon.clone()));
     tokio::spawn(daemon.watches.clone().resume());
     tokio::spawn(notices);
+    tokio::spawn(daemon.captions.clone().follow(daemon.board.clone()));
     tokio::spawn(daemon.sessions.clone().delete_old_recordings());
     tokio::spawn(daemon.timelines.clone().sweep_checkpoints());
     daemon.hosts.follow_saved()?;

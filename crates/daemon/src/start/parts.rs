@@ -14,7 +14,7 @@ use crate::{
     ci::Watches,
     config::Settings,
     gate::{Calls, Gate, LocalDisk, Promises},
-    sessions::{Chats, Outbox, Roster, Sessions, Site, Supervisors},
+    sessions::{Captions, Chats, Outbox, Roster, Sessions, Site, Supervisors},
     store::Store,
     timeline::Timelines,
 };
@@ -46,6 +46,7 @@ pub fn assemble(store: &Store, site: Arc<Site>, live: LiveConfig, port: PortSett
         dropped_ms: Default::default(),
     });
     let chats = Arc::new(Chats::new(site.clone(), roster.clone()));
+    let captions = Arc::new(Captions::new(roster.clone(), chats.clone(), site.paths.clone()));
     let timelines =
         Arc::new(Timelines { gate: gate.clone(), chats: chats.clone(), site: site.clone(), store: store.clone() });
     let sessions = Arc::new(Sessions {
@@ -68,6 +69,7 @@ pub fn assemble(store: &Store, site: Arc<Site>, live: LiveConfig, port: PortSett
         gate,
         sessions,
         chats,
+        captions,
         timelines,
         watches,
         stop: Default::default(),

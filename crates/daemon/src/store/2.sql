@@ -55,3 +55,15 @@ CREATE TABLE visits (
     session TEXT PRIMARY KEY REFERENCES sessions (id) ON DELETE CASCADE,
     body TEXT NOT NULL
 ) STRICT;
+
+-- What a session had used in all, at the end of each minute in which that changed. It outlives the session.
+CREATE TABLE usage_marks (
+    session TEXT NOT NULL,
+    minute INTEGER NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (session, minute)
+) STRICT;
+CREATE INDEX usage_by_minute ON usage_marks (minute);
+INSERT INTO usage_marks
+SELECT id, coalesce(body ->> 'ended_at', body ->> 'started_at') / 60000, body FROM sessions
+WHERE json_valid(body) AND body ->> 'steps' > 0;

@@ -12,6 +12,7 @@ mod notices;
 mod promised_rules;
 mod trouble;
 mod turns;
+mod usage;
 mod watches;
 
 use std::{

@@ -59,7 +59,7 @@ pub struct Watch {
 }
 
 /// In a type that can show its default.
-fn duration(text: &str) -> Result<humantime::Duration, &'static str> {
+pub fn duration(text: &str) -> Result<humantime::Duration, &'static str> {
     sayso_system::values::parse_duration(text).map(Into::into)
 }
 

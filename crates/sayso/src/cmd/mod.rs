@@ -39,6 +39,7 @@ mod show;
 mod timeline;
 mod token;
 mod undo;
+mod usage;
 mod wait;
 
 use std::process::ExitCode;
@@ -95,6 +96,8 @@ pub enum Command {
     Rules(rules::Rules),
     /// List every decision
     Log(log::Log),
+    /// Total the steps, tokens and dollars of today, by session
+    Usage(usage::Usage),
     /// List a session's turns and tool calls, asked or not, with the files that they changed
     Timeline(timeline::Timeline),
     /// Print what a session, its last turn or one call changed, as a unified diff
@@ -164,6 +167,7 @@ impl Command {
             Self::Check(check) => check.run(out),
             Self::Rules(rules) => rules.run(out),
             Self::Log(log) => log.run(out),
+            Self::Usage(usage) => usage.run(out),
             Self::Timeline(timeline) => timeline.run(out),
             Self::Diff(diff) => diff.run(out),
             Self::Undo(undo) => undo.run(out),

@@ -106,7 +106,9 @@ impl Connection for AiderConnection {
             self.model = model.clone().or(self.model.take());
             if event["event"] == "message_send" {
                 let (input, output) = (tokens(sent, &["/prompt_tokens"]), tokens(sent, &["/completion_tokens"]));
-                Step { model, input, output, cost: sent["cost"].as_f64(), ..Step::default() }.add_to(&mut self.usage);
+                let step = Step { model, input, output, cost: sent["cost"].as_f64(), ..Step::default() };
+                self.usage.context = step.context();
+                step.add_to(&mut self.usage);
             }
         }
         let screen = &self.terminal.seen().screen;

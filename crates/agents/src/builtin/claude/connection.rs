@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use async_trait::async_trait;
-use sayso_protocol::{Ask, CheckedAnswer, Refusal, RunOptions, holder::Screen};
+use sayso_protocol::{Ask, CheckedAnswer, ContextUse, Refusal, RunOptions, holder::Screen};
 use serde_json::Value;
 
 use super::{
@@ -17,7 +17,8 @@ use super::{
     wording,
 };
 use crate::{
-    Activity, Approvals, Connection, Fate, Hook, InputBox, Message, Messaging, Places, Receipt, Terminal, View, Way,
+    Activity, Approvals, Connection, Fate, Hook, InputBox, Message, Messaging, Places, Receipt, Spending, Terminal,
+    View, Way,
     screen::{
         composer::{self, DialogWatch},
         menus,
@@ -36,6 +37,8 @@ pub struct ClaudeConnection {
     dialog_watch: DialogWatch,
     upstream_id: Option<String>,
     model: Option<String>,
+    /// How many tokens the model's context holds, as the hooks say.
+    window: Option<u64>,
 }
 
 impl ClaudeConnection {
@@ -51,6 +54,7 @@ impl ClaudeConnection {
             dialog_watch: DialogWatch::default(),
             upstream_id: None,
             model: None,
+            window: None,
         }
     }
 
@@ -96,7 +100,10 @@ impl Connection for ClaudeConnection {
             unknown_dialog: matches!(activity, Some(Activity::Blocked(_)))
                 && self.requests.is_empty()
                 && !may_be_approval,
-            usage: self.journal.meter.usage(),
+            usage: Spending {
+                context: self.journal.context().map(|it| ContextUse { window: self.window, ..it }),
+                ..self.journal.meter.usage()
+            },
             call_ends: std::mem::take(&mut self.journal.call_ends),
             sweeps: self.requests.announce_sweeps(),
             unsettled: activity.is_none() || self.requests.are_unsettled() || self.hook_watch.is_unsettled(now),
@@ -120,6 +127,7 @@ impl Connection for ClaudeConnection {
         if payload["agent_id"].is_null() {
             self.upstream_id = text(&payload["session_id"]).or(self.upstream_id.take());
             self.model = text(&payload["model"]).or(self.model.take());
+            self.window = payload["context_window"]["context_window_size"].as_u64().or(self.window);
         }
         match payload["hook_event_name"].as_str() {
             Some("PermissionRequest") => self.requests.hold(hook, &mut self.calls),

@@ -5,6 +5,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use sayso_protocol::ContextUse;
+
 use super::{
     meter::{self, Meter},
     transcript,
@@ -26,6 +28,8 @@ pub struct Journal {
     files: BTreeMap<PathBuf, JsonLines>,
     /// For each conversation, its last prompt if nothing has followed that.
     unanswered: BTreeMap<PathBuf, Unanswered>,
+    /// For each conversation, what its newest step took, unless it has been compacted since.
+    contexts: BTreeMap<PathBuf, Option<ContextUse>>,
 }
 
 impl Journal {
@@ -37,6 +41,7 @@ impl Journal {
             model: None,
             files: BTreeMap::new(),
             unanswered: BTreeMap::new(),
+            contexts: BTreeMap::new(),
         }
     }
 
@@ -46,6 +51,9 @@ impl Journal {
             for path in transcript::of_subagents(main).into_iter().chain([main.clone()]) {
                 let is_main = path == *main;
                 for line in self.files.entry(path).or_insert_with_key(|it| JsonLines::new(it.clone())).read_new() {
+                    if is_main && (meter::is_step(&line) || line["subtype"] == "compact_boundary") {
+                        self.contexts.insert(main.clone(), meter::step(&line["message"]).context());
+                    }
                     if self.followed.is_earlier(&line) {
                         self.meter.pass_over(main, &line);
                         continue;
@@ -61,6 +69,10 @@ impl Journal {
                 }
             }
         }
+    }
+
+    pub fn context(&self) -> Option<ContextUse> {
+        *self.contexts.get(self.followed.latest()?)?
     }
 
     pub fn unanswered(&self) -> Option<&Prompt> {

@@ -94,7 +94,7 @@ pub fn is_step(line: &Value) -> bool {
     line["type"] == "assistant" && line["message"]["model"] != "<synthetic>"
 }
 
-fn step(message: &Value) -> Step {
+pub fn step(message: &Value) -> Step {
     let count = |pointers: &[&str]| tokens(&message["usage"], pointers);
     let for_an_hour = count(&["/cache_creation/ephemeral_1h_input_tokens"]);
     Step {

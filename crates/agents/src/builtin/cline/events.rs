@@ -148,6 +148,8 @@ impl Events {
                     cost: payload["delta"]["totalCost"].as_f64(),
                     ..Step::default()
                 };
+                let is_main = payload["agent"]["parentAgentId"].is_null();
+                self.usage.context = step.context().filter(|_| is_main).or(self.usage.context);
                 step.add_to(&mut self.usage);
                 self.awaits_usage = false;
             }

@@ -103,11 +103,12 @@ impl Connection for CodexConnection {
             self.dialog_watch.correct(self.server.state.activity(), &seen.screen, composer).filter(|_| !unexplained);
         let current = self.server.state.shown();
         let idle = matches!(self.server.state.activity(), Activity::Idle | Activity::Starting);
+        let threads = &self.server.state.threads;
+        let mut usage = self.meter.usage(threads.values().filter_map(|thread| thread.transcript.as_deref()));
+        usage.context = current.and_then(|id| self.meter.context(threads.get(id)?.transcript.as_deref()?));
         View {
             unknown_dialog: idle && matches!(activity, Some(Activity::Blocked(_))),
-            usage: self
-                .meter
-                .usage(self.server.state.threads.values().filter_map(|thread| thread.transcript.as_deref())),
+            usage,
             call_ends: std::mem::take(&mut self.meter.call_ends),
             unsettled: activity.is_none()
                 || self.server.state.threads.values().any(Thread::is_unheard)

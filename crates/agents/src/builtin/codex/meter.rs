@@ -5,9 +5,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use sayso_protocol::ContextUse;
 use serde_json::Value;
 
-use super::transcript;
+use super::{limits, transcript};
 use crate::{
     CallEnd,
     seam::describe::text,
@@ -38,6 +39,7 @@ struct Count {
     /// This is repeated when only the rate limits change.
     last_count: Value,
     model: Option<String>,
+    context: Option<ContextUse>,
 }
 
 impl Meter {
@@ -64,6 +66,10 @@ impl Meter {
             let (lines, count) = self.transcripts.entry(path.clone()).or_insert_with(new);
             for line in lines.read_new().filter(|line| !self.followed.is_earlier(line)) {
                 self.call_ends.extend(transcript::call_end(&line));
+                count.context = limits::context(&line).or(count.context);
+                if let Some(limits) = limits::of_plan(&line) {
+                    self.usage.plan_limits = limits;
+                }
                 if let Some(step) = count.take(&line) {
                     self.counted.extend(count.open_calls.drain(..));
                     if text(&line["payload"]["response_id"]).is_none_or(|response| self.counted.insert(response)) {
@@ -73,6 +79,11 @@ impl Meter {
             }
         }
         self.usage.clone()
+    }
+
+    /// Says how full the context is of the conversation with this transcript.
+    pub fn context(&self, transcript: &str) -> Option<ContextUse> {
+        self.transcripts.get(Path::new(transcript))?.1.context
     }
 }
 

@@ -5,6 +5,7 @@ mod card;
 mod chat;
 mod connection;
 mod hooks;
+mod limits;
 mod messages;
 mod meter;
 mod one_shot;

@@ -2,6 +2,7 @@
 
 use std::{collections::HashMap, path::PathBuf};
 
+use sayso_protocol::ContextUse;
 use serde_json::Value;
 
 use crate::{
@@ -19,6 +20,7 @@ pub struct Meter {
     subagents: Option<PathBuf>,
     /// The steps by their message's id, because a message is written again each time it grows.
     messages: HashMap<String, Step>,
+    context: Option<ContextUse>,
     pub model: Option<String>,
 }
 
@@ -54,9 +56,10 @@ impl Meter {
                 let model = text(&message["model"]);
                 self.model = model.clone().filter(|_| is_main).or(self.model.take());
                 let step = Step { model, input, cached, output, ..Step::default() };
+                self.context = step.context().filter(|_| is_main).or(self.context);
                 self.messages.extend(text(&message["id"]).map(|id| (id, step)));
             }
         }
-        steps::total(&self.messages)
+        Spending { context: self.context, ..steps::total(&self.messages) }
     }
 }

@@ -203,11 +203,12 @@ impl Known {
     }
 
     fn add_step(&mut self, step: &Value, conversation: Option<String>) {
+        let is_shown = conversation == self.conversation;
         if conversation.is_some_and(|it| self.counted_early.remove(&it)) {
             self.usage.total.steps = self.usage.total.steps.map(|steps| steps.saturating_sub(1));
         }
         let count = |pointers| tokens(&step["tokens"], pointers);
-        Step {
+        let step = Step {
             model: text(&step["model"]),
             input: count(&["/input", "/cache/read", "/cache/write"]),
             cached: count(&["/cache/read"]).or(Some(0)),
@@ -215,8 +216,9 @@ impl Known {
             output: count(&["/output", "/reasoning"]),
             cost: step["cost"].as_f64(),
             ..Step::default()
-        }
-        .add_to(&mut self.usage);
+        };
+        self.usage.context = step.context().filter(|_| is_shown).or(self.usage.context);
+        step.add_to(&mut self.usage);
     }
 
     pub fn open(&self) -> impl Iterator<Item = &Asked> {

@@ -1,6 +1,7 @@
 //! The links to other machines. Each keeps its own daemon and ledger; this one mirrors them, and passes calls on.
 
 mod follow;
+mod gather;
 mod link;
 mod relay;
 mod ssh;

@@ -8,7 +8,10 @@ use super::{
     Supervisor,
     turn::{Circumstances, TurnDue},
 };
-use crate::{sessions::Turn, store::LetterKind};
+use crate::{
+    sessions::{Turn, captions::task_in},
+    store::{Letter, LetterKind},
+};
 
 const RECORDING_STOPPED: &str = "its recording has stopped, as on a full disk; output is shown but not kept";
 const RECORDING_HAS_GAP: &str = "its recording has a gap, as from a full disk, and has gone on since";
@@ -52,6 +55,15 @@ impl Supervisor<'_> {
             self.sessions.gate.meter(self.id, &view.usage);
             self.usage = view.usage;
         }
+    }
+
+    /// Takes the user's first message to an agent as its task. What is typed into a plain command may be a password.
+    pub(super) fn note_task(&self, letter: &Letter) {
+        self.sessions.roster.update(self.id, |it| {
+            if it.task.is_none() && it.agent.is_some() && !letter.is_command && letter.kind != LetterKind::News {
+                it.task = task_in(&letter.text);
+            }
+        });
     }
 
     pub(super) async fn begin_turn(&mut self, prompt: Option<String>) {

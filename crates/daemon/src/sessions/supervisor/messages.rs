@@ -89,6 +89,7 @@ impl Supervisor<'_> {
         }
         match self.agent.prepare(&letter.text, letter.is_command).await {
             Ok(Ok(handover)) => {
+                self.note_task(&letter);
                 self.begin_turn(Some(letter.text.clone())).await;
                 return self.begin(letter, handover);
             }
