@@ -14,8 +14,8 @@ def test_messages_follow_the_desk_back_to_a_conversation_and_a_side_one_gets_no_
         session.shows(text)
         press_until(desk, "Enter", done)
 
-    session.send("SAY: Plums")
-    session.shows("• Plums")
+    enter("SAY: Plums", lambda: "• Plums" in desk.screen())
+    until(lambda: session["task"] == "SAY: Plums", session.report)
     session.reaches("idle")
     # The title says which conversation the desk shows, so a daemon that missed the switch knows it too.
     sayso("send", session.id, "--command", "/new")

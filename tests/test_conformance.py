@@ -9,6 +9,8 @@ import pytest
 from kit import homes
 from kit.agents import AGENTS
 from kit.desk import press_until
+from kit.model.reply import INPUT_TOKENS, OUTPUT_TOKENS
+from kit.model.responses import PLAN_RESETS_AT
 from kit.waiting import until
 
 REMOVE = "RUN: rm -rf ./scratch"
@@ -21,12 +23,14 @@ class Habits:
     yes: str  # the keys that allow at the desk
     channel: str = "native"
     asks_in_one_shot: bool = False
+    tells_context: bool = True
+    tells_window: bool = False
 
 
 HABITS = {
-    "claude": Habits("Do you want to", "Enter", asks_in_one_shot=True),
-    "codex": Habits("Would you like to", "Enter"),
-    "hermes": Habits("Allow once", "Enter", asks_in_one_shot=True),
+    "claude": Habits("Do you want to", "Enter", asks_in_one_shot=True, tells_window=True),
+    "codex": Habits("Would you like to", "Enter", tells_window=True),
+    "hermes": Habits("Allow once", "Enter", asks_in_one_shot=True, tells_context=False),
     "aider": Habits("Run shell command?", "y Enter", "screen", asks_in_one_shot=True),
     "gemini": Habits("Allow once", "Enter", "screen"),
     "opencode": Habits("Permission required", "Enter"),
@@ -51,6 +55,22 @@ def end_turn(session):
         ask = session.sayso.next_ask()
         assert "Add command output" in ask["title"], session.report()
         session.sayso("answer", ask["id"], "deny")
+
+
+def check_what_lists_show(sayso, session, agent):
+    habits, context = HABITS[agent], session["context"]
+    assert session["task"] == f"{HOSTILE} {REMOVE}"
+    if agent == "aider":  # It counts the tokens itself.
+        assert 0 < context["tokens"] < session["input_tokens"]
+    else:
+        assert (context and context["tokens"]) == (INPUT_TOKENS + OUTPUT_TOKENS if habits.tells_context else None)
+    assert bool(context and context["window"]) == habits.tells_window
+    if agent == "codex":
+        assert session["plan_limits"] == [{"period": "5h", "used_percent": 41.5, "resets_at": PLAN_RESETS_AT * 1000}]
+        assert "Codex: 42% of the 5h limit, resets in" in sayso("usage", "--since=1h")
+    until(lambda: sayso.json("usage", "--since=1h")["total"]["steps"] == session["steps"], session.report)
+    (mention,) = sayso.api("GET", "/search?q=KUMQUAT+remember")[1]
+    assert mention["session"] == session.id and "Remember the word kumquat" in mention["excerpt"]
 
 
 def test_a_session_from_launch_to_resume(sayso, model, new_desk, agent):
@@ -87,6 +107,7 @@ def test_a_session_from_launch_to_resume(sayso, model, new_desk, agent):
     assert session["state"] == "working"
     session.reaches("idle")
     until(lambda: session["steps"] and session["output_tokens"], session.report)
+    check_what_lists_show(sayso, session, agent)
 
     conversation = session["upstream_id"]
     sayso("kill", session.id)

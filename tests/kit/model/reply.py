@@ -38,6 +38,7 @@ ASIDE = Reply("Scripted")  # for titles, summaries and the like
 class Body:
     content_type: str
     text: str
+    headers: dict[str, str] = field(default_factory=dict)
 
 
 def play(text: str, tools: Tools) -> Reply:

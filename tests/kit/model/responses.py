@@ -2,15 +2,23 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 
 from . import tools
 from .reply import AFTER_TOOLS, ASIDE, INPUT_TOKENS, OUTPUT_TOKENS, Body, Json, Reply, named_events, new_id, play
 
 USAGE = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS, "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS}
+PLAN_RESETS_AT = 4_000_000_000
+# Under a subscription, each reply says how much of the plan is used.
+PLAN = {
+    "x-codex-primary-used-percent": "41.5",
+    "x-codex-primary-window-minutes": "300",
+    "x-codex-primary-reset-at": str(PLAN_RESETS_AT),
+}
 
 
 def respond(request: Json) -> Body:
-    return named_events(events(decide(request)))
+    return replace(named_events(events(decide(request))), headers=PLAN)
 
 
 def decide(request: Json) -> Reply:

@@ -77,6 +77,8 @@ class Endpoint(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", body.content_type)
         self.send_header("Content-Length", str(len(data)))
+        for name, value in body.headers.items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(data)
 
