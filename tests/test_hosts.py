@@ -1,8 +1,10 @@
 """Two homes with a real sshd between them: `sayso` is the far one, and `near` follows it as "box"."""
 
+import contextlib
 import json
 import shlex
 import signal
+import sqlite3
 
 import pytest
 from kit import http
@@ -230,3 +232,14 @@ def test_a_host_that_cannot_be_used_is_refused_with_the_cause(sayso, near, serve
     for _ in range(2):
         assert near(*sshd.adding("box", "--sayso", "~/chatty")) == "box is connected\n"
     assert "already means guest@far" in near.refusal("hosts", "add", "box", "other", "--", "-F", sshd.folder / "config")
+
+
+def test_usage_counts_a_host_and_names_one_that_is_away(sayso, near, sshd):
+    with contextlib.closing(sqlite3.connect(sayso.home / "data/sayso.db")) as database, database:
+        mark = json.dumps({"id": "ab12", "name": "tax", "agent": "claude", "steps": 4, "cost_estimated": False})
+        database.execute("INSERT INTO usage_marks VALUES ('ab12', unixepoch() / 60, ?)", [mark])
+    report = near.json("usage", "--since=1h")
+    assert [(it["id"], it["name"], it["steps"]) for it in report["sessions"]] == [("box:ab12", "box:tax", 4)]
+    sshd.wire.cut()
+    box_becomes(near, "unreachable")
+    assert near.json("usage")["missing_hosts"] == ["box"] and "box gave no figures" in near.attempt("usage").stderr

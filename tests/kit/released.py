@@ -27,12 +27,12 @@ def build() -> None:
         crates = ["sayso", *(f"sayso-{it.name}" for it in Path(source, "crates").iterdir() if it.name != "sayso")]
         settings = ("debug=0", "codegen-units=128")
         profile = [f"--config=profile.dev.package.{crate}.{setting}" for crate in crates for setting in settings]
-        subprocess.run(["cargo", "build", "-q", "--locked", f"--target-dir={target}", *profile], cwd=source, check=True)
-    FOLDER.mkdir(parents=True, exist_ok=True)
-    for program in PROGRAMS:
-        shutil.copy(target / "debug" / program, FOLDER)
-    # This puts today's programs back in their place.
-    subprocess.run(["cargo", "build", "-q", "--locked"], cwd=REPOSITORY, check=True)
+        # Asking for examples gives the dependencies the features that they have in today's build, with its tests.
+        targets = ["--bins", "--examples", f"--target-dir={source}/target", f"--config=build.build-dir='{target}'"]
+        subprocess.run(["cargo", "build", "-q", "--locked", *targets, *profile], cwd=source, check=True)
+        FOLDER.mkdir(parents=True, exist_ok=True)
+        for program in PROGRAMS:
+            shutil.copy(Path(source, "target/debug", program), FOLDER)
 
 
 if __name__ == "__main__":
