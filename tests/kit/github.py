@@ -4,17 +4,20 @@ import hashlib
 import itertools
 import json
 import re
+import subprocess
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 Json = dict[str, Any]
 HEAD, OTHER, MERGE = "a" * 40, "b" * 40, "c" * 40
 TOKEN = "loopback-token"
+ADDRESS = "https://github.com/acme/shop.git"
 ACTIONS, BOT = {"id": 15368, "slug": "github-actions"}, {"id": 99, "slug": "bot"}
 UNFINISHED = ("queued", "in_progress", "waiting", "requested", "pending")
 HANG_UP, STALL = -1, -2  # in place of a status
@@ -33,6 +36,8 @@ class Exchange:
     query: dict[str, str]
     token: str | None
     time: float
+    method: str = "get"
+    sent: Json = field(default_factory=dict)  # the body of a POST
     route: str | None = None  # as the OpenAPI description names it; None when a fault answered
     reply: Reply = field(default_factory=lambda: refusal(404, "Not Found"))
 
@@ -57,6 +62,7 @@ class GitHub(ThreadingHTTPServer):
         self.ids = itertools.count(1)
         self.pull: Json = {
             "number": 7,
+            "html_url": "https://github.com/acme/shop/pull/7",
             "state": "open",
             "merged": False,
             "mergeable": True,
@@ -65,6 +71,7 @@ class GitHub(ThreadingHTTPServer):
             "head": {"sha": HEAD, "ref": "feature", "label": "acme:feature"},
             "base": {"ref": "main"},
         }
+        self.remote: Path | None = None  # the repository that pushes reach, once `host` has made it
         self.runs: list[Json] = []
         self.check_runs: list[Json] = []
         self.suites: list[Json] = []
@@ -78,6 +85,40 @@ class GitHub(ThreadingHTTPServer):
         self.closing.set()
         self.shutdown()
         self.server_close()
+
+    def host(self, checkout: Path, env: dict[str, str]) -> None:
+        """Becomes the checkout's origin, which has its current branch and no pull request yet.
+
+        Once one is open, `head` is the commit that its checks belong to.
+        """
+        self.remote, self.pull = checkout.parent / "github.git", {}
+        for args in (
+            ["clone", "-q", "--bare", "--single-branch", ".", str(self.remote)],
+            ["remote", "add", "origin", ADDRESS],
+            ["config", f"url.{self.remote}.insteadOf", ADDRESS],
+            ["fetch", "-q", "origin"],
+        ):
+            subprocess.run(["git", *args], cwd=checkout, env=env, check=True)
+        env |= {"GITHUB_API_URL": self.url, "GH_TOKEN": TOKEN}
+
+    @property
+    def head(self) -> str:
+        return str(self.pull["head"]["sha"])
+
+    def tip(self, branch: str) -> str:
+        """The commit that was pushed to a branch, or nothing."""
+        command = ["git", f"--git-dir={self.remote}", "rev-parse", "-q", "--verify", f"refs/heads/{branch}"]
+        return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
+
+    def open_pull(self, sent: Json) -> Reply:
+        branch = sent["head"].removeprefix("acme:")
+        if self.pull.get("state") == "open" or not self.tip(branch) or not self.tip(sent["base"]):
+            return refusal(422, "Validation Failed")
+        self.pull = {"number": 7, "html_url": "https://github.com/acme/shop/pull/7", "state": "open", "merged": False}
+        self.pull |= {"mergeable": True, "mergeable_state": "clean", "merge_commit_sha": MERGE}
+        self.pull |= {"head": {"sha": self.tip(branch), "ref": branch, "label": f"acme:{branch}"}}
+        self.pull |= {"base": {"ref": sent["base"]}} | {key: sent[key] for key in ("title", "body", "draft")}
+        return Reply(201, self.pull)
 
     def now(self) -> str:
         """Each call is a second later."""
@@ -144,7 +185,13 @@ class GitHub(ThreadingHTTPServer):
             return Reply(200, self.logs[int(exchange.path.rpartition("/")[2])])
         if exchange.token != TOKEN:
             return refusal(401, "Bad credentials")
-        for route, respond in self.routes(exchange).items():
+        if self.remote and self.pull:
+            self.pull["head"]["sha"] = self.tip(self.pull["head"]["ref"])
+        if exchange.path == "/repos/acme/shop":
+            exchange.route = "/repos/{owner}/{repo}"
+            return Reply(200, {"default_branch": "main"})
+        routes = self.routes(exchange) if exchange.method == "get" else {"pulls": lambda: self.open_pull(exchange.sent)}
+        for route, respond in routes.items():
             if match := re.fullmatch("/repos/acme/shop/" + re.sub(r"\{\w+\}", "([^/]+)", route), exchange.path):
                 exchange.route = "/repos/{owner}/{repo}/" + route
                 return respond(*map(unquote, match.groups()))
@@ -168,8 +215,9 @@ class GitHub(ThreadingHTTPServer):
             return page("statuses", statuses, state=overall)
 
         def pulls() -> Reply:
-            summary = {key: self.pull[key] for key in ("number", "state", "head", "base")}
-            return page(None, [summary] if exchange.query["head"] == self.pull["head"]["label"] else [])
+            if not self.pull or exchange.query["head"] != self.pull["head"]["label"]:
+                return page(None, [])
+            return page(None, [{key: self.pull[key] for key in ("number", "html_url", "state", "head", "base")}])
 
         def jobs(id: str) -> Reply:
             suite = next(run["check_suite_id"] for run in self.runs if run["id"] == int(id))
@@ -196,8 +244,15 @@ class Endpoint(BaseHTTPRequestHandler):
     server: GitHub
 
     def do_GET(self) -> None:
+        self.serve("get", {})
+
+    def do_POST(self) -> None:
+        self.serve("post", json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+
+    def serve(self, method: str, sent: Json) -> None:
         url, token = urlsplit(self.path), self.headers.get("Authorization")
         exchange = Exchange(url.path, dict(parse_qsl(url.query)), token and token.split()[-1], time.time())
+        exchange.method, exchange.sent = method, sent
         with self.server.lock:
             reply = self.server.answer(self.path, exchange)
             text = reply.body if isinstance(reply.body, str) else "" if reply.body is None else json.dumps(reply.body)

@@ -40,8 +40,8 @@ def resolve(node: Json) -> Any:
     return resolve(functools.reduce(lambda parent, key: parent[key], node["$ref"].split("/")[1:], description()))
 
 
-def content(route: str) -> Any:
-    return resolve(description()["paths"][route]["get"]["responses"]["200"])["content"]["application/json"]
+def content(route: str, method: str = "get", status: int = 200) -> Any:
+    return resolve(description()["paths"][route][method]["responses"][str(status)])["content"]["application/json"]
 
 
 def example(route: str) -> Any:
@@ -68,21 +68,26 @@ def closed(schema: Json) -> Json:
 
 
 @functools.cache
-def validator(route: str) -> Any:
-    return OAS30Validator(closed(content(route)["schema"]))
+def validator(route: str, method: str, status: int) -> Any:
+    return OAS30Validator(closed(content(route, method, status)["schema"]))
 
 
 def departures(exchange: Exchange) -> list[str]:
     """Where the request or its answer differs from the description."""
     if exchange.route is None or exchange.reply.status == 304:
         return []
-    operation = description()["paths"][exchange.route]["get"]
+    operation = description()["paths"][exchange.route][exchange.method]
     known = {resolve(parameter)["name"] for parameter in operation["parameters"]}
     found = [f"no parameter {name}" for name in exchange.query.keys() - known]
     if str(exchange.reply.status) not in operation["responses"]:
         found.append(f"no status {exchange.reply.status}")
-    if exchange.reply.status == 200:
-        found += [error.message for error in validator(exchange.route).iter_errors(json.loads(exchange.reply.body))]
+    if "requestBody" in operation:
+        schema = operation["requestBody"]["content"]["application/json"]["schema"]
+        strict = OAS30Validator(closed(schema) | {"required": schema["required"]})
+        found += [error.message for error in strict.iter_errors(exchange.sent)]
+    if exchange.reply.status in (200, 201):
+        answers = validator(exchange.route, exchange.method, exchange.reply.status)
+        found += [error.message for error in answers.iter_errors(json.loads(exchange.reply.body))]
     return [f"{exchange.route}: {text}" for text in found]
 
 

@@ -59,6 +59,7 @@ impl Snapshot {
 #[serde(default)]
 pub struct Pull {
     pub number: Option<u64>,
+    pub html_url: Option<String>,
     pub state: Option<String>,
     pub merged: Option<bool>,
     /// Null while GitHub works it out.

@@ -27,12 +27,25 @@ pub struct Progress {
     pub no_pull_request: Option<String>,
     /// The pull request that sayso opened for it.
     pub pull_request: Option<PullRequest>,
+    /// The changed files that a commit would not hold.
+    pub left_out: Vec<LeftOut>,
+    /// The hooks and settings of git that the session may have changed. While there are any, each act needs `accept_hooks`.
+    pub changed_hooks: Vec<String>,
+}
+
+/// A changed file that is no part of a commit.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct LeftOut {
+    pub path: String,
+    pub why: String,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct NewCommit {
     pub message: Option<String>,
+    /// Runs git's hooks and settings even though the session may have changed them.
+    pub accept_hooks: bool,
     /// For git, or else the environment of the user's login shell. It is never written to disk.
     pub env: BTreeMap<String, String>,
 }
@@ -43,6 +56,7 @@ pub struct Committed {
     pub branch: Option<String>,
     pub message: String,
     pub files: Vec<String>,
+    pub left_out: Vec<LeftOut>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -50,6 +64,10 @@ pub struct Committed {
 pub struct NewMerge {
     /// Makes one commit of all the branch's work.
     pub squash: bool,
+    /// For the merge commit, or the squashed one.
+    pub message: Option<String>,
+    /// Runs git's hooks and settings even though the session may have changed them.
+    pub accept_hooks: bool,
     /// For git, or else the environment of the user's login shell. It is never written to disk.
     pub env: BTreeMap<String, String>,
 }
@@ -64,6 +82,17 @@ pub struct Merged {
     pub conflicts: Vec<String>,
     /// A message that asks the agent to resolve the conflicts.
     pub resolve_prompt: Option<String>,
+    /// The changed files that stay behind in the worktree, since no commit would hold them.
+    #[serde(default)]
+    pub left_out: Vec<LeftOut>,
+}
+
+/// The refusal of a merge that has conflicts.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct MergeConflict {
+    pub error: crate::Refusal,
+    #[serde(flatten)]
+    pub merged: Merged,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -72,6 +101,8 @@ pub struct NewPullRequest {
     pub title: Option<String>,
     pub body: Option<String>,
     pub draft: bool,
+    /// Runs git's hooks and settings even though the session may have changed them.
+    pub accept_hooks: bool,
     /// For git and GitHub's token, or else the environment of the user's login shell. It is never written to disk.
     pub env: BTreeMap<String, String>,
 }

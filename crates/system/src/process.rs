@@ -35,6 +35,8 @@ pub enum Leader {
     OfTerminal,
     /// It has no terminal to hang up, so it is told when its parent dies.
     Headless,
+    /// It has no terminal, and outlives its parent.
+    Independent,
 }
 
 /// Makes the command lead a new session, with no signal left ignored by whoever started sayso.
@@ -44,6 +46,7 @@ pub fn lead_session(command: &mut Command, leader: Leader, umask: Option<u32>) {
         match leader {
             Leader::OfTerminal => rustix::process::ioctl_tiocsctty(rustix::stdio::stderr())?,
             Leader::Headless => os::end_with_parent()?,
+            Leader::Independent => {}
         }
         if let Some(umask) = umask {
             rustix::process::umask(rustix::fs::Mode::from_bits_truncate(umask as _));

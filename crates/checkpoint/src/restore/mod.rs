@@ -15,7 +15,7 @@ use self::{
     applying::{Journal, Record, Turn},
     disk::Disk,
 };
-use crate::{Change, Limits, SpanId, Store};
+use crate::{Change, Entry, Limits, SpanId, Store};
 pub use plan::{Conflict, Plan, Stale, Step};
 
 impl Store {
@@ -31,6 +31,16 @@ impl Store {
             ensure!(!span.is_expired, "this can no longer be undone, because its saved files have expired");
             history.push(self.changes(id)?);
         }
+        self.plan_changes(history, limits)
+    }
+
+    /// Gives what is at a path now, and saves its content. The path is absolute, and no folder in it is a link.
+    pub fn entry(&self, path: &Path, limits: &Limits) -> Result<Option<Entry>> {
+        planning::Present::entry(&mut Disk::new(self, limits, &[]), path)
+    }
+
+    /// Works out how to take back these lists of changes, oldest first, whose content is in the store.
+    pub fn plan_changes(&self, history: Vec<Vec<Change>>, limits: &Limits) -> Result<Plan> {
         // A restore that is under way would show a tree that is neither before nor after it.
         let _turn = Turn::take(self)?;
         let mut disk = Disk::new(self, limits, &history);

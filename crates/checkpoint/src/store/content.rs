@@ -24,7 +24,7 @@ impl Store {
     }
 
     /// Saves bytes. No sweep takes them for the next hour.
-    pub(crate) fn keep(&self, bytes: &[u8]) -> Result<Digest> {
+    pub fn keep(&self, bytes: &[u8]) -> Result<Digest> {
         let (digest, data) = (Digest::of(bytes), compress(bytes)?);
         self.database.write(|sql| {
             insert(sql, digest, &data)?;

@@ -8,7 +8,7 @@ use std::{
 
 use reqwest::{
     StatusCode, Url,
-    blocking::{Client, Response},
+    blocking::{Client, RequestBuilder, Response},
     header::{ACCEPT, ETAG, HeaderValue, IF_NONE_MATCH, LINK, LOCATION},
     redirect::Policy,
 };
@@ -17,7 +17,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::trouble::{Trouble, until_reset};
-use crate::{Token, Watch, http};
+use crate::{Repository, Token, Watch, http};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_REDIRECTS: usize = 5;
@@ -45,7 +45,11 @@ struct Page {
 
 impl GitHub {
     pub fn new(watch: &Watch, token: Option<&Token>) -> Result<Self, Trouble> {
-        let base = Url::parse(&watch.api_base).map_err(|error| Trouble::of_error(&error))?;
+        Self::at(&watch.api_base, &watch.repository, token)
+    }
+
+    pub fn at(api_base: &str, repository: &Repository, token: Option<&Token>) -> Result<Self, Trouble> {
+        let base = Url::parse(api_base).map_err(|error| Trouble::of_error(&error))?;
         // Redirects are followed here, so that each hop decides anew whether it gets the token.
         let mut builder =
             http::client_builder().user_agent(concat!("sayso/", env!("CARGO_PKG_VERSION"))).redirect(Policy::none());
@@ -54,7 +58,7 @@ impl GitHub {
         }
         Ok(Self {
             client: builder.build().map_err(|error| Trouble::of_error(&error))?,
-            repository: below(&base, &["repos", &watch.repository.owner, &watch.repository.name]),
+            repository: below(&base, &["repos", &repository.owner, &repository.name]),
             token: token.cloned(),
             pages: HashMap::new(),
             cutoff: Instant::now(),
@@ -69,6 +73,33 @@ impl GitHub {
 
     pub(super) fn get<T: DeserializeOwned>(&mut self, path: &[&str]) -> Result<T, Trouble> {
         parse(self.page(below(&self.repository, path))?.body)
+    }
+
+    /// Sends it once. Only a redirect within the API is followed, as for a repository that was renamed.
+    pub(super) fn post<T: DeserializeOwned>(&mut self, path: &[&str], body: &Value) -> Result<T, Trouble> {
+        let mut url = below(&self.repository, path);
+        for _ in 0..=MAX_REDIRECTS {
+            let request = self.introduce(self.client.post(url.clone())).json(body);
+            let sent = request.timeout(self.time_left()?.min(REQUEST_TIMEOUT)).send();
+            let mut response = sent.map_err(|error| Trouble::of_error(&error.without_url()))?;
+            let (status, body) = (response.status(), self.read(&mut response, MAX_BODY_BYTES)?);
+            let location = response.headers().get(LOCATION).and_then(|to| url.join(to.to_str().ok()?).ok());
+            match location.filter(|to| status.is_redirection() && to.origin() == self.repository.origin()) {
+                Some(location) => url = location,
+                None if status.is_success() => return parse(serde_json::from_slice(&body).unwrap_or_default()),
+                None => return Err(Trouble::of_response(status, response.headers(), &body, unix_ms())),
+            }
+        }
+        Err(Trouble::Outage("too many redirects".into()))
+    }
+
+    /// Adds the token, so it is only for requests to the API's own origin.
+    fn introduce(&self, request: RequestBuilder) -> RequestBuilder {
+        let request = request.header(ACCEPT, "application/vnd.github+json");
+        match &self.token {
+            Some(token) => request.bearer_auth(token.secret()),
+            None => request,
+        }
     }
 
     /// Every page of a list, which is the whole body or its `field`.
@@ -139,10 +170,7 @@ impl GitHub {
         for _ in 0..=MAX_REDIRECTS {
             let mut request = self.client.get(url.clone()).timeout(self.time_left()?.min(REQUEST_TIMEOUT));
             if url.origin() == self.repository.origin() {
-                request = request.header(ACCEPT, "application/vnd.github+json");
-                if let Some(token) = &self.token {
-                    request = request.bearer_auth(token.secret());
-                }
+                request = self.introduce(request);
             }
             if let Some(etag) = etag {
                 request = request.header(IF_NONE_MATCH, etag);

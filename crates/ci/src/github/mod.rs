@@ -1,4 +1,4 @@
-//! The routes of GitHub's REST API that a watch reads.
+//! The routes of GitHub's REST API that sayso uses.
 
 mod client;
 mod requirements;
@@ -24,6 +24,18 @@ impl GitHub {
         let pulls: Vec<Pull> = self.list(&["pulls"], &query, None)?;
         let matching = pulls.into_iter().filter(|pull| pull.head.branch.as_deref().is_none_or(|it| it == branch));
         Ok(matching.min_by_key(Pull::is_closed))
+    }
+
+    pub fn open_pull(&mut self, fields: &serde_json::Value) -> Result<Pull, Trouble> {
+        self.post(&["pulls"], fields)
+    }
+
+    pub fn default_branch(&mut self) -> Result<String, Trouble> {
+        #[derive(Deserialize)]
+        struct Repository {
+            default_branch: String,
+        }
+        Ok(self.get::<Repository>(&[])?.default_branch)
     }
 
     pub fn full_sha(&mut self, abbreviated: &str) -> Result<Option<String>, Trouble> {

@@ -22,7 +22,8 @@ pub enum Trouble {
 impl Trouble {
     pub fn of_response(status: StatusCode, headers: &HeaderMap, body: &[u8], now_ms: i64) -> Self {
         let body: serde_json::Value = serde_json::from_slice(body).unwrap_or_default();
-        let message = excerpt::line(body["message"].as_str().unwrap_or_default());
+        let said = [&body["message"], &body["errors"][0]["message"], &body["errors"][0]["field"]];
+        let message = excerpt::line(&said.iter().filter_map(|it| it.as_str()).collect::<Vec<_>>().join(": "));
         let wait = number(headers, "retry-after").map(Duration::from_secs).or_else(|| until_reset(headers, now_ms));
         let says_limit = ["rate limit", "abuse"].iter().any(|words| message.to_lowercase().contains(words));
         let spent = number(headers, "x-ratelimit-remaining") == Some(0);

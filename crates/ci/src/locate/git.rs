@@ -15,7 +15,7 @@ pub struct Git<'a> {
 }
 
 pub struct Remote {
-    name: String,
+    pub name: String,
     owner: String,
     /// Where its pull requests are: itself, unless `gh repo set-default` named another.
     pub base: Repository,

@@ -61,6 +61,29 @@ pub fn locate(folder: &Path, env: &Env, arguments: &Arguments) -> Result<Watch, 
     })
 }
 
+/// Where a checkout's branch is pushed, and where its pull request is opened.
+#[derive(Clone, Debug)]
+pub struct Destination {
+    /// The name of the git remote.
+    pub remote: String,
+    /// Who owns that remote, which may be a fork.
+    pub owner: String,
+    pub repository: Repository,
+    pub api_base: String,
+}
+
+/// Asks git, never the network.
+pub fn destination(folder: &Path, env: &Env) -> Result<Destination, Refusal> {
+    let git = Git::new(folder, env);
+    let fix = "add one with \"git remote add\", or set GH_HOST for Enterprise Server";
+    let no_remote = || Refusal::bad_request(format!("no git remote here is on a known GitHub; {fix}"));
+    let repository = repository(&git, env, None).map_err(|_| no_remote())?;
+    let branch = git.branch().ok_or_else(|| Refusal::bad_request("no branch is checked out; switch to one"))?;
+    let mut names = [branch.remote].into_iter().chain(git.remotes().iter().map(|remote| remote.name.clone()));
+    let (owner, remote) = names.find_map(|name| git.owner_of(&name).zip(Some(name))).ok_or_else(no_remote)?;
+    Ok(Destination { remote, owner, api_base: api_base(&repository.host, env)?, repository })
+}
+
 fn variable<'a>(env: &'a Env, name: &str) -> Option<&'a str> {
     env.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
 }

@@ -35,9 +35,9 @@ pub fn of(history: &History, store: &Store, changes: &[Change]) -> Result<Change
             ChangeKind::Modified => FileStatus::Modified,
             ChangeKind::Deleted => FileStatus::Deleted,
         };
-        files.push(ChangedFile { path: named.path, status, diff });
+        files.push(ChangedFile::new(named.path, status, diff));
     }
-    Ok(Changes { repository: Some(history.root.to_string_lossy().into()), files, cut })
+    Ok(Changes { repository: Some(history.root.to_string_lossy().into()), files, cut, scope: None })
 }
 
 /// One side of a change.

@@ -117,12 +117,12 @@ fn gather(top: &Path, Found { mut files, untracked, mut cut }: Found) -> Changes
         let path = name.to_string_lossy().into_owned();
         let text = read_text(&top.join(name), room + 1);
         let diff = text.map(|text| patch::of_new_file(&path, &text));
-        let mut file = ChangedFile { path, status: FileStatus::Untracked, diff };
+        let mut file = ChangedFile::new(path, FileStatus::Untracked, diff);
         cut |= !take_room(&mut file, &mut room);
         files.push(file);
     }
     files.sort_by(|a, b| a.path.cmp(&b.path));
-    Changes { repository: Some(top.to_string_lossy().into()), files, cut }
+    Changes { repository: Some(top.to_string_lossy().into()), files, cut, scope: None }
 }
 
 /// Drops a diff that does not fit, and then returns false.

@@ -35,7 +35,8 @@ fn file(section: &str) -> Option<ChangedFile> {
         // "a/NAME b/NAME", where the name may hold spaces.
         None => unquote(names.get(names.len() / 2 + 1..)?).strip_prefix("b/")?.into(),
     };
-    Some(ChangedFile { path, status, diff: field("Binary files ").is_none().then(|| diff.into()) })
+    let diff = field("Binary files ").is_none().then(|| diff.into());
+    Some(ChangedFile { old_path: field("rename from ").map(unquote), ..ChangedFile::new(path, status, diff) })
 }
 
 /// Git writes a name that holds a quote, a backslash or a control character as C would.
