@@ -3,27 +3,15 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from kit import homes
+from kit.desk import Desk
+from kit.repository import Repository, write
+from kit.waiting import TIMEOUT, until
 
 
 @pytest.fixture
 def git(sayso):
-    for role in ["AUTHOR", "COMMITTER"]:
-        sayso.env |= {f"GIT_{role}_NAME": "Tester", f"GIT_{role}_EMAIL": "tester@example.com"}
-
-    def git(*args):
-        return subprocess.check_output(["git", *args], cwd=sayso.work, env=sayso.env, text=True).strip()
-
-    git("init", "-q", "-b", "main")
-    write(sayso.work, {".gitignore": ".env*\nnode_modules/\nbuild/\n", "api/code.txt": "one\n"})
-    git("add", ".")
-    git("commit", "-qm", "Start")
-    return git
-
-
-def write(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
+    return Repository(sayso)
 
 
 def ran(sayso, script, *options):
@@ -31,10 +19,6 @@ def ran(sayso, script, *options):
     session.reaches("exited")
     assert session["exit_code"] == 0, session.report()
     return session
-
-
-def branches(git):
-    return git("branch", "--format=%(refname:short)").split()
 
 
 def test_a_session_gets_its_own_branch_the_subfolder_and_the_named_ignored_files(sayso, git):
@@ -68,7 +52,7 @@ def test_rm_drops_work_only_when_forced(sayso, git, script, work):
     assert "unsaved_work" in refusal and work in refusal and "--force" in refusal
     assert sayso.api("DELETE", f"/sessions/{session.id}")[0] == 409
     sayso("rm", "--force", session.id)
-    assert (branches(git), len(git("worktree", "list").splitlines())) == (["main"], 1)
+    assert (git.branches(), len(git("worktree", "list").splitlines())) == (["main"], 1)
     assert not list((sayso.home / "worktrees").iterdir())
 
 
@@ -82,7 +66,7 @@ def test_rm_takes_merged_work_and_never_another_branch(sayso, git):
     sayso("rm", merged.id)
     sayso("rm", ran(sayso, "git switch -c feature; git commit --allow-empty -m More").id)
     sayso("rm", "--force", ran(sayso, "git switch -c other; touch new").id)
-    assert branches(git) == ["feature", "main", "other"]
+    assert git.branches() == ["feature", "main", "other"]
     assert not list((sayso.home / "worktrees").iterdir())
 
 
@@ -98,12 +82,10 @@ def test_a_start_that_fails_leaves_nothing(sayso, git):
     write(sayso.work, {"uncommitted.sh": "#!/bin/sh\n"})
     (sayso.work / "uncommitted.sh").chmod(0o755)
     assert "only what is committed" in sayso.refusal("run", "-d", "--worktree", "--", "./uncommitted.sh")
-    hook = sayso.work / ".git/hooks/post-checkout"
-    write(hook.parent, {hook.name: '#!/bin/sh\necho "no $COLOUR" >&2; exit 1\n'})
-    hook.chmod(0o755)
+    git.hook("post-checkout", 'echo "no $COLOUR" >&2; exit 1')
     sayso.env["COLOUR"] = "teal"
     assert "no teal" in sayso.refusal("run", "-d", "--worktree", "--", "true")
-    assert (sayso.json("ls"), branches(git), len(git("worktree", "list").splitlines())) == ([], ["main"], 1)
+    assert (sayso.json("ls"), git.branches(), len(git("worktree", "list").splitlines())) == ([], ["main"], 1)
     assert not list((sayso.home / "worktrees").iterdir())
 
 
@@ -124,3 +106,71 @@ def test_continue_in_the_original_folder_returns_to_the_worktree(sayso, git):
     assert sayso.start("--continue", "--cwd", "api").id == session.id
     session.reaches("exited")
     assert sayso("logs", session.id).split() == [session["worktree"]["path"] + "/api"] * 2
+
+
+def test_a_named_session_gets_a_branch_of_its_name_that_is_free(sayso, git):
+    trees = [ran(sayso, "true", "--name", "fix login")["worktree"] for _ in range(2)]
+    assert [(it["branch"], it["base"]) for it in trees] == [("sayso/fix-login", "main"), ("sayso/fix-login-2", "main")]
+
+
+def test_the_setup_runs_in_sight_before_the_agent_until_it_has_succeeded(sayso, git):
+    manifest = 'id = "say"\nlabel = "Say"\nexecutable = "echo"\n[modes.interactive]\nprompt = ["{prompt}"]\n'
+    write(sayso.home, {"agents/say.toml": manifest + '[modes.resume]\nprompt = ["{prompt}"]\n'})
+    setup = "echo installing in $(basename $PWD); read reply; echo run >> runs; test $reply = yes"
+    sayso.configure(f'[web]\nenabled = false\n[worktree]\nsetup = "{setup}"\n')
+    session = sayso.start("say", "--worktree", "--cwd", "api", "the first prompt")
+    runs = Path(session["worktree"]["path"]) / "runs"
+
+    def replies(text):
+        desk = Desk(sayso, text).attach(session)
+        desk.type(text)
+        desk.press("Enter")
+        session.reaches("exited")
+
+    session.shows(f"installing in shop-{session.id}")
+    sayso.kill_daemon()
+    until(lambda: (session["state"], session["note"]) == ("starting", "its worktree is being set up"), session.report)
+    replies("no")
+    assert session["exit_code"] == 1 and "setup of its worktree failed" in session["note"]
+    assert "failed with exit code 1" in sayso("logs", session.id) and "first prompt" not in sayso("logs", session.id)
+
+    sayso("resume", "-d", session.id)
+    replies("yes")
+    assert session["exit_code"] == 0 and "the first prompt" in sayso("logs", session.id)
+    sayso("resume", "-d", session.id)
+    session.reaches("exited")
+    assert runs.read_text() == "run\nrun\n"
+
+
+def test_a_bare_repository_gets_a_worktree_that_is_merged_and_removed(sayso, git):
+    bare = sayso.root / "shop.git"
+    git("clone", "-q", "--bare", ".", bare)
+    session = ran(sayso, "echo two > api/code.txt", "--cwd", bare)
+    sayso("commit", session.id)
+    sayso("merge", session.id, "--squash")
+    sayso("rm", session.id)
+    assert (git("-C", bare, "show", "main:api/code.txt"), git("-C", bare, "branch")) == ("two", "* main")
+
+
+def test_a_submodule_that_cannot_be_had_is_named(sayso, git):
+    write(sayso.work, {".gitmodules": f'[submodule "lib"]\npath = lib\nurl = {sayso.root}/gone\n'})
+    git("update-index", "--add", "--cacheinfo", f"160000,{git('rev-parse', 'HEAD')},lib", ".gitmodules")
+    git("commit", "-qm", "Add a library")
+    assert "the submodule lib is empty" in ran(sayso, "true")["warning"]
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex", "gemini"])
+def test_a_worktree_is_trusted_only_if_its_repository_is(sayso, git, install, model, agent):
+    sayso.configure('[web]\nenabled = false\n[worktree]\nsetup = "echo prepared; touch ready"\n')
+    install(agent, trusted=False)
+    session = sayso.start(agent, "--worktree")
+    assert session.next_ask()["title"] == "Trust this folder?"
+    sayso("rm", "--force", session.id)
+
+    install(agent)
+    settings = [*homes.settings_files(agent, Path(sayso.env["HOME"])), *sayso.root.glob("home/.gemini/trusted*")]
+    before = [file.read_text() for file in settings]
+    session = sayso.start(agent, "--worktree", "SAY: Hello")
+    assert sayso("wait", session.id, "--for", "idle,asking,blocked", "--timeout", f"{TIMEOUT}s") == "idle\n"
+    assert model.heard("SAY: Hello") and Path(session["cwd"], "ready").exists() and session["gate"]["state"] == "on"
+    assert [file.read_text() for file in settings] == before

@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use sayso_ci::{Arguments, Env, Options, Report, Watch};
+use sayso_ci::{Arguments, Env, Options, PullRequest, Report, Watch};
 use sayso_protocol::{
     FeedKind, Refusal, Session, SessionId,
     ci::{CiStatus, NewCiWatch},
@@ -16,7 +16,7 @@ use sayso_protocol::{
 use crate::{
     board::Board,
     lock,
-    sessions::{Outbox, Roster, Supervisors, letter},
+    sessions::{Outbox, Roster, Supervisors, letter, or_login_environment},
     store::{LetterKind, Store},
     workspace,
 };
@@ -60,9 +60,10 @@ impl Watches {
         let watch = located.await.map_err(Refusal::internal)??;
         let store = lock(&self.store);
         let number = store.replace_watch(id, &watch).map_err(Refusal::internal)?;
-        self.roster.update(id, |session| {
-            session.ci = Some(CiStatus { repository: watch.repository.to_string(), ..CiStatus::default() })
-        });
+        let pull_request = if let Some(PullRequest::Number(number)) = watch.pull_request { Some(number) } else { None };
+        let (repository, sha) = (watch.repository.to_string(), watch.sha.clone());
+        let status = CiStatus { repository, pull_request, sha, ..CiStatus::default() };
+        self.roster.update(id, |session| session.ci = Some(status.clone()));
         self.clone().run_watch(number, id.clone(), watch, env);
         self.roster.find(&id.0)
     }
@@ -91,8 +92,10 @@ impl Watches {
         }
     }
 
+    /// A pull request is watched after its session has ended, too. Then the login shell's environment stands in.
     async fn environment(&self, id: &SessionId) -> Env {
-        async { self.supervisors.terminal(id).await?.environment().await }.await.unwrap_or_default()
+        let kept = async { self.supervisors.terminal(id).await?.environment().await }.await;
+        or_login_environment(kept.unwrap_or_default()).await.unwrap_or_default()
     }
 
     fn run_watch(self: Arc<Self>, number: i64, id: SessionId, watch: Watch, env: Env) {

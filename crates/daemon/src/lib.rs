@@ -7,6 +7,7 @@ mod board;
 mod checkpoints;
 mod ci;
 mod config;
+mod finishing;
 mod foresight;
 mod gate;
 mod names;
@@ -43,6 +44,7 @@ struct Daemon {
     chats: Arc<sessions::Chats>,
     captions: Arc<sessions::Captions>,
     timelines: Arc<timeline::Timelines>,
+    finishing: Arc<finishing::Finishing>,
     watches: Arc<ci::Watches>,
     stop: tokio::sync::Notify,
 }

@@ -8,6 +8,7 @@ mod chat;
 mod credentials;
 mod devices;
 mod events;
+mod finish;
 mod guard;
 mod hosts;
 mod messages;
@@ -83,6 +84,11 @@ fn routes() -> OpenApiRouter<Arc<Daemon>> {
         .routes(routes!(chat::read_chat))
         .routes(routes!(chat::follow_chat))
         .routes(routes!(changes::read_changes))
+        .routes(routes!(changes::put_back))
+        .routes(routes!(finish::read_progress))
+        .routes(routes!(finish::commit))
+        .routes(routes!(finish::merge))
+        .routes(routes!(finish::open_pull_request))
         .routes(routes!(terminal::open_terminal))
         .routes(routes!(uploads::upload_file))
         .routes(routes!(asks::list_asks, asks::raise_ask))

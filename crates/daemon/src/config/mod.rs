@@ -68,6 +68,8 @@ pub struct Recordings {
 pub struct Worktree {
     /// Ignored files to copy, as patterns of `.gitignore`.
     pub copy: Vec<String>,
+    /// A shell command that runs in each new worktree, before its agent.
+    pub setup: Option<String>,
 }
 
 #[derive(Debug, Default, PartialEq, Deserialize)]
@@ -105,7 +107,7 @@ impl Default for Recordings {
 
 impl Default for Worktree {
     fn default() -> Self {
-        Self { copy: vec![".env*".into()] }
+        Self { copy: vec![".env*".into()], setup: None }
     }
 }
 

@@ -19,6 +19,7 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 
 use super::{
     SESSION_VARIABLE, Sessions, detached_daemon,
+    setup::Setup,
     supervisor::{self, TurnDue},
 };
 use crate::workspace::{self, worktree};
@@ -29,7 +30,7 @@ const MAX_PROMPT_BYTES: usize = 127 << 10;
 const AFRESH: &str = "it has no conversation to resume, so it starts afresh";
 
 impl Sessions {
-    pub async fn start(self: Arc<Self>, new: NewSession) -> Result<Session, Refusal> {
+    pub async fn start(self: Arc<Self>, mut new: NewSession) -> Result<Session, Refusal> {
         let before = new.resume.as_deref().map(|reference| self.roster.find(reference)).transpose()?;
         let mut session = match &before {
             Some(before) => resumed(before, &new)?,
@@ -44,12 +45,15 @@ impl Sessions {
                 ..Session::default()
             },
         };
+        let folder = self.site.paths.session_folder(&session.id.0);
+        new.prompt = new.prompt.or_else(|| Setup::of(&folder).waiting_prompt());
         let catalogue = self.site.catalogue_for(session.agent.as_deref());
         let adapter = session.agent.as_deref().map(|agent| catalogue.find(agent)).transpose()?;
         check(&session, &new)?;
         let mut executable = self.find_executable(&session, &new, adapter)?;
         if new.worktree {
-            session.worktree = Some(worktree::plan(&session, &self.site.paths.worktrees(), &new.env).await?);
+            session.worktree =
+                Some(worktree::plan(&session, new.name.as_deref(), &self.site.paths.worktrees(), &new.env).await?);
         }
         session.agent = adapter.map(|adapter| adapter.id().into());
         session.label = adapter.map_or_else(|| session.args.join(" "), |adapter| adapter.manifest.label.clone());
@@ -64,15 +68,20 @@ impl Sessions {
         let new_worktree = session.worktree.clone().filter(|_| new.worktree);
         let env = new.env.clone();
         let started = async {
+            let mut troubles = Vec::new();
             if let Some(worktree) = new_worktree.clone() {
-                session.cwd = worktree::make(&worktree, &session.cwd, &self.settings.now().worktree.copy, &env).await?;
+                let made = worktree::make(&worktree, &session.cwd, &self.settings.now().worktree.copy, &env).await?;
+                (session.cwd, troubles) = (made.cwd, made.troubles);
                 self.roster.update(&id, |it| it.cwd = session.cwd.clone());
                 // A relative path now means the worktree's file.
                 executable = self.find_executable(&session, &new, adapter).map_err(|refusal| {
                     anyhow!("in the new worktree, which has only what is committed, {}", refusal.message)
                 })?;
             }
-            self.start_holder(&id, self.spec(&session, new, adapter, executable)?).await
+            if before.is_none() {
+                workspace::origin::note_start(&session, &folder).await;
+            }
+            self.start_holder(&id, self.spec(&session, new, adapter, executable, troubles)?).await
         };
         match started.await {
             Ok(pids) => {
@@ -139,6 +148,7 @@ impl Sessions {
         new: NewSession,
         adapter: Option<&Adapter>,
         path: PathBuf,
+        mut warnings: Vec<String>,
     ) -> anyhow::Result<Spec> {
         let places = self.site.places(session);
         std::fs::create_dir_all(&places.folder).context("cannot create the session's folder")?;
@@ -173,7 +183,7 @@ impl Sessions {
             .clone()
             .zip(gate.as_ref())
             .and_then(|(said, gate)| self.gate.word_silence(session, gate, said));
-        let warnings: Vec<_> = [is_afresh.then(|| AFRESH.into()), silence, caution].into_iter().flatten().collect();
+        warnings.extend([is_afresh.then(|| AFRESH.into()), silence, caution].into_iter().flatten());
         if let Some(prompt) = &launch.typed_prompt {
             check_message(prompt)?;
             self.outbox.post(&session.id, super::letter(crate::store::LetterKind::FirstPrompt, prompt)?)?;
@@ -189,8 +199,13 @@ impl Sessions {
         env.retain(|name, _| session.worktree.is_none() || !workspace::REDIRECTIONS.contains(&name.as_str()));
         env.extend(launch.env);
         let program = |args| Program { path: path.clone(), args, env: env.clone() };
+        let (mut agent, setup) = (program([launch.args, launch.last_args].concat()), Setup::of(&places.folder));
+        if let Some(worktree) = session.worktree.as_ref().filter(|_| new.worktree || setup.is_due()) {
+            let command = self.settings.now().worktree.setup.clone();
+            agent = setup.before(agent, command.as_deref(), &worktree.path, new.prompt.as_deref())?;
+        }
         Ok(Spec {
-            agent: program([launch.args, launch.last_args].concat()),
+            agent,
             server: launch.server.map(|(args, ready)| {
                 let mut program = program(args);
                 program.env.extend(launch.server_env);

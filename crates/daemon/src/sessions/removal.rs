@@ -21,7 +21,9 @@ impl Sessions {
                 let message = format!("session {} runs in this worktree; end it first, or pass --force", other.name);
                 return Err(Refusal::new(ErrorCode::StillRunning, message));
             }
-            worktree::remove(&worktree, how.force, &how.env).await?;
+            // A broken profile must not keep a worktree from being removed.
+            let env = super::or_login_environment(how.env).await.unwrap_or_default();
+            worktree::remove(&worktree, how.force, &env).await?;
             // It could have been resumed while git worked, and no holder may run unlisted.
             self.find_ended(&session.id.0)?;
         }

@@ -13,6 +13,7 @@ use crate::{
     checkpoints::Checkpoints,
     ci::Watches,
     config::Settings,
+    finishing::Finishing,
     gate::{Calls, Gate, LocalDisk, Promises},
     sessions::{Captions, Chats, Outbox, Roster, Sessions, Site, Supervisors},
     store::Store,
@@ -49,6 +50,13 @@ pub fn assemble(store: &Store, site: Arc<Site>, live: LiveConfig, port: PortSett
     let captions = Arc::new(Captions::new(roster.clone(), chats.clone(), site.paths.clone()));
     let timelines =
         Arc::new(Timelines { gate: gate.clone(), chats: chats.clone(), site: site.clone(), store: store.clone() });
+    let finishing = Arc::new(Finishing {
+        gate: gate.clone(),
+        site: site.clone(),
+        timelines: timelines.clone(),
+        watches: watches.clone(),
+        repositories: Default::default(),
+    });
     let sessions = Arc::new(Sessions {
         site,
         roster,
@@ -71,6 +79,7 @@ pub fn assemble(store: &Store, site: Arc<Site>, live: LiveConfig, port: PortSett
         chats,
         captions,
         timelines,
+        finishing,
         watches,
         stop: Default::default(),
     })

@@ -3,6 +3,7 @@
 mod diff;
 mod history;
 mod recap;
+mod review;
 mod secrets;
 #[cfg(test)]
 mod tests;

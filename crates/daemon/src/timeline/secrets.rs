@@ -35,6 +35,7 @@ pub fn conceal(changes: &mut Changes, history: &History, store: Option<&Store>, 
     let top = Path::new(changes.repository.as_deref().unwrap_or_default());
     for file in &mut changes.files {
         let tells = |diff: &str| diff.lines().any(|line| line.get(1..).is_some_and(|line| lines.contains(line.trim())));
-        file.diff.take_if(|diff| is_secret(&top.join(&file.path), disk) || tells(diff));
+        let has_secret_name = [&file.path].into_iter().chain(&file.old_path).any(|it| is_secret(&top.join(it), disk));
+        file.diff.take_if(|diff| has_secret_name || tells(diff));
     }
 }

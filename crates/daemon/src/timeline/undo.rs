@@ -55,7 +55,7 @@ impl Timelines {
             .filter(|deed| !deed.changes.is_empty() && !deed.is_expired() || deed.lacks_checkpoint())
             .map(|deed| deed.id.clone())
             .collect();
-        let mut undo = Undo { undid, lasting, ..described(&history, &plan, new.force) };
+        let undo = Undo { undid, lasting, ..described(&history, &plan, new.force) };
         if new.preview.as_ref().is_some_and(|preview| *preview != undo.preview) {
             let message = "files have changed since the preview, so nothing was changed; look at it again";
             return Err(Refusal::new(ErrorCode::PromptChanged, message));
@@ -63,9 +63,22 @@ impl Timelines {
         if new.dry_run || undo.restored.is_empty() {
             return Ok(undo);
         }
+        self.carry_out(session, &history, &plan, undo, by)
+    }
+
+    /// Changes the files, records that as a deed, and tells the agent.
+    pub(super) fn carry_out(
+        &self,
+        session: &Session,
+        history: &History,
+        plan: &Plan,
+        mut undo: Undo,
+        by: String,
+    ) -> Result<Undo, Refusal> {
+        let store = self.gate.checkpoints.store().map_err(Refusal::internal)?;
         let id = CallId(random_hex(UNDO_ID_BYTES).map_err(Refusal::internal)?);
         let note = serde_json::json!(UndoNote { by, undid: undo.undid.clone() }).to_string();
-        let restored = store.restore(&plan, &session.id.0, &Label::named(&id.0).text(), Some(&history.root), &note);
+        let restored = store.restore(plan, &session.id.0, &Label::named(&id.0).text(), Some(&history.root), &note);
         restored.map_err(|error| match error.downcast_ref::<Stale>() {
             Some(Stale { path }) => {
                 let message =
@@ -130,7 +143,7 @@ fn check_saved(deed: &Deed, force: bool) -> Result<(), Refusal> {
 }
 
 /// Says what a plan does to each file.
-fn described(history: &History, plan: &Plan, force: bool) -> Undo {
+pub(super) fn described(history: &History, plan: &Plan, force: bool) -> Undo {
     let as_change = |step: &Step| Change {
         path: step.path.clone(),
         before: step.now.clone(),

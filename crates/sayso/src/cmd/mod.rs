@@ -9,6 +9,7 @@ mod bridge;
 mod chat;
 mod check;
 mod ci;
+mod commit;
 mod completions;
 mod daemon;
 mod demo;
@@ -25,8 +26,10 @@ mod log;
 mod logs;
 mod ls;
 mod man;
+mod merge;
 mod open;
 mod pair;
+mod pr;
 mod queue;
 mod replay;
 mod resume;
@@ -104,6 +107,12 @@ pub enum Command {
     Diff(diff::Diff),
     /// Take back what the last turn, or a call, did to files
     Undo(undo::Undo),
+    /// Commit a session's changes
+    Commit(commit::Commit),
+    /// Merge a session's worktree into the branch that it came from
+    Merge(merge::Merge),
+    /// Push a session's branch, open a pull request and watch its CI
+    Pr(pr::Pr),
     /// Watch CI on GitHub
     #[command(subcommand)]
     Ci(ci::Ci),
@@ -171,6 +180,9 @@ impl Command {
             Self::Timeline(timeline) => timeline.run(out),
             Self::Diff(diff) => diff.run(out),
             Self::Undo(undo) => undo.run(out),
+            Self::Commit(commit) => commit.run(out),
+            Self::Merge(merge) => merge.run(out),
+            Self::Pr(pr) => pr.run(out),
             Self::Completions { shell } => completions::run(shell),
             Self::Man { folder } => man::run(&folder),
             Self::Ls => ls::run(out),

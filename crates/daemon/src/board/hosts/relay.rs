@@ -56,7 +56,14 @@ impl Hosts {
         // The page would take a 401 for its own, and sign out.
         let refusal = serde_json::from_slice::<ErrorBody>(&body).ok().map(|body| body.error);
         let refusal = refusal.filter(|it| it.code != ErrorCode::Unauthorized).ok_or_else(unreadable)?;
-        Err(Refusal { message: format!("on {host}: {}", refusal.message), ..refusal })
+        let refusal = Refusal { message: format!("on {host}: {}", refusal.message), ..refusal };
+        // A conflict comes with the files that it is about.
+        let details = serde_json::from_slice(&body).ok().filter(|_| refusal.code == ErrorCode::Conflict);
+        let Some(serde_json::Value::Object(mut details)) = details.and_then(|it| claim_reply(host, it)) else {
+            return Err(refusal);
+        };
+        details.insert("error".into(), serde_json::json!(refusal));
+        Ok((StatusCode::CONFLICT, Json(details)).into_response())
     }
 
     fn link_to(&self, host: &str) -> Result<Link, Refusal> {

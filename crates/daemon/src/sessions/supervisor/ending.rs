@@ -9,7 +9,10 @@ use sayso_system::{clock::unix_ms, process, tree};
 
 use crate::{
     asks::Settlement,
-    sessions::{Grace, SESSION_VARIABLE, Sessions, Turn},
+    sessions::{
+        Grace, SESSION_VARIABLE, Sessions, Turn,
+        setup::{self, Setup},
+    },
 };
 
 const RETRY: Duration = Duration::from_millis(500);
@@ -69,10 +72,15 @@ pub async fn record(sessions: &Sessions, id: &SessionId, exit_code: Option<i32>)
     sessions.gate.session_ended(id);
     sessions.gate.clone().mark(id, Turn::Last).await;
     sayso_system::chaos::point("ending");
-    let end_note = sayso_holder::read_end_note(&sessions.site.paths.session_folder(&id.0));
+    let folder = sessions.site.paths.session_folder(&id.0);
+    if let Ok(session) = sessions.roster.find(&id.0) {
+        crate::workspace::origin::note_end(&session, &folder).await;
+    }
+    let (end_note, lacks_setup) = (sayso_holder::read_end_note(&folder), Setup::of(&folder).is_due());
     sessions.roster.update(id, |session| {
         session.state = if exit_code.is_some() { SessionState::Exited } else { SessionState::Lost };
-        session.note = end_note.or(exit_code.is_none().then(|| LOST.into()));
+        let failed_setup = (lacks_setup && !session.stopped).then(|| setup::FAILED.into());
+        session.note = end_note.or(exit_code.is_none().then(|| LOST.into())).or(failed_setup);
         (session.exit_code, session.ended_at) = (exit_code, Some(unix_ms()));
         // This is done under the roster's lock, so that it cannot be the inbox of the same session resumed.
         sessions.supervisors.close_inbox(id);

@@ -9,6 +9,7 @@ mod handles;
 mod interrupts;
 mod messages;
 mod requests;
+mod setting_up;
 mod turn;
 
 use std::{collections::VecDeque, sync::Arc, time::Duration};
@@ -62,13 +63,15 @@ pub async fn run(sessions: Arc<Sessions>, session: Session, mut inbox: Inbox, mu
     let sound_gate = noted.or_else(|| Some(sessions.gate.coverage(&session, adapter?, None)));
     sessions.gate.clone().watch_files(&session);
     let exit_code = loop {
-        let terminal = match ending::find_holder(&sessions, &session).await {
+        let mut terminal = match ending::find_holder(&sessions, &session).await {
             Ok(terminal) => terminal,
             Err(exit_code) => break exit_code,
         };
+        let early_hooks = setting_up::wait(&sessions, id, &mut terminal, &mut inbox).await;
         let mut agent =
             RunningAgent::connect(adapter, terminal.clone(), &sessions.site.places(&session), &session.options);
         sessions.asks.ledger().open_asks_of(id).for_each(|open| agent.recall(&open.key, &open.memo));
+        early_hooks.into_iter().for_each(|hook| agent.take_hook(hook));
         let supervisor = Supervisor {
             sessions: &sessions,
             id,

@@ -23,7 +23,8 @@ pub struct Copies {
 impl Copies {
     /// Notes these files of the worktree in which `git` runs, as they are now.
     pub async fn note(git: &Git, files: &[PathBuf]) -> Result<()> {
-        let entry = |file: &PathBuf| Some((file.to_str()?.to_string(), digest(&git.folder.join(file)).ok()?));
+        let entry =
+            |file: &PathBuf| Some((file.to_str()?.to_string(), digest(&git.folder.join(file)).unwrap_or_default()));
         let digests: BTreeMap<_, _> = tokio::task::block_in_place(|| files.iter().filter_map(entry).collect());
         Ok(fs::write(git.own_folder().await?.join(RECORD), serde_json::to_vec(&digests)?)?)
     }
@@ -33,6 +34,11 @@ impl Copies {
         let record = fs::read(git.own_folder().await?.join(RECORD)).unwrap_or_default();
         let digests = serde_json::from_slice(&record).unwrap_or_default();
         Ok(Self { worktree: git.folder.clone(), origin: origin.into(), digests })
+    }
+
+    /// Says whether the file at this path from the top was copied.
+    pub fn has(&self, path: &Path) -> bool {
+        path.to_str().is_some_and(|path| self.digests.contains_key(path))
     }
 
     /// Says whether the file is as it was copied, or as its original is now. A copy whose original is gone is the last.

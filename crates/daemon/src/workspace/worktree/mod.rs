@@ -1,10 +1,12 @@
 //! The git worktrees that sayso makes for sessions.
 
+mod branch;
 mod commits;
 mod copies;
 mod ignored;
 mod rebuildable;
 mod removal;
+mod submodules;
 mod survey;
 #[cfg(test)]
 mod tests;
@@ -13,51 +15,76 @@ mod work;
 use std::{fs::DirBuilder, os::unix::fs::DirBuilderExt, path::Path};
 
 use anyhow::{Context, Result};
+pub(super) use commits::unmerged;
+pub(super) use copies::Copies;
 use sayso_protocol::{Refusal, Session, Worktree};
 
-use super::{Environment, git::Git};
+use super::{Environment, git::Git, refusal};
 
-/// Names the worktree for a new session, below `parent`, and makes nothing yet.
-pub async fn plan(session: &Session, parent: &Path, env: &Environment) -> Result<Worktree, Refusal> {
+/// A worktree that has been made.
+pub struct Made {
+    /// Its folder that stands for the one that the session was started in.
+    pub cwd: String,
+    /// What is missing from it.
+    pub troubles: Vec<String>,
+}
+
+/// Names the worktree for a new session, below `parent`, and makes nothing yet. `name` is one that the user gave.
+pub async fn plan(
+    session: &Session,
+    name: Option<&str>,
+    parent: &Path,
+    env: &Environment,
+) -> Result<Worktree, Refusal> {
     let (Session { id, cwd, .. }, git) = (session, Git::for_user(env));
     let plan = async {
         git.text(&["--version"]).await?;
         let git = git.within(cwd);
-        let repository = git.text(&["rev-parse", "--show-toplevel"]).await.with_context(|| {
+        let place = if is_bare(&git).await { "--absolute-git-dir" } else { "--show-toplevel" };
+        let repository = git.text(&["rev-parse", place]).await.with_context(|| {
             format!("{cwd} is not in a git repository that can be used; run in one, or leave --worktree out")
         })?;
-        git.text(&["rev-parse", "--verify", "HEAD"]).await.ok().with_context(|| {
+        git.commit("HEAD").await.with_context(|| {
             format!("{repository} has no commit to start a worktree from; make one, or leave --worktree out")
         })?;
         // The folder is private, since the copied files hold secrets.
         DirBuilder::new().recursive(true).mode(0o700).create(parent)?;
-        let name = Path::new(&repository).file_name().unwrap_or_default().display();
-        let path = parent.canonicalize()?.join(format!("{name}-{id}")).to_string_lossy().into();
-        Ok(Worktree { path, branch: format!("sayso-{id}"), repository, base: None })
+        // A bare repository may be "shop.git", or "shop/.bare".
+        let project = repository.rsplit('/').find(|name| ![".git", ".bare"].contains(name)).unwrap_or_default();
+        let path = parent.canonicalize()?.join(format!("{}-{id}", project.trim_end_matches(".git")));
+        let references = ["for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes"];
+        let branch = match name {
+            Some(name) => branch::for_name(name, &git.words(&references).await),
+            None => format!("sayso-{id}"),
+        };
+        Ok(Worktree { path: path.to_string_lossy().into(), branch, base: git.branch().await, repository })
     };
     plan.await.map_err(refusal)
 }
 
-/// Makes the worktree with copies of the ignored files that fit `patterns`, and gives its folder that stands for `cwd`.
-pub async fn make(worktree: &Worktree, cwd: &str, patterns: &[String], env: &Environment) -> Result<String> {
+/// Makes the worktree, with its submodules and with copies of the ignored files that fit `patterns`.
+pub async fn make(worktree: &Worktree, cwd: &str, patterns: &[String], env: &Environment) -> Result<Made> {
     let Worktree { path, branch, repository, .. } = worktree;
     let git = Git::for_user(env).within(repository);
     git.text(&["worktree", "add", "--quiet", "--no-track", "-b", branch, path, "HEAD"])
         .await
         .context("cannot make the worktree")?;
-    ignored::copy(&git, path.as_ref(), patterns).await?;
+    let troubles = submodules::fill(&git.within(path), repository.as_ref()).await;
+    if !is_bare(&git).await {
+        ignored::copy(&git, path.as_ref(), patterns).await?;
+    }
     let subfolder = git.within(cwd).text(&["rev-parse", "--show-prefix"]).await?;
-    let folder = format!("{path}/{subfolder}").trim_end_matches('/').to_string();
+    let cwd = format!("{path}/{subfolder}").trim_end_matches('/').to_string();
     // Git knows no folder that has no committed file.
-    std::fs::create_dir_all(&folder).with_context(|| format!("cannot create {folder}"))?;
-    Ok(folder)
+    std::fs::create_dir_all(&cwd).with_context(|| format!("cannot create {cwd}"))?;
+    Ok(Made { cwd, troubles })
+}
+
+async fn is_bare(git: &Git) -> bool {
+    git.words(&["rev-parse", "--is-bare-repository"]).await == ["true"]
 }
 
 /// Removes a worktree and its branch. Without `force`, it does so only if no work would be lost.
 pub async fn remove(worktree: &Worktree, force: bool, env: &Environment) -> Result<(), Refusal> {
     removal::remove(Git::for_user(env), worktree, force).await.map_err(refusal)
-}
-
-fn refusal(error: anyhow::Error) -> Refusal {
-    error.downcast().unwrap_or_else(|error| Refusal::bad_request(format!("{error:#}")))
 }

@@ -25,8 +25,8 @@ pub async fn remove(git: Git, worktree: &Worktree, force: bool) -> Result<()> {
         ensure!(work.is_empty(), Refusal::new(ErrorCode::UnsavedWork, message));
     }
     if let Some(repository) = &repository {
-        // Said twice, it overrides a lock too.
-        let forced: &[&str] = if force { &["--force", "--force"] } else { &[] };
+        // Git needs it once for submodules, which were searched above. Said twice, it overrides a lock too.
+        let forced: &[&str] = if force { &["--force", "--force"] } else { &["--force"] };
         let removed = repository.text(&[&["worktree", "remove"], forced, &[&worktree.path]].concat()).await;
         if !force && path.exists() {
             removed.context("the worktree stays; --force removes it regardless")?;

@@ -81,3 +81,30 @@ async fn what_can_be_had_again_does_not_stop_it() {
         assert!(!Path::new(&scratch.worktree.path).exists(), "{script}");
     }
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn submodules_are_filled_and_only_their_own_work_stops_a_removal() {
+    let nested = "add() { git -c protocol.file.allow=always submodule -q add $HOME/$1 $1; git commit -qm Add; }
+        for it in inner outer; do git init -q $HOME/$it; (cd $HOME/$it; echo $it > file; git add .; git commit -qm A); done
+        (cd $HOME/outer; add inner); add outer; git -c protocol.file.allow=always submodule -q update --init --recursive
+        cd outer; git checkout -q --detach; git commit -q --allow-empty -m Unpushed; cd ..; git commit -qam Move";
+    let commit = "git -C outer/inner commit -q --allow-empty -m A";
+    for (script, named) in [
+        ("", None),
+        ("echo x >> outer/inner/file", Some("outer/inner/file")),
+        (commit, Some("outer/inner, with 1 unpushed commit")),
+        (&format!("{commit}; git submodule -q deinit -f outer"), Some("inner, with 1 unpushed commit")),
+    ] {
+        let scratch = Scratch::with_worktree(nested).await;
+        let filled = "cat outer/inner/file; git status -s; git submodule status --recursive | grep -c '^ '
+            test $(git -C outer remote get-url origin) = $HOME/outer";
+        assert_eq!(scratch.run(filled), "inner\n2");
+        scratch.run(script);
+        let refusal = super::remove(&scratch.worktree, false, &scratch.env).await.err();
+        assert_eq!(
+            refusal.as_ref().map(|it| it.message.contains(named.unwrap_or("?"))),
+            named.map(|_| true),
+            "{refusal:?}"
+        );
+    }
+}

@@ -2,8 +2,6 @@
 
 use std::{
     collections::HashSet,
-    ffi::OsStr,
-    os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
 };
 
@@ -15,9 +13,13 @@ use super::{
     commits,
     copies::Copies,
     rebuildable::Contents,
+    submodules,
     survey::{is_repository, survey},
 };
-use crate::workspace::git::{Git, Tracked};
+use crate::workspace::{
+    git::{Git, Tracked},
+    status::letters,
+};
 
 /// How many paths of one kind a refusal names.
 const MAX_NAMED: usize = 10;
@@ -39,6 +41,11 @@ pub async fn at_risk(git: &Git, repository: Option<&Git>, worktree: &Worktree) -
             let name = folder.strip_prefix(top)?.display();
             let found = search.nested(&folder, within).await.with_context(|| format!("cannot read {name}"))?;
             work.extend((!found.is_empty()).then(|| format!("the repository {name}, with {}", found.join(" and "))));
+        }
+        for (name, number) in submodules::put_away(&git).await? {
+            work.extend(
+                count(number, "unpushed commit").map(|commits| format!("the submodule {name}, with {commits}")),
+            );
         }
         tips.extend(commits::private_tips(&git).await);
         // A merge driver of the repository's could call any merge clean.
@@ -65,9 +72,11 @@ impl Search<'_> {
     async fn files(&mut self, git: &Git, within: Contents) -> Result<Vec<String>> {
         let (folder, tracked) = (&git.folder, git.tracked().await?);
         let (mut changed, mut untracked, mut ignored) = (Vec::new(), Vec::new(), Vec::new());
-        for (code, path) in status(git, &["--untracked-files=all", "--ignored=matching"]).await? {
+        for (code, path) in letters(git, &["--untracked-files=all", "--ignored=matching"]).await? {
             match &code {
                 b"!!" => ignored.push(path),
+                // The rule that ignores a copy may be one that was not committed.
+                b"??" if self.copies.has(&path) && self.copies.is_spare(&folder.join(&path)) => {}
                 b"??" => untracked.push(folder.join(path)),
                 _ => changed.push(folder.join(path)),
             }
@@ -95,6 +104,10 @@ impl Search<'_> {
         let git = Git::for_reading(folder).await?.filter(|git| git.folder == folder).context("it is damaged")?;
         let mut work = self.files(&git, within).await?;
         let (own, shared) = (git.own_folder().await?, git.shared_folder().await?);
+        if submodules::was_filled(&own) {
+            work.extend(count(submodules::unpushed(&git, &own).await?, "unpushed commit"));
+            return Ok(work);
+        }
         let selection: &[&str] = match within {
             // A linked worktree's branches stay with its repository.
             _ if own != shared => &["HEAD", "--not", "--branches", "--tags", "--remotes"],
@@ -117,15 +130,6 @@ impl Search<'_> {
     }
 }
 
-/// Gives each path with its two letters. Submodules are searched by themselves, so git does not enter them.
-async fn status(git: &Git, options: &[&str]) -> Result<Vec<([u8; 2], PathBuf)>> {
-    let status = ["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty"];
-    let read = |entry: &Vec<u8>| {
-        Some((*entry.first_chunk()?, Path::new(OsStr::from_bytes(entry.get(3..)?)).components().collect()))
-    };
-    Ok(git.entries(&[&status, options].concat()).await?.iter().filter_map(read).collect())
-}
-
 /// Finds the edits to files that git was told not to look at, with a fresh index in which nothing says so.
 async fn unwatched_edits(git: &Git, tracked: &[Tracked]) -> Result<Vec<PathBuf>> {
     // A sparse checkout marks the files that it leaves out in the same way.
@@ -138,7 +142,7 @@ async fn unwatched_edits(git: &Git, tracked: &[Tracked]) -> Result<Vec<PathBuf>>
     let scratch = tempfile::tempdir()?;
     let fresh = git.clone().with_variable("GIT_INDEX_FILE", scratch.path().join("index"));
     fresh.text(&["-c", "core.ignoreStat=false", "read-tree", "--no-sparse-checkout", "HEAD"]).await?;
-    let edited = status(&fresh, &["--untracked-files=no"]).await?.into_iter().map(|(_, path)| path);
+    let edited = letters(&fresh, &["--untracked-files=no"]).await?.into_iter().map(|(_, path)| path);
     Ok(edited.filter(|path| unwatched.contains(path)).map(|path| git.folder.join(path)).collect())
 }
 

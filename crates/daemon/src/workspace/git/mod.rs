@@ -3,6 +3,9 @@
 //! An agent can write a repository's config, and the daemon is outside its session. So git that only reads runs none
 //! of the programs that the repository names.
 
+mod acting;
+mod asking;
+
 use std::{
     collections::BTreeMap,
     ffi::{OsStr, OsString},
@@ -13,7 +16,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use tokio::{
-    io::{AsyncRead, AsyncReadExt},
+    io::{AsyncRead, AsyncReadExt, AsyncWriteExt},
     process::Command,
 };
 
@@ -39,6 +42,8 @@ const READING_VARIABLES: [(&str, &str); 4] =
 pub struct Git {
     pub folder: PathBuf,
     env: BTreeMap<OsString, OsString>,
+    /// What stands before the subcommand.
+    options: Vec<String>,
 }
 
 pub struct Tracked {
@@ -49,6 +54,11 @@ pub struct Tracked {
 }
 
 impl Git {
+    fn new(folder: &Path, env: BTreeMap<OsString, OsString>) -> Self {
+        // A file monitor is a command that an agent can name in the repository, and it would run outside the session.
+        Self { folder: folder.into(), env, options: Vec::new() }.with_setting("core.fsmonitor=false")
+    }
+
     /// Runs git with the caller's environment or, if they gave none, with the daemon's.
     pub fn for_user(env: &Environment) -> Self {
         let mut env: BTreeMap<OsString, _> = match env.is_empty() {
@@ -56,7 +66,7 @@ impl Git {
             false => env.iter().map(|(name, value)| (name.into(), value.into())).collect(),
         };
         env.retain(|name, _| !REDIRECTIONS.iter().any(|redirection| name == redirection));
-        Self { folder: "/".into(), env }
+        Self::new("/".as_ref(), env)
     }
 
     /// Runs git only to read, at the top of the checkout that the folder is in. Gives `None` if it is in none.
@@ -64,7 +74,7 @@ impl Git {
         let inherited = INHERITED.into_iter().filter_map(|name| Some((name.into(), std::env::var_os(name)?)));
         let env = inherited.chain(READING_VARIABLES.map(|(name, value)| (name.into(), value.into()))).collect();
         let mut settings = READING_SETTINGS.map(|(name, value)| (OsStr::new(name), value)).to_vec();
-        let git = Self { folder: folder.into(), env }.with_settings(&settings);
+        let git = Self::new(folder, env).with_settings(&settings);
         let top = match git.bytes(&["rev-parse", "--show-toplevel"]).await {
             Err(error) if !folder.is_dir() || error.to_string().contains("not a git repository") => return Ok(None),
             top => top?,
@@ -81,7 +91,13 @@ impl Git {
     }
 
     pub fn within(&self, folder: impl AsRef<Path>) -> Self {
-        Self { folder: folder.as_ref().into(), env: self.env.clone() }
+        Self { folder: folder.as_ref().into(), ..self.clone() }
+    }
+
+    /// Adds a setting, written as for `git -c`.
+    pub fn with_setting(mut self, setting: impl Into<String>) -> Self {
+        self.options.extend(["-c".into(), setting.into()]);
+        self
     }
 
     pub fn with_variable(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
@@ -146,17 +162,24 @@ impl Git {
 
     /// Gives its output up to [`MAX_OUTPUT_BYTES`].
     pub async fn first_bytes(&self, args: &[impl AsRef<OsStr>]) -> Result<Vec<u8>> {
+        self.feed(args, &[]).await
+    }
+
+    /// Gives git this input, and gives its output up to [`MAX_OUTPUT_BYTES`].
+    pub async fn feed(&self, args: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Vec<u8>> {
         let mut git = Command::new("git");
-        // A file monitor is a command that an agent can name in the repository, and it would run outside the session.
-        git.args(["-c", "core.fsmonitor=false", "-C"]).arg(&self.folder).args(args).env_clear().envs(&self.env);
-        git.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
+        git.args(&self.options).arg("-C").arg(&self.folder).args(args).env_clear().envs(&self.env);
+        git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
         let mut child = git.spawn().context("cannot run git; install it, or put it on PATH")?;
         let (stdout, mut stderr) = child.stdout.take().zip(child.stderr.take()).context("git has no output")?;
         let complaint = async {
             let complaint = read_at_most(&mut stderr, MAX_COMPLAINT_BYTES).await?;
             tokio::io::copy(&mut stderr, &mut tokio::io::sink()).await.map(|_| complaint)
         };
-        let (output, complaint) = tokio::try_join!(read_at_most(stdout, MAX_OUTPUT_BYTES), complaint)?;
+        let mut stdin = child.stdin.take().context("git takes no input")?;
+        // If git stops reading, its exit code says why.
+        let feeding = async move { stdin.write_all(input).await.or(Ok(())) };
+        let (output, complaint, ()) = tokio::try_join!(read_at_most(stdout, MAX_OUTPUT_BYTES), complaint, feeding)?;
         let succeeded = output.len() == MAX_OUTPUT_BYTES || child.wait().await?.success();
         ensure!(succeeded, "git failed: {}", String::from_utf8_lossy(&complaint).trim());
         Ok(output)
