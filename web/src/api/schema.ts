@@ -537,7 +537,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** How the session's checkout differs from HEAD, or a worktree from where it branched, with untracked files. */
+        /** The whole session's work, the last turn's, or what is uncommitted, with untracked files. A secret file has no diff. */
         get: operations["read_changes"];
         put?: never;
         post?: never;
@@ -575,6 +575,23 @@ export interface paths {
         get: operations["follow_chat"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/sessions/{id}/commit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Commits the session's changes, with the user's hooks and signing. */
+        post: operations["commit"];
         delete?: never;
         options?: never;
         head?: never;
@@ -700,6 +717,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/sessions/{id}/merge": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Merges the worktree's branch into the one that it came from, or changes nothing. */
+        post: operations["merge"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/sessions/{id}/messages": {
         parameters: {
             query?: never;
@@ -749,6 +783,60 @@ export interface paths {
         get: operations["read_output"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/sessions/{id}/pr": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Pushes the session's branch, opens its pull request or finds the open one, and watches its CI. */
+        post: operations["open_pull_request"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/sessions/{id}/progress": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** How far the session's work is from being finished, and what stands in the way of each act. */
+        get: operations["read_progress"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/sessions/{id}/put-back": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Restores one file to how a scope began, as an undo that can itself be undone. If the file has changed since it was
+         *     shown, the code is `prompt_changed`.
+         */
+        post: operations["put_back"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1099,12 +1187,21 @@ export interface components {
         };
         /** @enum {string} */
         ChangeKind: "added" | "modified" | "deleted";
+        /**
+         * @description Which changes are shown.
+         * @enum {string}
+         */
+        ChangeScope: "session" | "turn" | "uncommitted";
         ChangedFile: {
             /** @description A unified diff, empty if no line changed. Null for a file that is binary, too large or secret. */
             diff?: string | null;
+            /** @description The path that a renamed file had. */
+            old_path?: string | null;
             /** @description From the top of the checkout. */
             path: string;
             status: components["schemas"]["FileStatus"];
+            /** @description It differs once the file has changed again. A put-back needs it. Null for the diff of a timeline. */
+            version?: string | null;
         };
         Changes: {
             /** @description A limit left out some files or diffs. */
@@ -1112,6 +1209,7 @@ export interface components {
             files: components["schemas"]["ChangedFile"][];
             /** @description The top of the checkout, or null if the session's folder is in none. */
             repository?: string | null;
+            scope?: components["schemas"]["ChangeScope"] | null;
         };
         /** @enum {string} */
         Channel: "native" | "screen" | "external";
@@ -1217,6 +1315,13 @@ export interface components {
         Colours: {
             background: string;
             foreground: string;
+        };
+        Committed: {
+            branch?: string | null;
+            commit: string;
+            files: string[];
+            left_out: components["schemas"]["LeftOut"][];
+            message: string;
         };
         /** @description How much of the model's context the last step took. */
         ContextUse: {
@@ -1409,6 +1514,11 @@ export interface components {
             saved: boolean;
             skipped: components["schemas"]["SkippedRule"][];
         };
+        /** @description A changed file that is no part of a commit. */
+        LeftOut: {
+            path: string;
+            why: string;
+        };
         /** @description What a command would destroy in the tree as it is now. */
         Loss: {
             /** Format: int64 */
@@ -1437,6 +1547,22 @@ export interface components {
             /** @description The newest place that holds them, on one line. */
             excerpt: string;
             session: components["schemas"]["SessionId"];
+        };
+        /** @description The refusal of a merge that has conflicts. */
+        MergeConflict: components["schemas"]["Merged"] & {
+            error: components["schemas"]["Refusal"];
+        };
+        /** @description What a merge did. With conflicts it comes beside the error `conflict`, and nothing has changed. */
+        Merged: {
+            branch: string;
+            /** @description Where the base now is. Null after a conflict. */
+            commit?: string | null;
+            conflicts: string[];
+            into: string;
+            /** @description The changed files that stay behind in the worktree, since no commit would hold them. */
+            left_out?: components["schemas"]["LeftOut"][];
+            /** @description A message that asks the agent to resolve the conflicts. */
+            resolve_prompt?: string | null;
         };
         /** @description A new text for a queued message. One that had failed is tried again. */
         MessageEdit: {
@@ -1550,6 +1676,22 @@ export interface components {
              */
             timeout_ms?: number | null;
         };
+        NewCommit: {
+            /**
+             * @description Runs git's hooks and settings even though the session may have changed them.
+             * @default false
+             */
+            accept_hooks?: boolean;
+            /**
+             * @description For git, or else the environment of the user's login shell. It is never written to disk.
+             * @default {}
+             */
+            env?: {
+                [key: string]: string;
+            };
+            /** @default null */
+            message?: string | null;
+        };
         NewDevice: {
             /** @description Letter case, spaces and hyphens do not matter. */
             code: string;
@@ -1578,6 +1720,30 @@ export interface components {
              */
             cwd?: string | null;
         };
+        NewMerge: {
+            /**
+             * @description Runs git's hooks and settings even though the session may have changed them.
+             * @default false
+             */
+            accept_hooks?: boolean;
+            /**
+             * @description For git, or else the environment of the user's login shell. It is never written to disk.
+             * @default {}
+             */
+            env?: {
+                [key: string]: string;
+            };
+            /**
+             * @description For the merge commit, or the squashed one.
+             * @default null
+             */
+            message?: string | null;
+            /**
+             * @description Makes one commit of all the branch's work.
+             * @default false
+             */
+            squash?: boolean;
+        };
         NewMessage: {
             /** @description The text is a slash command, and is meant as one. */
             command?: boolean;
@@ -1595,6 +1761,33 @@ export interface components {
         NewPairing: {
             /** @description The device may read and change nothing. */
             observe?: boolean;
+        };
+        NewPullRequest: {
+            /**
+             * @description Runs git's hooks and settings even though the session may have changed them.
+             * @default false
+             */
+            accept_hooks?: boolean;
+            /** @default null */
+            body?: string | null;
+            /** @default false */
+            draft?: boolean;
+            /**
+             * @description For git and GitHub's token, or else the environment of the user's login shell. It is never written to disk.
+             * @default {}
+             */
+            env?: {
+                [key: string]: string;
+            };
+            /** @default null */
+            title?: string | null;
+        };
+        /** @description Restores one file to how a scope began. A renamed file gets its old path back. */
+        NewPutBack: {
+            path: string;
+            /** @description The scope and the version that the file was shown with. */
+            scope: components["schemas"]["ChangeScope"];
+            version: string;
         };
         NewSession: {
             /** @description An adapter's id. Without one, `args` is the command. */
@@ -1689,12 +1882,42 @@ export interface components {
             kept: components["schemas"]["Class"][];
             saved: boolean;
         };
+        /** @description How far a session's work is from being finished. */
+        Progress: {
+            /** @description The branch that a merge or a pull request goes into. */
+            base?: string | null;
+            branch?: string | null;
+            /** @description The hooks and settings of git that the session may have changed. While there are any, each act needs `accept_hooks`. */
+            changed_hooks: string[];
+            /** @description The changed files that a commit would not hold. */
+            left_out: components["schemas"]["LeftOut"][];
+            /** @description The session made commits, and the base now holds all of their work. */
+            merged: boolean;
+            /** @description The message that a commit gets when it is given none. */
+            message: string;
+            /** @description Why there can be no commit now. Null if there can. */
+            no_commit?: string | null;
+            /** @description Why there can be no merge now. Null if there can. */
+            no_merge?: string | null;
+            /** @description Why there can be no pull request now. Null if there can. */
+            no_pull_request?: string | null;
+            pull_request?: components["schemas"]["PullRequest"] | null;
+            /** @description How many files a commit would hold. */
+            uncommitted: number;
+            /** @description How many commits the base lacks. */
+            unmerged: number;
+        };
         ProposedRules: {
             allow: string[];
             /** @description The project for `rule-project`. Empty if the call is not known to stay in one, and then that is not offered. */
             project: string;
             /** @description The rules go in the list `unsandboxed`, because the call leaves the agent's sandbox. */
             unsandboxed?: boolean;
+        };
+        PullRequest: {
+            /** Format: int64 */
+            number: number;
+            url: string;
         };
         PushKey: {
             /** @description The `applicationServerKey`, in base64url. */
@@ -3374,7 +3597,10 @@ export interface operations {
     };
     read_changes: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description The default is `session` for a worktree, and else `uncommitted`. The reply says which it shows. */
+                scope?: "session" | "turn" | "uncommitted";
+            };
             header?: never;
             path: {
                 id: string;
@@ -3456,6 +3682,40 @@ export interface operations {
                 };
                 content: {
                     "text/event-stream": components["schemas"]["ChatChange"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    commit: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewCommit"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Committed"];
                 };
             };
             /** @description A refusal */
@@ -3687,6 +3947,49 @@ export interface operations {
             };
         };
     };
+    merge: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewMerge"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Merged"];
+                };
+            };
+            /** @description With the code `conflict` */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MergeConflict"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     send_message: {
         parameters: {
             query?: never;
@@ -3804,6 +4107,104 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Text"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    open_pull_request: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewPullRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PullRequest"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    read_progress: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Progress"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    put_back: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewPutBack"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Undo"];
                 };
             };
             /** @description A refusal */
