@@ -3,14 +3,14 @@ import shutil
 import statistics
 from collections import defaultdict
 
-from . import asks, checkpoints, scale, terminals
+from . import asks, board, checkpoints, scale, terminals
 from .holders import Holder, SaysoHolder, Tmux, Zellij, fresh
 
 COMPARED = {
     part.__name__: part
     for part in (terminals.flood, terminals.idle, terminals.echo, terminals.neighbour, terminals.start)
 }
-ALONE = {part.__name__: part for part in (asks.latency, asks.page, checkpoints.checkpoints, scale.scale)}
+ALONE = {part.__name__: part for part in (asks.latency, asks.page, board.board, checkpoints.checkpoints, scale.scale)}
 
 
 def main() -> None:

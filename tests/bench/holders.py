@@ -30,9 +30,9 @@ def fresh() -> Iterator[Sayso]:
 class Terminal:
     """A program on a new pseudo-terminal, as if in a user's window."""
 
-    def __init__(self, place: Sayso, command: list[str]) -> None:
+    def __init__(self, place: Sayso, command: list[str], size: tuple[int, int] = (40, 120)) -> None:
         self.fd, far_end = os.openpty()
-        termios.tcsetwinsize(self.fd, (40, 120))
+        termios.tcsetwinsize(self.fd, size)
         self.process = subprocess.Popen(
             command,
             env=place.env,

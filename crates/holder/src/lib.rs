@@ -30,6 +30,7 @@ use std::{
 use anyhow::{Context, Result};
 pub use capture::read_captured;
 pub use cast::{Pace, cast};
+pub use emulator::preview::{Ink, Look, Preview, Stretch};
 pub use emulator::{PLAIN_INPUT, PLAIN_OUTPUT};
 use holder::Holder;
 pub use log::Log;

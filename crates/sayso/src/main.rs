@@ -2,6 +2,7 @@
 
 mod api;
 mod autostart;
+mod board;
 mod cmd;
 mod desk;
 mod figures;
@@ -33,6 +34,9 @@ fn main() -> ExitCode {
     if std::env::args_os().next().is_some_and(|name| name == sayso_system::tree::HOLDER_NAME) {
         // SAFETY: reading the arguments opened nothing and started no thread.
         return unsafe { sayso_holder::main() };
+    }
+    if std::env::args_os().len() == 1 && desk::is_present() {
+        return board::show(None).map_or(ExitCode::FAILURE, |_| ExitCode::SUCCESS);
     }
     let cli = Cli::parse();
     cli.command.run(output::Output { json: cli.json }).unwrap_or_else(|error| {

@@ -29,6 +29,7 @@ mod timeline;
 mod tls;
 mod totals;
 mod uploads;
+mod view;
 mod wire;
 
 use std::sync::Arc;
@@ -90,6 +91,7 @@ fn routes() -> OpenApiRouter<Arc<Daemon>> {
         .routes(routes!(finish::merge))
         .routes(routes!(finish::open_pull_request))
         .routes(routes!(terminal::open_terminal))
+        .routes(routes!(view::view_terminal))
         .routes(routes!(uploads::upload_file))
         .routes(routes!(asks::list_asks, asks::raise_ask))
         .routes(routes!(asks::show_ask))

@@ -5,6 +5,7 @@ mod history;
 mod log;
 mod modes;
 mod paint;
+pub mod preview;
 mod rows;
 mod splitter;
 #[cfg(test)]

@@ -15,12 +15,14 @@ use hyper::{
 };
 use hyper_util::rt::TokioIo;
 use tokio::{net::UnixStream, runtime::Runtime};
+use tokio_util::sync::CancellationToken;
 
 /// A reply's body. Dropping it hangs up.
 pub struct Body {
     runtime: Runtime,
     incoming: Incoming,
     unread: Bytes,
+    stop: CancellationToken,
 }
 
 /// `patience` is for the reply's head.
@@ -33,13 +35,21 @@ pub fn exchange(socket: &Path, request: Request<String>, patience: Option<Durati
     };
     let response =
         runtime.block_on(async { tokio::time::timeout(patience.unwrap_or(Duration::MAX), send).await })??;
-    Ok(response.map(|incoming| Body { runtime, incoming, unread: Bytes::new() }))
+    Ok(response.map(|incoming| Body { runtime, incoming, unread: Bytes::new(), stop: CancellationToken::new() }))
+}
+
+impl Body {
+    /// Has the body end as soon as another thread cancels the token.
+    pub fn until(self, stop: CancellationToken) -> Self {
+        Self { stop, ..self }
+    }
 }
 
 impl Read for Body {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while self.unread.is_empty() {
-            let Some(frame) = self.runtime.block_on(self.incoming.frame()) else { return Ok(0) };
+            let frame = self.runtime.block_on(self.stop.run_until_cancelled(self.incoming.frame()));
+            let Some(frame) = frame.flatten() else { return Ok(0) };
             self.unread = frame.map_err(io::Error::other)?.into_data().unwrap_or_default();
         }
         (&mut self.unread).reader().read(buffer)

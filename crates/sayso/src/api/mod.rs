@@ -3,7 +3,7 @@
 mod exchange;
 
 use std::{
-    io::{BufRead, BufReader},
+    io::{BufRead, BufReader, Read},
     path::{Path, PathBuf},
     sync::Once,
     time::Duration,
@@ -17,6 +17,7 @@ use sayso_daemon::LiveConfig;
 use sayso_protocol::{ErrorBody, ErrorCode, Event, Refusal};
 use sayso_system::Paths;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use tokio_util::sync::CancellationToken;
 
 use crate::autostart;
 
@@ -28,6 +29,7 @@ const WENT_AWAY: &str = "the daemon went away before it replied; check what happ
 pub struct Api {
     socket: PathBuf,
     patience: Option<Duration>,
+    stop: CancellationToken,
 }
 
 impl Api {
@@ -49,7 +51,12 @@ impl Api {
     }
 
     pub fn within(socket: &Path, patience: Option<Duration>) -> Self {
-        Self { socket: socket.into(), patience }
+        Self { socket: socket.into(), patience, stop: CancellationToken::new() }
+    }
+
+    /// Gives the same API, whose streams end as soon as the token is cancelled.
+    pub fn until(&self, stop: CancellationToken) -> Self {
+        Self { stop, ..self.clone() }
     }
 
     pub fn get<T: DeserializeOwned>(&self, path: &[&str]) -> Result<T> {
@@ -101,6 +108,11 @@ impl Api {
         read_json(self.send(Method::DELETE, path, &[], serde_json::to_string(body)?)?)
     }
 
+    /// The bytes of a reply, as they come.
+    pub fn bytes(&self, path: &[&str]) -> Result<impl Read + use<>> {
+        self.send(Method::GET, path, &[], String::new())
+    }
+
     /// The lines of a reply, as they come.
     pub fn lines(
         &self,
@@ -138,7 +150,7 @@ impl Api {
             .header(header::HOST, "localhost")
             .header(header::CONTENT_TYPE, "application/json")
             .body(json)?;
-        exchange(&self.socket, request, self.patience).context(WENT_AWAY)
+        Ok(exchange(&self.socket, request, self.patience).context(WENT_AWAY)?.map(|body| body.until(self.stop.clone())))
     }
 }
 

@@ -39,9 +39,9 @@ mod run;
 mod screen;
 mod send;
 mod show;
-mod timeline;
+pub mod timeline;
 mod token;
-mod undo;
+pub mod undo;
 mod usage;
 mod wait;
 

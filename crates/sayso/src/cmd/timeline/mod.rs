@@ -1,4 +1,4 @@
-mod listing;
+pub mod listing;
 
 use std::process::ExitCode;
 

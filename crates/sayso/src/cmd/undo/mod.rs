@@ -1,4 +1,4 @@
-mod report;
+pub mod report;
 
 use std::{io::Write, process::ExitCode};
 
