@@ -22,6 +22,7 @@ mod subject;
 #[cfg(test)]
 mod tests;
 mod tools;
+mod trust;
 mod uploads;
 
 use anyhow::{Context, Result};
@@ -67,7 +68,11 @@ impl Driver for Gemini {
         let sources = Sources::of(run, &launch.args);
         let (home, settings) = (&sources.home, Settings::read(&sources, &launch.args));
         let trust = run.env.get(TRUST_VARIABLE).filter(|path| !path.is_empty()).map(Into::into);
-        let trust = trust.unwrap_or(home.join(".gemini/trustedFolders.json"));
+        let mut trust = trust.unwrap_or(home.join(".gemini/trustedFolders.json"));
+        if let Some(copy) = trust::carry_over(&trust, run.places)? {
+            launch.env.insert(TRUST_VARIABLE.into(), copy.to_string_lossy().into());
+            trust = copy;
+        }
         // It starts on a prompt behind the question of trust, and once more after the restart that follows.
         if !run.options.one_shot && settings.may_ask_for_trust(&trust, &run.places.cwd, run.env) {
             launch.last_args.clear();

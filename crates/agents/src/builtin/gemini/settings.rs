@@ -29,7 +29,7 @@ pub struct Policy {
     pub content: Option<Value>,
 }
 
-fn read_json(file: &Path) -> Option<Value> {
+pub fn read_json(file: &Path) -> Option<Value> {
     let text = settings::read(file).ok()?;
     parse_to_serde_value(text.trim_start_matches('\u{feff}'), &ParseOptions::default()).ok()
 }
@@ -121,13 +121,7 @@ impl Settings {
     }
 
     pub fn may_ask_for_trust(&self, trusted_folders: &Path, cwd: &Path, env: &BTreeMap<String, String>) -> bool {
-        let real = |path: &Path| path.canonicalize().unwrap_or(path.into());
-        let covers = |(folder, level): (&String, &Value)| {
-            let folder = Path::new(folder);
-            real(cwd).starts_with(real(folder.parent().filter(|_| level == "TRUST_PARENT").unwrap_or(folder)))
-        };
-        let is_decided =
-            read_json(trusted_folders).is_some_and(|rules| rules.as_object().into_iter().flatten().any(covers));
+        let is_decided = super::trust::is_decided(trusted_folders, cwd);
         let is_told = env.get("GEMINI_CLI_TRUST_WORKSPACE").is_some_and(|it| it == "true" || it == "false");
         let is_skipped = is_told || self.flag(&["--skip-trust"]).is_some();
         !is_decided && !is_skipped && *self.get("/security/folderTrust/enabled") != false
