@@ -156,7 +156,7 @@ def test_a_process_inside_a_session_reads_no_other_by_any_route(sayso, url, ask)
     read = dict(zip(rest, replies[len(refused) :], strict=True))
     closed = {route for route, (status, _) in read.items() if status == 403}
     of_rules = {"/rules/presets/project", "/rules/suggestions"}
-    assert closed == {"/devices", "/hosts", "/hosts/box", "/push", "/tokens", *of_rules}
+    assert closed == {"/devices", "/hosts", "/hosts/box", "/push", "/search", "/tokens", "/usage", *of_rules}
     assert all(own.id in read[route][1] for route in lists)
     until(lambda: "allowed-once" in (sayso.work / "events").read_text())
     seen = json.dumps(replies) + (sayso.work / "events").read_text()

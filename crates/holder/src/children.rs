@@ -4,6 +4,7 @@ use std::{
     fs::{self, File},
     io::{Seek, Write},
     os::fd::OwnedFd,
+    path::Path,
     process::{Command, Stdio},
     time::{Duration, Instant},
 };
@@ -16,7 +17,7 @@ use rustix::{
 use sayso_protocol::holder::{Program, Server, Spec};
 use sayso_system::{
     process::{self, Leader},
-    tree,
+    tree::{self, HeldTree},
 };
 
 use crate::pty::Pty;
@@ -30,6 +31,7 @@ const GIVE_UP_MS: u64 = 8000;
 
 pub struct Children {
     pub agent: u32,
+    tree: HeldTree,
     server: Option<u32>,
     exit_code: Option<i32>,
     ending_since: Option<u64>,
@@ -43,11 +45,13 @@ pub fn command(program: &Program) -> Command {
 }
 
 impl Children {
-    pub fn start(spec: &Spec, pty: &Pty, stdout: Option<OwnedFd>) -> Result<Self> {
+    pub fn start(spec: &Spec, pty: &Pty, stdout: Option<OwnedFd>, socket: &Path) -> Result<Self> {
+        let mut tree = HeldTree::new(socket)?;
         let server = spec.server.as_ref().map(|server| start_server(spec, server)).transpose();
         let started = server.and_then(|server| Ok((server.flatten(), start_agent(spec, pty, stdout)?)));
-        let (server, agent) = started.inspect_err(|_| kill_all())?;
-        Ok(Self { agent, server, exit_code: None, ending_since: None, none_left: false })
+        let (server, agent) = started.inspect_err(|_| kill_all(tree.members()))?;
+        tree.note_leader(agent);
+        Ok(Self { agent, tree, server, exit_code: None, ending_since: None, none_left: false })
     }
 
     pub fn reap(&mut self, now: u64) {
@@ -58,7 +62,7 @@ impl Children {
                 }
                 Ok(Some((pid, _))) => drop(self.server.take_if(|server| *server == pid.as_raw_pid() as u32)),
                 Err(Errno::INTR) => {}
-                other => break self.none_left = other.is_err(),
+                other => break self.none_left = other.is_err() && !self.has_strays(),
             }
         }
         // What outlived the holder would no longer count as inside a session.
@@ -67,12 +71,16 @@ impl Children {
         }
     }
 
+    fn has_strays(&mut self) -> bool {
+        self.tree.may_have_strays() && !self.tree.members().is_empty()
+    }
+
     pub fn end(&mut self, now: u64) {
         if self.ending_since.is_none() {
             self.ending_since = Some(now);
             // An agent that outlives its hook runs the call unchecked, so hooks go last.
             let is_hook = |pid: &u32| tree::arguments(*pid).is_ok_and(|arguments| runs_a_hook(&arguments));
-            for pid in tree::descendants(&[std::process::id()]).into_iter().filter(|pid| !is_hook(pid)) {
+            for pid in self.tree.members().into_iter().filter(|pid| !is_hook(pid)) {
                 [Signal::HUP, Signal::TERM, Signal::CONT].into_iter().for_each(|signal| process::signal(pid, signal));
             }
         }
@@ -85,7 +93,7 @@ impl Children {
         for leader in leaders.filter_map(|pid| Pid::from_raw(pid as i32)) {
             let _ = rustix::process::kill_process_group(leader, Signal::KILL);
         }
-        kill_all();
+        kill_all(self.tree.members());
         self.ending_since = Some(now.saturating_sub(GRACE_MS));
     }
 
@@ -94,12 +102,17 @@ impl Children {
     }
 
     /// Kills what has outstayed its grace, and returns when to call again.
-    pub fn enforce(&self, now: u64) -> Option<u64> {
+    pub fn enforce(&mut self, now: u64) -> Option<u64> {
+        // No signal tells of a stray's end.
+        let looks_for_strays = self.tree.may_have_strays() && self.is_ending() && !self.none_left;
+        if looks_for_strays {
+            self.reap(now);
+        }
         let kill_at = self.ending_since.filter(|_| !self.none_left)? + GRACE_MS;
         if now < kill_at {
-            return Some(kill_at);
+            return Some(if looks_for_strays { now + KILL_AGAIN_MS } else { kill_at });
         }
-        kill_all();
+        kill_all(self.tree.members());
         Some(now + KILL_AGAIN_MS)
     }
 
@@ -111,8 +124,8 @@ impl Children {
 }
 
 /// Kills each process before those that it started, so that none acts on a child's death.
-fn kill_all() {
-    tree::descendants(&[std::process::id()]).into_iter().for_each(|pid| process::signal(pid, Signal::KILL));
+fn kill_all(members: Vec<u32>) {
+    members.into_iter().for_each(|pid| process::signal(pid, Signal::KILL));
 }
 
 /// Says whether a process is sayso's hook, or the shell through which an agent runs that.

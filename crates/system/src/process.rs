@@ -5,7 +5,7 @@ use std::{io, os::unix::process::CommandExt, process::Command};
 use rustix::process::{Pid, Signal};
 
 use crate::os;
-pub use crate::os::{adopt_orphans, is_stopped, spawn_outside_tree};
+pub use crate::os::{is_stopped, spawn_outside_tree};
 
 /// Goes on in a child with a session of its own, holding no descriptor but the standard three.
 ///

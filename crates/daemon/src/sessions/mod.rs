@@ -26,7 +26,8 @@ pub use gatekeeper::{Gatekeeper, Hooked, Sighting, Turn};
 pub use login::{complete, or_login_environment};
 pub use outbox::{Outbox, letter};
 pub use roster::Roster;
-pub use site::{SESSION_VARIABLE, Site, detached_daemon};
+pub use sayso_system::tree::SESSION_VARIABLE;
+pub use site::{Site, detached_daemon};
 pub use supervisor::{Grace, Supervisors};
 
 use crate::{asks::Asks, config::Settings};

@@ -12,8 +12,6 @@ use sayso_agents::{Adapter, Catalogue, Places};
 use sayso_protocol::{Session, holder::Program};
 use sayso_system::{Paths, process, tree};
 
-/// Tells a session's processes its id. It grants and denies nothing.
-pub const SESSION_VARIABLE: &str = "SAYSO_SESSION";
 /// A copy of the session in its folder, from which a new or restored database lists the sessions that it lacks.
 const SESSION_FILE: &str = "session.json";
 

@@ -32,7 +32,8 @@ pub struct Sizes {
 impl Viewer {
     pub async fn attach(holder_socket: &Path) -> Result<Self, Refusal> {
         let control = UnixStream::connect(holder_socket).await.map_err(|_| Refusal::not_running())?;
-        let (control, terminal) = lend_pair(control).map_err(Refusal::internal)?;
+        // The holder's end stays open here until it has replied, and so has it.
+        let (control, terminal, _lent) = lend_pair(control).map_err(Refusal::internal)?;
         let (notices, requests) = control.into_split();
         let mut sizes = Sizes { notices: BufReader::new(notices).lines(), requests };
         let silent = "the session's holder is stopped, or older than this feature; use \"sayso attach\"";
@@ -58,9 +59,9 @@ impl Sizes {
     }
 }
 
-fn lend_pair(control: UnixStream) -> io::Result<(UnixStream, UnixStream)> {
+fn lend_pair(control: UnixStream) -> io::Result<(UnixStream, UnixStream, net::UnixStream)> {
     let (control, (ours, holders)) = (control.into_std()?, net::UnixStream::pair()?);
     sayso_system::descriptors::send(&control, &holder::line(&Instruction::View), holders.as_fd())?;
     ours.set_nonblocking(true)?;
-    Ok((UnixStream::from_std(control)?, UnixStream::from_std(ours)?))
+    Ok((UnixStream::from_std(control)?, UnixStream::from_std(ours)?, holders))
 }

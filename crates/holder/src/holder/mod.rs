@@ -22,7 +22,7 @@ use std::{
 use anyhow::{Context, Result};
 use rustix::event::{PollFd, PollFlags, poll};
 use sayso_protocol::holder::{Notice, Pids, Screen, Spec, Written};
-use sayso_system::{clock::monotonic_ms, process};
+use sayso_system::clock::monotonic_ms;
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGUSR1};
 
 use crate::{
@@ -90,7 +90,6 @@ enum Source {
 
 impl Holder {
     pub fn start(spec: Spec, socket_path: &Path) -> Result<Self> {
-        process::adopt_orphans()?;
         let (signals, wake) = UnixStream::pair()?;
         signals.set_nonblocking(true)?;
         let told_to_end = Arc::new(AtomicBool::new(false));
@@ -107,7 +106,7 @@ impl Holder {
         let (capture, stdout) =
             spec.capture.then(|| Capture::create(&spec.folder, spec.max_recording_bytes)).transpose()?.unzip();
         let needed_folder = spec.needs_folder.as_deref().map(NeededFolder::watch).transpose()?;
-        let children = Children::start(&spec, &pty, stdout)?;
+        let children = Children::start(&spec, &pty, stdout, socket_path)?;
         let now = monotonic_ms();
         Ok(Self {
             timers: Timers { stop_awaiting_desk: spec.await_desk.then_some(now + AWAIT_DESK_MS), ..Timers::default() },

@@ -63,9 +63,14 @@ pub fn parents() -> Vec<(u32, u32)> {
     pids().filter_map(|pid| Some((pid, parent(pid).ok()?))).collect()
 }
 
-/// The processes that were started with this `NAME=value`.
-pub fn with_environment_entry(entry: &str) -> Vec<u32> {
-    pids().filter(|&pid| strings(pid, "environ").iter().flatten().any(|found| found == entry)).collect()
+/// Gives the `NAME=value` entries that the process was started with, or none if they cannot be read.
+pub fn environment(pid: u32) -> Vec<String> {
+    strings(pid, "environ").unwrap_or_default()
+}
+
+/// Gives a path to this process's terminal that opens even if another user owns that, as after `su`.
+pub fn controlling_terminal() -> io::Result<PathBuf> {
+    Ok("/dev/tty".into())
 }
 
 /// Whether one of these processes holds the client's end of a loopback connection.
@@ -82,6 +87,8 @@ pub fn tcp_client_is_among(client: SocketAddr, server: SocketAddr, pids: &[u32])
     (pids.iter().flat_map(|pid| fs::read_dir(format!("/proc/{pid}/fd"))).flatten().flatten())
         .any(|descriptor| fs::read_link(descriptor.path()).is_ok_and(|target| sockets.contains(&target)))
 }
+
+pub const ADOPTS_ORPHANS: bool = true;
 
 /// Keeps double-forked descendants in this process's tree.
 pub fn adopt_orphans() -> io::Result<()> {

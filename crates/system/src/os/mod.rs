@@ -10,6 +10,9 @@ mod macos;
 #[cfg(target_os = "macos")]
 pub use macos::*;
 
+#[cfg(any(target_os = "macos", test))]
+mod launch_strings;
+
 #[cfg_attr(target_os = "linux", path = "folder_watch_linux.rs")]
 #[cfg_attr(target_os = "macos", path = "folder_watch_macos.rs")]
 mod folder_watch;

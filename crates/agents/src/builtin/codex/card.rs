@@ -81,11 +81,15 @@ fn amendment(params: &Value) -> Option<&Value> {
     list(&params["availableDecisions"]).iter().find(|decision| decision.get("acceptWithExecpolicyAmendment").is_some())
 }
 
+/// Where the system, Homebrew and MacPorts keep their shells.
+const SHELL_FOLDERS: [&str; 6] =
+    ["/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin", "/home/linuxbrew/.linuxbrew/bin", "/opt/local/bin"];
+
 /// The script inside Codex's own `/bin/bash -lc '…'`. Any other program stays visible.
 fn script_of(command: &str) -> Option<String> {
     let [shell, flag, script] = <[String; 3]>::try_from(shlex::split(command)?).ok()?;
     let (folder, name) = shell.rsplit_once('/')?;
-    let system_shell = matches!(folder, "/bin" | "/usr/bin") && matches!(name, "bash" | "zsh" | "sh");
+    let system_shell = SHELL_FOLDERS.contains(&folder) && matches!(name, "bash" | "zsh" | "sh");
     (system_shell && matches!(flag.as_str(), "-lc" | "-c")).then_some(script)
 }
 
@@ -187,6 +191,7 @@ mod tests {
     #[test]
     fn only_the_system_shell_is_unwrapped() {
         assert_eq!(script_of("/bin/bash -lc 'rm -rf \"a b\"'").unwrap(), "rm -rf \"a b\"");
+        assert_eq!(script_of("/opt/homebrew/bin/zsh -lc ls").unwrap(), "ls");
         assert_eq!(script_of("/tmp/bash -lc ls"), None);
         assert_eq!(script_of("/bin/bash -lc ls extra"), None);
     }

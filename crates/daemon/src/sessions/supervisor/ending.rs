@@ -10,7 +10,7 @@ use sayso_system::{clock::unix_ms, process, tree};
 use crate::{
     asks::Settlement,
     sessions::{
-        Grace, SESSION_VARIABLE, Sessions, Turn,
+        Grace, Sessions, Turn,
         setup::{self, Setup},
     },
 };
@@ -59,8 +59,8 @@ pub async fn find_holder(sessions: &Sessions, session: &Session) -> Result<Termi
 pub async fn record(sessions: &Sessions, id: &SessionId, exit_code: Option<i32>) {
     if exit_code.is_none() {
         // With the holder gone, what is left of the tree would count as outside every session.
-        let entry = format!("{SESSION_VARIABLE}={id}");
-        let orphans = tokio::task::spawn_blocking(move || tree::with_environment_entry(&entry)).await;
+        let mark = id.0.clone();
+        let orphans = tokio::task::spawn_blocking(move || tree::marked_with(&mark)).await;
         orphans.into_iter().flatten().for_each(|pid| process::signal(pid, Signal::KILL));
     }
     for socket in [sessions.site.paths.holder_socket(&id.0), sessions.site.paths.server_socket(&id.0)] {

@@ -1,0 +1,121 @@
+use super::{
+    lineage::{place, with_strays},
+    *,
+};
+
+const HOLDER: u32 = 10;
+const AGENT: u32 = 11;
+const MARKED: &str = "SAYSO_SESSION=abc";
+const HIDDEN: &str = "";
+const ROOTS: u32 = 21;
+
+/// Each row is a process, its parent, the leader of its terminal session, and its environment.
+struct Mac(Vec<(u32, u32, u32, &'static str)>);
+
+fn mac() -> Mac {
+    Mac(vec![
+        (HOLDER, 1, HOLDER, HIDDEN),
+        (AGENT, HOLDER, AGENT, MARKED),
+        // The agent's shell leads a session of its own, and has left an orphan there.
+        (12, AGENT, 12, HIDDEN),
+        (13, 1, 12, HIDDEN),
+        // An orphan in the agent's terminal has a child.
+        (14, 1, AGENT, HIDDEN),
+        (15, 14, 15, "HOME=/h"),
+        // A shell that has exited has left a script, which runs a program, and one of the system's own programs.
+        (16, 1, 9, HIDDEN),
+        (17, 16, 9, MARKED),
+        (18, 1, 9, HIDDEN),
+        // The user has a terminal, with login, a shell and a command, then a tmux, and a job whose terminal has closed.
+        (20, 1, 1, HIDDEN),
+        (ROOTS, 20, ROOTS, HIDDEN),
+        (22, ROOTS, ROOTS, HIDDEN),
+        (23, 22, ROOTS, HIDDEN),
+        (24, 1, 24, "HOME=/h"),
+        (25, 24, 25, HIDDEN),
+        (26, 1, 8, "HOME=/h"),
+        (27, 22, ROOTS, "SAYSO_SESSION=ended"),
+    ])
+}
+
+impl Mac {
+    fn row(&self, pid: u32) -> io::Result<(u32, u32, u32, &'static str)> {
+        self.0.iter().copied().find(|row| row.0 == pid).ok_or(io::ErrorKind::NotFound.into())
+    }
+
+    fn members(&self) -> Vec<u32> {
+        let parents: Vec<_> = self.0.iter().map(|row| (row.0, row.1)).collect();
+        with_strays(self, &parents, HOLDER, "abc", &[AGENT].into())
+    }
+}
+
+impl Processes for Mac {
+    fn parent(&self, pid: u32) -> io::Result<u32> {
+        Ok(self.row(pid)?.1)
+    }
+
+    fn held_session(&self, pid: u32) -> io::Result<Option<String>> {
+        self.row(pid).map(|_| (pid == HOLDER).then(|| "abc".into()))
+    }
+
+    fn is_another_users(&self, pid: u32) -> bool {
+        pid == ROOTS
+    }
+
+    fn leader(&self, pid: u32) -> Option<u32> {
+        Some(self.row(pid).ok()?.2)
+    }
+
+    fn environment(&self, pid: u32) -> Vec<String> {
+        self.row(pid).map_or(HIDDEN, |row| row.3).split_whitespace().map(String::from).collect()
+    }
+
+    fn is_running_session(&self, id: &str) -> bool {
+        id == "abc"
+    }
+}
+
+#[test]
+fn an_orphan_is_placed_by_its_leader_or_its_mark_and_never_taken_for_the_user() {
+    let placed = |pid| place(&mac(), pid, true).unwrap();
+    for pid in [AGENT, 12, 13, 14, 15, 17] {
+        assert_eq!(placed(pid), Place::Inside("abc".into()), "{pid}");
+    }
+    assert_eq!([16, 18].map(placed), [Place::Untraceable, Place::Untraceable]);
+    for pid in 20..=27 {
+        assert_eq!(placed(pid), Place::Outside, "{pid}");
+    }
+}
+
+#[test]
+fn where_orphans_are_adopted_only_ancestors_count() {
+    assert_eq!(place(&mac(), 17, false).unwrap(), Place::Outside);
+    assert_eq!(place(&mac(), 12, false).unwrap(), Place::Inside("abc".into()));
+}
+
+#[test]
+fn strays_are_members_before_their_children_and_the_users_processes_never_are() {
+    assert_eq!(mac().members(), [AGENT, 13, 14, 17, 15, 12]);
+}
+
+#[test]
+fn the_agents_terminal_is_cleared_after_its_exit_unless_its_number_has_passed_on() {
+    let mut after = mac();
+    after.0.retain(|row| ![AGENT, 12, 13, 17].contains(&row.0));
+    assert_eq!(after.members(), [14, 15]);
+    after.0.retain(|row| ![14, 15].contains(&row.0));
+    after.0.extend([(AGENT, 24, AGENT, HIDDEN), (30, AGENT, AGENT, HIDDEN)]);
+    assert_eq!(after.members(), [0; 0]);
+}
+
+#[test]
+fn a_holder_is_known_without_its_folder() {
+    let here = std::env::current_dir().unwrap();
+    let held = |folder: &str| {
+        let socket = here.join(folder).join("abc.sock").display().to_string();
+        held_session(&[HOLDER_NAME.into(), socket], &here.join("gone/run"))
+    };
+    assert_eq!(held("gone/run").as_deref(), Some("abc"));
+    assert_eq!(held("src/../gone/run").as_deref(), Some("abc"));
+    assert_eq!(held("another/run"), None);
+}
