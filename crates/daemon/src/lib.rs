@@ -24,9 +24,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 pub use api::openapi_json;
 pub use board::{
     MAX_HOST_BYTES, claim_reply,
-    hosts::{SshUse, greeting, ssh_command, ssh_failure},
+    hosts::{RELAYED_VARIABLE, SshUse, greeting, ssh_command, ssh_failure},
 };
-pub use config::{Config, LiveConfig, Prefix};
+pub use config::{Attach, Config, LiveConfig, NotifyWith, Prefix};
 pub use gate::{LocalDisk, Offline, OfflineHook, check};
 pub use sessions::{SESSION_VARIABLE, detached_daemon};
 pub use start::{Listening, ask_for_socket, check_database, listen};

@@ -25,6 +25,8 @@ pub struct Client {
     pub refusal: Option<Refusal>,
     pub watches_reports: bool,
     pub watches_screen: bool,
+    /// The program ends when this client has gone.
+    pub is_tether: bool,
     pub desk: Option<Desk>,
     pub descriptor: Option<OwnedFd>,
     /// Set once it is leaving.
@@ -41,6 +43,7 @@ impl Client {
             refusal,
             watches_reports: false,
             watches_screen: false,
+            is_tether: false,
             desk: None,
             descriptor: None,
             drop_at: None,

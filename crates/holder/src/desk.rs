@@ -8,12 +8,12 @@ use rustix::{
 };
 use sayso_protocol::{
     Size,
-    holder::{Notice, Pause},
+    holder::{Banner, Notice, Pause},
 };
 
 use crate::{
     emulator::{Emulator, Mark, PLAIN_INPUT},
-    note::Note,
+    overlay::Overlay,
     typing::Typing,
 };
 
@@ -28,8 +28,14 @@ pub struct Desk {
     pub typing: Typing,
     /// It takes the session's size, and does not mean that somebody sits at the machine.
     pub is_viewer: bool,
+    /// What its client wants shown in place of the session's banner, once it has said so.
+    pub own_banner: Option<Option<Banner>>,
     state: State,
-    note: Option<Note>,
+    overlay: Overlay,
+    /// The terminal has wrapped its rows anew by itself, so they may not be where the emulator's are.
+    has_reflowed: bool,
+    /// A bell or a notification that waits until the client gives the terminal back.
+    held_signal: String,
     backlog: Vec<u8>,
     /// Sent to the client once the terminal has taken the backlog.
     when_flushed: Option<Notice>,
@@ -57,7 +63,10 @@ impl Desk {
             typing,
             is_viewer: false,
             state,
-            note: None,
+            own_banner: None,
+            overlay: Overlay::default(),
+            has_reflowed: false,
+            held_signal: String::new(),
             backlog: Vec::new(),
             when_flushed: None,
             original_modes,
@@ -75,14 +84,19 @@ impl Desk {
         matches!(self.state, State::Following | State::Behind(_))
     }
 
+    pub fn is_paused(&self) -> bool {
+        matches!(self.state, State::Paused(_))
+    }
+
     pub fn has_backlog(&self) -> bool {
         !self.backlog.is_empty()
     }
 
-    /// `emulator` must have been fed the output already.
+    /// The overlay must have been lifted, and then `emulator` fed the output.
     pub fn show(&mut self, output: &[u8], emulator: &mut Emulator) {
         if let State::Following = self.state {
             self.backlog.extend_from_slice(output);
+            self.draw_overlay(emulator);
             self.write();
             if self.backlog.len() > MAX_BACKLOG_BYTES {
                 self.state = State::Behind(emulator.mark());
@@ -90,27 +104,47 @@ impl Desk {
         }
     }
 
-    /// Shows a note in place of any earlier one, or with `None` takes that away.
-    pub fn set_note(&mut self, note: Option<Note>, emulator: &Emulator) {
-        self.lift_note(emulator);
-        self.note = note.filter(|_| self.takes_keys());
-        self.draw_note(emulator);
-    }
-
-    pub fn note_ends_at(&self) -> Option<u64> {
-        self.note.as_ref().map(|note| note.until)
-    }
-
-    pub fn lift_note(&mut self, emulator: &Emulator) {
-        if let (State::Following, Some(note)) = (self.state, &mut self.note) {
-            note.lift(emulator, &mut self.backlog);
+    /// Writes sequences that draw nothing. A terminal that is the shell's again gets none.
+    pub fn signal(&mut self, sequences: &str) {
+        match self.state {
+            State::Following => self.backlog.extend_from_slice(sequences.as_bytes()),
+            State::Behind(_) | State::Paused(_) => self.held_signal = sequences.into(),
+            State::Away(_) => {}
         }
     }
 
-    pub fn draw_note(&mut self, emulator: &Emulator) {
-        if let (State::Following, Some(note)) = (self.state, &mut self.note) {
-            note.draw(emulator, &mut self.backlog);
+    pub fn overlay(&self) -> &Overlay {
+        &self.overlay
+    }
+
+    /// Changes what is shown over the agent's screen.
+    pub fn change_overlay(&mut self, emulator: &mut Emulator, change: impl FnOnce(&mut Overlay)) {
+        self.lift_overlay(emulator);
+        change(&mut self.overlay);
+        self.draw_overlay(emulator);
+    }
+
+    /// Uncovers the agent's screen. It must come before any change to the emulator.
+    pub fn lift_overlay(&mut self, emulator: &Emulator) {
+        if let State::Following = self.state {
+            self.overlay.lift(emulator, &mut self.backlog);
         }
+    }
+
+    pub fn draw_overlay(&mut self, emulator: &mut Emulator) {
+        match self.state {
+            State::Following if self.overlay.is_empty() => {}
+            State::Following if self.has_reflowed => self.follow(emulator),
+            State::Following => self.overlay.draw(emulator, self.size, &mut self.backlog),
+            State::Behind(_) | State::Paused(_) | State::Away(_) => {}
+        }
+    }
+
+    /// Takes note that the terminal has a new size. Says whether it must be painted afresh, to be rid of an overlay.
+    pub fn take_size(&mut self, size: Size) -> bool {
+        self.has_reflowed |= size != self.size;
+        self.size = size;
+        self.overlay.forget() && matches!(self.state, State::Following)
     }
 
     /// Takes the terminal, or draws it afresh if it is ours already.
@@ -124,14 +158,16 @@ impl Desk {
             let _ = write!(self.backlog, "\r{}", "\n".repeat(self.size.rows.into()));
             self.backlog.extend_from_slice(PUSH_TITLE);
         }
-        self.note = None;
+        self.overlay.forget();
         let mark = self.mark(emulator);
         emulator.paint(mark, self.size.rows, &mut self.backlog);
-        self.state = State::Following;
+        (self.state, self.has_reflowed) = (State::Following, false);
+        self.backlog.extend(std::mem::take(&mut self.held_signal).into_bytes());
+        self.draw_overlay(emulator);
     }
 
     pub fn pause(&mut self, cause: Pause, keys: Vec<u8>, emulator: &mut Emulator) {
-        self.set_note(None, emulator);
+        self.lift_overlay(emulator);
         match cause {
             Pause::Prefix => {
                 self.state = State::Paused(self.mark(emulator));
@@ -143,12 +179,12 @@ impl Desk {
     }
 
     pub fn leave(&mut self, emulator: &mut Emulator) {
-        self.set_note(None, emulator);
         match self.state {
             State::Away(_) => return,
             State::Behind(_) | State::Paused(_) => self.follow(emulator),
             State::Following => {}
         }
+        self.lift_overlay(emulator);
         let mut mark = emulator.mark();
         emulator.write_farewell(&mut mark, &mut self.backlog);
         self.backlog.extend_from_slice(POP_TITLE);

@@ -13,11 +13,12 @@ mod holder;
 mod lease;
 mod log;
 mod needed_folder;
-mod note;
+mod overlay;
 mod playback;
 mod pty;
 mod recording;
 mod reports;
+mod ssh_agent;
 mod typing;
 
 use std::{

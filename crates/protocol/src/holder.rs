@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Colours, Refusal, Size};
 
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
+/// The first version that knows [`Instruction::OwnBanner`] and [`Instruction::Signal`].
+pub const OWN_BANNER_VERSION: u32 = 2;
 pub const MAX_LINE_BYTES: usize = 8 << 20;
 
 /// What a new holder reads from its standard input.
@@ -78,10 +80,24 @@ pub enum Instruction {
     Environment,
     /// Ends a lease that a write kept.
     Release,
-    /// Shows a line over the top row of every desk, or takes it away.
+    /// Rings and shows a line on every desk that has no [`Instruction::OwnBanner`], or takes the line away.
     Banner {
         text: Option<String>,
     },
+    /// Shows a line on the client's own desk, or none. From then on that desk gets no [`Instruction::Banner`].
+    OwnBanner {
+        banner: Option<Banner>,
+    },
+    /// Writes sequences that draw nothing, such as a bell, to the client's own desk between two of the agent's.
+    Signal {
+        sequences: String,
+    },
+    /// Names the socket of the client's ssh agent, for a program that was started with one.
+    SshAgent {
+        socket: PathBuf,
+    },
+    /// Ends the whole tree once this client has gone.
+    Tether,
     /// Shows a few lines on the client's own desk, until a key is pressed or some seconds have passed.
     Note {
         lines: Vec<String>,
@@ -110,6 +126,18 @@ pub enum Instruction {
     StartDaemon,
     #[serde(other)]
     Unknown,
+}
+
+/// One line that a desk is shown over the agent's screen.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Banner {
+    /// It is cut to fit.
+    pub text: String,
+    /// The keys that act on it. They follow the text, and are cut last.
+    pub keys: String,
+    /// The screen holds a dialog, so the banner may cover no text at all.
+    pub spares_text: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -3,33 +3,34 @@
 use std::{
     io::{IsTerminal, Read, Write},
     os::unix::process::CommandExt,
-    process::{Child, Command, ExitCode, ExitStatus, Stdio},
+    process::{Child, Command, ExitCode, Stdio},
 };
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use rustix::process::Signal;
 use sayso_daemon::{MAX_HOST_BYTES, SshUse, claim_reply, ssh_command, ssh_failure};
-use sayso_protocol::{ErrorCode, HostSettings, Refusal, text::visible};
+use sayso_protocol::{ErrorCode, HostSettings, Refusal, Session, SessionId, text::visible};
 use serde_json::Value;
 use signal_hook::{consts::SIGINT, iterator::Signals};
 
-use crate::{api::Api, desk, output::Output};
+use crate::{api::Api, desk::{self, Desk}, output::Output};
 
 const NO_SSH: &str = "cannot run ssh; install OpenSSH's client";
 /// With no terminal on the host, Ctrl+C reaches it as this byte on the standard input.
 const INTERRUPT: u8 = 3;
 
 pub fn attach(host: &str, id: &str) -> Result<ExitCode> {
-    let needs = "attaching needs a terminal; \"sayso screen\" and \"sayso send\" work without one";
-    ensure!(desk::is_present(), Refusal::bad_request(needs));
-    in_terminal(&settings(host)?, &["attach", "--", id])
+    let (desk, reference) = (Desk::open()?, format!("{host}:{id}"));
+    // The desk's own ssh may get through where the daemon's does not, as when it can ask for a password.
+    let unheard_of = Session { id: SessionId(reference.clone()), name: id.into(), host: Some(host.into()), ..Session::default() };
+    desk.return_to(&Api::connect()?.get(&["sessions", &reference]).unwrap_or(unheard_of))
 }
 
 /// `run` is the command as JSON, which the host's sayso carries out as if it were typed there.
 pub fn start(host: &str, run: &str, detach: bool, one_shot: bool, out: Output) -> Result<ExitCode> {
     let host = settings(host)?;
     if !detach && !one_shot && desk::is_present() {
-        return in_terminal(&host, &["run-here", run]);
+        return Desk::open()?.start_on(&host.name, run);
     }
     let bare_output = one_shot && !detach && !out.json;
     let args: &[&str] = if bare_output { &["run-here", run] } else { &["--json", "run-here", run] };
@@ -38,7 +39,7 @@ pub fn start(host: &str, run: &str, detach: bool, one_shot: bool, out: Output) -
     let mut ssh = if one_shot && !detach { spawn_passing_interrupts(ssh)? } else { ssh.spawn().context(NO_SSH)? };
     let mut output = Vec::new();
     ssh.stdout.take().context(NO_SSH)?.take(MAX_HOST_BYTES as u64).read_to_end(&mut output)?;
-    let (output, code) = (String::from_utf8_lossy(&output), exit_code(&host, ssh.wait()?)?);
+    let (output, code) = (String::from_utf8_lossy(&output), check_exit(&host, ssh.wait()?.code())?);
     if bare_output {
         let mut stdout = std::io::stdout();
         let shown = if stdout.is_terminal() { visible(&output.replace("\r\n", "\n")) } else { output.into() };
@@ -84,17 +85,13 @@ fn session_in(output: &str, host: &str) -> Option<Value> {
 }
 
 /// The daemon gives these only to the user, so a process inside a session gets no further.
-fn settings(host: &str) -> Result<HostSettings> {
+pub fn settings(host: &str) -> Result<HostSettings> {
     Api::connect()?.get(&["hosts", host])
 }
 
-fn in_terminal(host: &HostSettings, args: &[&str]) -> Result<ExitCode> {
-    exit_code(host, ssh_command(host, SshUse::Terminal, args)?.status().context(NO_SSH)?)
-}
-
-/// 255 is ssh's own failure, and it has said why.
-fn exit_code(host: &HostSettings, status: ExitStatus) -> Result<ExitCode> {
-    match status.code() {
+/// Gives the code with which the host's sayso ended. 255 is ssh's own failure, and it has said why.
+pub fn check_exit(host: &HostSettings, code: Option<i32>) -> Result<ExitCode> {
+    match code {
         Some(code @ 0..255) => Ok(ExitCode::from(code as u8)),
         code => {
             let message = format!("{}: {}; see \"sayso hosts ls\"", host.name, ssh_failure(host, code, ""));

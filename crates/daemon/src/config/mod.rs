@@ -48,10 +48,28 @@ pub struct Config {
     pub undo: UndoSettings,
 }
 
-#[derive(Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Attach {
     pub prefix: Prefix,
+    /// A line over the agent's screen names whoever needs the user.
+    pub banner: bool,
+    pub bell: bool,
+    /// The terminal is asked for a desktop notification.
+    pub notification: bool,
+    /// The sequence that asks for it. With none, it is chosen for the terminal.
+    pub notify_with: Option<NotifyWith>,
+    /// A session's `SSH_AUTH_SOCK` leads to the ssh agent of the newest attach.
+    pub ssh_agent: bool,
+}
+
+/// The escape sequences by which terminals are asked for a desktop notification.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum NotifyWith {
+    Osc9,
+    Osc99,
+    Osc777,
 }
 
 #[derive(Debug, PartialEq, Deserialize)]
@@ -96,6 +114,13 @@ impl Config {
 
     fn text(path: &Path) -> Result<String> {
         if path.try_exists()? { read(path) } else { Ok(String::new()) }
+    }
+}
+
+impl Default for Attach {
+    fn default() -> Self {
+        let prefix = Prefix::default();
+        Self { prefix, banner: true, bell: true, notification: true, notify_with: None, ssh_agent: true }
     }
 }
 

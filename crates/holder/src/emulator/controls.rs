@@ -90,6 +90,7 @@ impl Emulator {
                 self.modes.push_keyboard(alternate, flags);
             }
             (Some('>'), None, b'm') if matches!(number(0), 0 | 4) => self.modes.other_keys = number(1),
+            (None, None, b'm') => self.set_rare_styles(body),
             (None, Some(' '), b'q') => self.modes.cursor_style = number(0),
             (None, None, b'r') => {
                 let top = number(0).max(1);

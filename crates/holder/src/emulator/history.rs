@@ -7,6 +7,8 @@ use alacritty_terminal::term::cell::Cell;
 use super::rows;
 
 pub const MAX_HISTORY_ROWS: usize = 10_000;
+/// How far back a resize wraps rows anew. Older ones are wrapped by the terminal that they are written to.
+const MAX_REWRAPPED_ROWS: usize = 2000;
 const MAX_HISTORY_BYTES: usize = 16 << 20;
 
 pub enum History {
@@ -14,6 +16,8 @@ pub enum History {
     Styled(Packed),
     /// Every row as plain text, for a log.
     Log(String),
+    /// No row is packed, so all stay in the grid as cells.
+    InGrid,
 }
 
 #[derive(Default)]
@@ -29,6 +33,7 @@ impl History {
     pub fn push(&mut self, row: &[Cell]) {
         match self {
             Self::Styled(packed) => packed.push(row),
+            Self::InGrid => {}
             Self::Log(log) => {
                 let text = rows::text(row, |_| false);
                 if rows::wraps(row) { log.push_str(&text) } else { log.extend([text.trim_end(), "\n"]) }
@@ -51,6 +56,30 @@ impl History {
 
     pub fn count(&self) -> u64 {
         if let Self::Styled(packed) = self { packed.count } else { 0 }
+    }
+
+    /// Takes out the newest rows, up to this many lines of them, and gives the bytes that write them.
+    pub fn take_newest(&mut self, lines: usize) -> Vec<u8> {
+        let Self::Styled(packed) = self else { return Vec::new() };
+        let (mut start, mut lines_taken) = (packed.bytes.len(), 0);
+        for _ in 0..MAX_REWRAPPED_ROWS {
+            let Some(&length) = packed.lengths.back() else { break };
+            lines_taken += usize::from(start > 0 && packed.bytes[start - 1] == b'\n');
+            if lines_taken > lines {
+                break;
+            }
+            start -= length as usize;
+            packed.lengths.pop_back();
+            packed.count -= 1;
+        }
+        packed.bytes.drain(start..).collect()
+    }
+
+    /// Keeps the count from going back, or a desk would take rows that come later for ones that it has seen.
+    pub fn count_at_least(&mut self, count: u64) {
+        if let Self::Styled(packed) = self {
+            packed.count = packed.count.max(count);
+        }
     }
 
     /// Writes the rows that came after the first `seen`.

@@ -1,11 +1,15 @@
 //! The emulated terminal. It does no I/O: what must happen comes out as [`Effects`].
 
+mod clusters;
 mod controls;
+mod covering;
 mod history;
 mod log;
 mod modes;
 mod paint;
 pub mod preview;
+mod rare_styles;
+mod resizing;
 mod rows;
 mod splitter;
 #[cfg(test)]
@@ -29,6 +33,7 @@ use alacritty_terminal::{
     },
     vte::ansi::Processor,
 };
+pub use covering::Spot;
 use history::{History, MAX_HISTORY_ROWS};
 use modes::Modes;
 pub use modes::{PLAIN_INPUT, PLAIN_OUTPUT};
@@ -65,6 +70,8 @@ pub struct Emulator {
     colours: Colours,
     title: Option<String>,
     in_frame: bool,
+    /// The last character was a zero-width joiner.
+    is_joining: bool,
     unchecked_bytes: usize,
 }
 
@@ -102,6 +109,7 @@ impl Emulator {
             colours: colours.unwrap_or_else(dark),
             title: None,
             in_frame: false,
+            is_joining: false,
             unchecked_bytes: 0,
         }
     }
@@ -115,10 +123,13 @@ impl Emulator {
         let mut splitter = std::mem::take(&mut self.splitter);
         for chunk in bytes.chunks(DRAW_BYTES) {
             splitter.split(chunk, |piece| match piece {
-                Piece::Control(sequence) => self.control(sequence, effects),
+                Piece::Control(sequence) => {
+                    self.is_joining = false;
+                    self.control(sequence, effects);
+                }
                 Piece::Drawing([]) => {}
                 Piece::Drawing(bytes) => {
-                    self.draw(bytes);
+                    self.draw_text(bytes);
                     effects.output.extend_from_slice(bytes);
                 }
             });
@@ -128,16 +139,6 @@ impl Emulator {
 
     pub fn size(&self) -> Size {
         self.size
-    }
-
-    pub fn resize(&mut self, size: Size) {
-        let size = size.clamped();
-        if size != self.size {
-            self.size = size;
-            self.modes.region = None;
-            self.guarded(|emulator| emulator.term.resize(dimensions(size)));
-            self.with_primary(Self::pack_history);
-        }
     }
 
     /// Whether the program is in the middle of drawing a synchronised frame.
@@ -190,7 +191,8 @@ impl Emulator {
 
     fn draw(&mut self, bytes: &[u8]) {
         self.guarded(|emulator| emulator.parser.advance(&mut emulator.term, bytes));
-        if self.term.history_size() >= PACK_AFTER_ROWS {
+        self.drop_stale_tags();
+        if self.term.history_size() >= PACK_AFTER_ROWS && !matches!(self.history, History::InGrid) {
             self.pack_history();
         }
         self.unchecked_bytes += bytes.len();

@@ -1,6 +1,6 @@
 //! The bytes that bring a desk's terminal to the emulator's state, and back to normal.
 
-use std::io::Write;
+use std::{io::Write, ops::Range};
 
 use alacritty_terminal::{
     grid::{Cursor, Dimensions},
@@ -14,12 +14,12 @@ use alacritty_terminal::{
 use unicode_width::UnicodeWidthChar;
 
 use super::{
-    Emulator,
+    Emulator, clusters,
     modes::{PLAIN_INPUT, PLAIN_OUTPUT},
     rows,
 };
 
-const PLAIN_PEN: &[u8] = b"\x1b[0m\x1b]8;;\x1b\\\x1b(B\x1b[4l";
+pub const PLAIN_PEN: &[u8] = b"\x1b[0m\x1b]8;;\x1b\\\x1b(B\x1b[4l";
 
 /// What a desk had been sent when it stopped following.
 #[derive(Clone, Copy, Debug, Default)]
@@ -69,14 +69,17 @@ impl Emulator {
             out.extend_from_slice(PLAIN_PEN);
             out.extend_from_slice(b"\x1b[2J");
         }
-        self.write_rows(out);
+        let may_overflow = self.may_overflow();
+        if !may_overflow {
+            self.write_rows(out);
+        }
         self.write_cursor(&self.term.grid().saved_cursor, 0, out);
         out.extend_from_slice(b"\x1b7");
         out.extend_from_slice(PLAIN_PEN);
         if let Some((top, bottom)) = self.modes.region {
             let _ = write!(out, "\x1b[{top};{bottom}r");
         }
-        self.write_live_cursor(out);
+        if may_overflow { self.write_flowing_rows(out) } else { self.write_live_cursor(out) }
         self.modes.write_keyboard(alternate, out);
         self.modes.write(out);
         for (mode, sequence) in [(TermMode::APP_KEYPAD, "\x1b="), (TermMode::LINE_FEED_NEW_LINE, "\x1b[20h")] {
@@ -100,49 +103,56 @@ impl Emulator {
         let _ = write!(out, "\x1b[{}H{}\x1b[J", used.max(1), if used > 0 { "\r\n" } else { "" });
     }
 
-    /// Draws the banner over the top row, or with `None` the row itself again.
-    pub fn write_top_row(&self, banner: Option<&str>, out: &mut Vec<u8>) {
-        self.write_row(0, banner, out);
-    }
-
-    /// Says whether this row and all below it are blank, with the cursor above them.
-    pub fn is_unused_from(&self, row: usize) -> bool {
-        self.used_rows() <= row && (self.term.grid().cursor.point.line.0 as usize) < row
-    }
-
-    /// Draws a text over a row, or with `None` the row itself again.
-    pub fn write_row(&self, row: usize, cover: Option<&str>, out: &mut Vec<u8>) {
-        out.extend_from_slice(PLAIN_PEN);
-        let _ = write!(out, "\x1b[?6l\x1b[{}H\x1b[2K", row + 1);
-        match cover {
-            None => rows::write_styled(self.row(row), out),
-            Some(text) => {
-                let mut room = self.term.columns() - 1;
-                let fits = |c: &char| room.checked_sub(c.width().unwrap_or(0)).map(|left| room = left).is_some();
-                let text: String = text.chars().filter(|c| !c.is_control()).take_while(fits).collect();
-                let _ = write!(out, "\x1b[1;30;43m {text}{:room$}\x1b[0m", "");
-            }
-        }
-        self.write_live_cursor(out);
-    }
-
     fn write_rows(&self, out: &mut Vec<u8>) {
+        self.write_some_rows(0..self.term.screen_lines(), out);
+    }
+
+    /// Writes rows onto blank ones.
+    pub(super) fn write_some_rows(&self, indices: Range<usize>, out: &mut Vec<u8>) {
         let mut continues = false;
-        for index in 0..self.term.screen_lines() {
+        for index in indices {
             let mut bytes = Vec::new();
-            let row = self.row(index);
-            rows::write_styled(row, &mut bytes);
+            rows::write_styled(self.row(index), &mut bytes);
             if !continues && !bytes.is_empty() {
                 let _ = write!(out, "\x1b[{}H", index + 1);
             }
             out.append(&mut bytes);
-            // Only a row that fills its last column lets the next one flow from it.
-            continues =
-                rows::wraps(row) && !row.iter().any(|cell| cell.flags.contains(Flags::LEADING_WIDE_CHAR_SPACER));
+            continues = rows::flows(self.row(index));
         }
     }
 
-    fn write_live_cursor(&self, out: &mut Vec<u8>) {
+    /// Says whether a terminal may well take some row for wider than it is here, and wrap it.
+    fn may_overflow(&self) -> bool {
+        let is_plain = !self.is_alternate() && self.modes.region.is_none() && !self.term.grid().cursor.input_needs_wrap;
+        let mut cells = (0..self.term.screen_lines()).flat_map(|index| self.row(index));
+        is_plain && !self.term.mode().contains(TermMode::ORIGIN) && cells.any(clusters::has_disputed_width)
+    }
+
+    /// Writes the rows one after another, with the cursor placed from the last, so that a row which overflows pushes
+    /// the others down and is not written over.
+    fn write_flowing_rows(&self, out: &mut Vec<u8>) {
+        let cursor = &self.term.grid().cursor;
+        let cursor_row = cursor.point.line.0 as usize;
+        let last = (cursor_row..self.term.screen_lines()).rfind(|&index| rows::used(self.row(index)) > 0).unwrap_or(cursor_row);
+        out.extend_from_slice(b"\x1b[H");
+        for index in 0..=last {
+            rows::write_styled(self.row(index), out);
+            let next_has_text = index < last && rows::used(self.row(index + 1)) > 0;
+            if index < last && !(rows::flows(self.row(index)) && next_has_text) {
+                out.extend_from_slice(b"\r\n");
+            }
+        }
+        let _ = match (last - cursor_row, cursor.point.column.0.checked_sub(rows::used(self.row(last)))) {
+            (0, Some(0)) => Ok(()),
+            (0, Some(gap)) => write!(out, "\x1b[{gap}C"),
+            (0, None) => write!(out, "\x1b[{}G", cursor.point.column.0 + 1),
+            (up, _) => write!(out, "\x1b[{up}A\x1b[{}G", cursor.point.column.0 + 1),
+        };
+        write_template(&Cell::default(), cursor, out);
+        self.write_insert_mode(out);
+    }
+
+    pub(super) fn write_live_cursor(&self, out: &mut Vec<u8>) {
         let mode = self.term.mode();
         let mut origin = 0;
         if mode.contains(TermMode::ORIGIN) {
@@ -150,7 +160,11 @@ impl Emulator {
             origin = self.modes.region.map_or(0, |(top, _)| i32::from(top) - 1);
         }
         self.write_cursor(&self.term.grid().cursor, origin, out);
-        if mode.contains(TermMode::INSERT) {
+        self.write_insert_mode(out);
+    }
+
+    fn write_insert_mode(&self, out: &mut Vec<u8>) {
+        if self.term.mode().contains(TermMode::INSERT) {
             out.extend_from_slice(b"\x1b[4h");
         }
     }
@@ -171,9 +185,14 @@ impl Emulator {
             rows::write_pen(&blank, cell, out);
             rows::write_character(cell, out);
         }
-        rows::write_pen(last_cell.unwrap_or(&blank), &cursor.template, out);
-        if cursor.charsets[CharsetIndex::G0] == StandardCharset::SpecialCharacterAndLineDrawing {
-            out.extend_from_slice(b"\x1b(0");
-        }
+        write_template(last_cell.unwrap_or(&blank), cursor, out);
+    }
+}
+
+/// Sets the pen and the character set with which the cursor writes.
+fn write_template(pen: &Cell, cursor: &Cursor<Cell>, out: &mut Vec<u8>) {
+    rows::write_pen(pen, &cursor.template, out);
+    if cursor.charsets[CharsetIndex::G0] == StandardCharset::SpecialCharacterAndLineDrawing {
+        out.extend_from_slice(b"\x1b(0");
     }
 }

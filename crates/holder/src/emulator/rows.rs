@@ -5,6 +5,8 @@ use alacritty_terminal::{
     vte::ansi::{Color, NamedColor},
 };
 
+use super::rare_styles;
+
 pub const MAX_COMBINING_MARKS: usize = 16;
 
 const SPACERS: Flags = Flags::WIDE_CHAR_SPACER.union(Flags::LEADING_WIDE_CHAR_SPACER);
@@ -28,6 +30,20 @@ pub fn wraps(row: &[Cell]) -> bool {
     row.last().is_some_and(|cell| cell.flags.contains(Flags::WRAPLINE))
 }
 
+/// Says whether writing the row takes the cursor on to the next, which only one that fills its last column does.
+pub fn flows(row: &[Cell]) -> bool {
+    wraps(row) && !row.iter().any(|cell| cell.flags.contains(Flags::LEADING_WIDE_CHAR_SPACER))
+}
+
+/// Counts the columns up to the last that shows anything.
+pub fn used(row: &[Cell]) -> usize {
+    let blank = Cell::default();
+    let shows = |cell: &Cell| {
+        cell.c != ' ' || cell.extra.is_some() || cell.flags.intersects(LAYOUT) || !same_style(cell, &blank)
+    };
+    if wraps(row) { row.len() } else { row.iter().rposition(shows).map_or(0, |last| last + 1) }
+}
+
 /// The row's characters, one space for each cell that `hide` picks.
 pub fn text(row: &[Cell], hide: impl Fn(&Cell) -> bool) -> String {
     let mut text = Vec::new();
@@ -40,11 +56,9 @@ pub fn text(row: &[Cell], hide: impl Fn(&Cell) -> bool) -> String {
 /// Writes the row from a default pen, and leaves the pen default.
 pub fn write_styled(row: &[Cell], out: &mut Vec<u8>) {
     let blank = Cell::default();
-    let used = row.iter().rposition(|cell| cell.c != ' ' || cell.extra.is_some() || !same_style(cell, &blank));
-    let used = if wraps(row) { row.len() } else { used.map_or(0, |last| last + 1) };
     let mut pen = &blank;
     let mut after_wide = false;
-    for (column, cell) in row[..used].iter().enumerate() {
+    for (column, cell) in row[..used(row)].iter().enumerate() {
         let leads_wrap = cell.flags.contains(Flags::LEADING_WIDE_CHAR_SPACER) && column + 1 == row.len();
         if std::mem::take(&mut after_wide) || leads_wrap {
             continue;
@@ -65,7 +79,8 @@ pub fn write_character(cell: &Cell, out: &mut Vec<u8>) {
         _ => out.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes()),
     };
     push(cell.c);
-    cell.zerowidth().unwrap_or_default().iter().take(MAX_COMBINING_MARKS).copied().for_each(push);
+    let marks = cell.zerowidth().unwrap_or_default().iter().copied();
+    marks.filter(|&mark| !rare_styles::is_tag(mark)).take(MAX_COMBINING_MARKS).for_each(push);
 }
 
 fn same_style(a: &Cell, b: &Cell) -> bool {
@@ -82,8 +97,9 @@ pub fn write_pen(from: &Cell, to: &Cell, out: &mut Vec<u8>) {
         let link = to.hyperlink();
         out.extend_from_slice(format!("\x1b]8;;{}\x1b\\", link.as_ref().map_or("", |link| link.uri())).as_bytes());
     }
-    let restart =
-        from.flags.difference(LAYOUT) != to.flags.difference(LAYOUT) || from.underline_color() != to.underline_color();
+    let restart = from.flags.difference(LAYOUT) != to.flags.difference(LAYOUT)
+        || from.underline_color() != to.underline_color()
+        || !rare_styles::codes(from).eq(rare_styles::codes(to));
     let blank = Cell::default();
     let from = if restart { &blank } else { from };
     let start = out.len();
@@ -94,6 +110,7 @@ pub fn write_pen(from: &Cell, to: &Cell, out: &mut Vec<u8>) {
             .iter()
             .filter(|(flag, _)| to.flags.contains(*flag))
             .for_each(|(_, code)| out.extend_from_slice(code));
+        rare_styles::codes(to).for_each(|code| out.extend_from_slice(code));
         if let Some(colour) = to.underline_color() {
             write_colour(50, colour, out);
         }

@@ -5,6 +5,8 @@
 
 use memchr::{memchr, memchr3};
 
+use super::rare_styles;
+
 const ESC: u8 = 0x1b;
 const BEL: u8 = 0x07;
 const CAN: u8 = 0x18;
@@ -89,16 +91,17 @@ fn unfinished_character(text: &[u8]) -> usize {
 fn scan(sequence: &[u8]) -> Scan {
     match sequence.get(1) {
         None => Scan::Unfinished,
-        Some(b'[') => scan_to_final(sequence, 2, 0x40, |last| match last {
-            b'm' | b'S' => matches!(sequence[2], b'>' | b'?'),
+        Some(b'[') => scan_to_final(sequence, 2, 0x40, |body, last| match last {
+            b'm' | b'S' if matches!(sequence[2], b'>' | b'?') => true,
+            b'm' => rare_styles::are_named(body),
             _ => b"Jbchlnpqrtux".contains(&last),
         }),
         Some(b']' | b'P' | b'X' | b'^' | b'_') => scan_string(sequence),
-        Some(_) => scan_to_final(sequence, 1, 0x30, |last| matches!(last, b'c' | b'Z')),
+        Some(_) => scan_to_final(sequence, 1, 0x30, |_, last| matches!(last, b'c' | b'Z')),
     }
 }
 
-fn scan_to_final(sequence: &[u8], start: usize, first_final: u8, is_control: impl Fn(u8) -> bool) -> Scan {
+fn scan_to_final(sequence: &[u8], start: usize, first_final: u8, is_control: impl Fn(&[u8], u8) -> bool) -> Scan {
     let limit = sequence.len().min(MAX_CONTROL_BYTES);
     let Some(offset) = sequence[start..limit].iter().position(|byte| !(0x20..first_final).contains(byte)) else {
         return if limit == MAX_CONTROL_BYTES { Scan::Malformed(limit) } else { Scan::Unfinished };
@@ -106,7 +109,7 @@ fn scan_to_final(sequence: &[u8], start: usize, first_final: u8, is_control: imp
     let end = start + offset;
     match sequence[end] {
         last if !(first_final..0x7f).contains(&last) => Scan::Malformed(end),
-        last if is_control(last) => Scan::Control(end + 1),
+        last if is_control(&sequence[start..end], last) => Scan::Control(end + 1),
         _ => Scan::Drawing(end + 1),
     }
 }

@@ -1,6 +1,9 @@
 use proptest::{prelude::*, test_runner::RngSeed};
 
+use sayso_protocol::holder::Banner;
+
 use super::*;
+use crate::overlay::Overlay;
 
 const SMALL: Size = Size { columns: 12, rows: 5 };
 
@@ -18,8 +21,12 @@ fn painted(emulator: &mut Emulator) -> Vec<u8> {
 
 /// What a person would see, and where the next character goes.
 fn appearance(emulator: &Emulator) -> impl PartialEq + std::fmt::Debug + use<> {
-    let look = |cell: &Cell| (cell.fg, cell.bg, cell.flags & (Flags::BOLD | Flags::INVERSE | Flags::ALL_UNDERLINES));
-    let cells = |index| emulator.row(index).iter().map(|cell| (cell.c, look(cell))).collect::<Vec<_>>();
+    let look = |cell: &Cell| {
+        let flags = cell.flags & (Flags::BOLD | Flags::INVERSE | Flags::ALL_UNDERLINES);
+        (cell.fg, cell.bg, flags, rare_styles::codes(cell).collect::<Vec<_>>())
+    };
+    let text = |cell| rows::text(std::slice::from_ref(cell), |_| false);
+    let cells = |index| emulator.row(index).iter().map(|cell| (text(cell), look(cell))).collect::<Vec<_>>();
     let cursor = &emulator.term.grid().cursor;
     let rows: Vec<_> = (0..emulator.term.screen_lines()).map(cells).collect();
     (rows, cursor.point, look(&cursor.template), *emulator.term.mode(), emulator.title.clone())
@@ -31,14 +38,36 @@ const DRAWING: &[&str] = &[
     "\x1b[31m", "\x1b[104m", "\x1b[38;5;200m", "\x1b[48;2;1;22;133m", "\x1b[H", "\x1b[3;11H", "\x1b[2J", "\x1b[K",
     "\x1b[2;4r", "\x1b[r", "\x1b[L", "\x1b[2M", "\x1bM", "\x1b7", "\x1b8", "\x1b[?1049h", "\x1b[?1049l", "\x1b[?25l",
     "\x1b[?2004h", "\x1b[?1000;1006h", "\x1b[?1003h", "\x1b[?1h\x1b=", "\x1b[>1u", "\x1b[<u", "\x1b]0;title\x07",
-    "\x1b[?2026h", "\x1b[4h", "\x1b[4l",
+    "\x1b[?2026h", "\x1b[4h", "\x1b[4l", "\x1b[5m", "\x1b[25m", "\x1b[1;53m", "\x1b[55m", "\x1b[0;6;38;5;53m", "नमस्ते",
+    "বাংলা", "क्\u{200d}ष", "❤\u{fe0f}",
 ];
+
+/// Text as a shell's commands print it, which only ever flows on.
+#[rustfmt::skip]
+const PROSE: &[&str] = &[
+    "a", "word", "a-long-line-that-wraps", "\r\n", "x\r\n", "\x1b[31m", "\x1b[5;53m", "\x1b[0m", "हिन्दी", "世界", "👋",
+    "👩\u{200d}💻", "தமிழ்",
+];
+
+/// Gives all the lines of a desk that is sent these bytes, with those in its history.
+fn lines_on_a_desk(size: Size, bytes: &[u8]) -> String {
+    let mut desk = Emulator::logging();
+    desk.resize(size);
+    desk.feed(bytes, &mut Effects::default());
+    desk.into_log().trim_end().into()
+}
+
+fn with_banner(spares_text: bool) -> Overlay {
+    let mut overlay = Overlay::default();
+    overlay.banner = Some(Banner { text: "世 asks".into(), keys: "a".into(), spares_text });
+    overlay
+}
 
 #[rustfmt::skip]
 const HOSTILE: &[&[u8]] = &[
     b"\x1b", b"[", b"]", b"P", b"?", b">", b"$", b";", b"0", b"3", b"6", b"1049", b"65535", b"999999999", b"h", b"l", b"r",
     b"u", b"b", b"@", b"J", b"L", b"H", b"c", b"n", b"\x07", b"\\", b"\n", b"\t", b"\xff", b"\xe4\xb8", "世".as_bytes(),
-    "\u{301}".as_bytes(), "\u{fe0f}".as_bytes(), b"\x1b[", b"\x1b[?", b"\x1b#8",
+    "\u{301}".as_bytes(), "\u{fe0f}".as_bytes(), b"\x1b[", b"\x1b[?", b"\x1b#8", "\u{200d}".as_bytes(), b"m", b"5",
 ];
 
 fn stream<T: AsRef<[u8]> + std::fmt::Debug + Clone>(parts: &'static [T]) -> impl Strategy<Value = Vec<u8>> {
@@ -61,6 +90,28 @@ proptest! {
     }
 
     #[test]
+    fn a_banner_leaves_no_trace(reads in prop::collection::vec(stream(DRAWING), 1..4)) {
+        let ((mut original, _), (mut desk, _), mut overlay) = (fed(""), fed(""), with_banner(false));
+        let mut effects = Effects::default();
+        for bytes in reads {
+            original.feed(&bytes, &mut effects);
+            overlay.draw(&original, SMALL, &mut effects.output);
+            overlay.lift(&original, &mut effects.output);
+        }
+        desk.feed(&effects.output, &mut Effects::default());
+        prop_assert_eq!(appearance(&desk), appearance(&original));
+        prop_assert_eq!(desk.screen().scrolled, original.screen().scrolled);
+    }
+
+    #[test]
+    fn no_resize_loses_a_line(bytes in stream(PROSE), sizes in prop::collection::vec((4..30u16, 2..9u16), 0..4)) {
+        let bytes = [&bytes[..], b"\r\n"].concat();
+        let (mut original, _) = fed(&bytes);
+        sizes.into_iter().for_each(|(columns, rows)| original.resize(Size { columns, rows }));
+        prop_assert_eq!(lines_on_a_desk(original.size, &painted(&mut original)), lines_on_a_desk(SMALL, &bytes));
+    }
+
+    #[test]
     fn where_reads_end_changes_nothing(bytes in stream(HOSTILE), step in 1..7usize) {
         let (_, whole) = fed(&bytes);
         let (mut emulator, mut pieces) = fed("");
@@ -75,12 +126,44 @@ proptest! {
             emulator.feed(&bytes, &mut effects);
             emulator.resize(Size { columns, rows });
             painted(&mut emulator);
-            emulator.write_top_row(Some("世 banner"), &mut Vec::new());
+            let mut overlay = with_banner(false);
+            overlay.draw(&emulator, SMALL, &mut Vec::new());
+            overlay.lift(&emulator, &mut Vec::new());
             emulator.shrink();
         }
         emulator.feed(b"\x18\x1bcok", &mut effects);
         prop_assert_eq!(&emulator.screen().rows[0], "ok");
     }
+}
+
+#[test]
+fn rows_come_back_after_narrowing_and_widening() {
+    let (mut emulator, _) = fed("old\r\n111111111\r\n222222222\r\n333333333\r\n444444444\r\n");
+    let before = emulator.screen().rows;
+    [Size { columns: 4, rows: 3 }, SMALL].into_iter().for_each(|size| emulator.resize(size));
+    assert_eq!(emulator.screen().rows, before);
+}
+
+#[test]
+fn columns_are_counted_as_a_terminal_counts_them() {
+    let (emulator, _) = fed("👩\u{200d}💻 কা ab\x1b[9G|");
+    assert_eq!(emulator.screen().rows[0], "👩\u{200d}💻 কা ab|");
+}
+
+#[test]
+fn a_row_that_the_desk_takes_for_wider_is_not_written_over() {
+    let (mut original, _) = fed("👩\u{200d}💻 123456789\r\nnext");
+    let unjoined = String::from_utf8(painted(&mut original)).unwrap().replace('\u{200d}', "");
+    assert_eq!(lines_on_a_desk(SMALL, (unjoined + "!").as_bytes()), "👩💻 123456789\nnext!");
+}
+
+#[test]
+fn a_banner_covers_no_text_of_a_dialog() {
+    let spot = |screen: &str, spares_text| fed(screen).0.spot_for_banner(5, 12, spares_text).map(|spot| spot.row);
+    assert_eq!(spot("Run it?\r\n1. Yes", true), Some(4));
+    assert_eq!(spot("Run it?\r\n───\r\n1. Yes\r\n2. No\r\n>", true), Some(1));
+    assert_eq!(spot("Run it?\r\nrm -r\r\n1. Yes\r\n2. No\r\n>", true), None);
+    assert_eq!(spot("1\r\n2\r\n3\r\n4\r\n$", false), Some(3));
 }
 
 #[test]

@@ -14,6 +14,7 @@ use sayso_system::process;
 use super::Holder;
 use crate::{
     lease::{Lease, Move, Observed, is_an_answer},
+    overlay::Overlay,
     typing::Typed,
 };
 
@@ -40,7 +41,9 @@ impl Holder {
         let mut typed = desk.typing.read(keys, refuses);
         let pause = typed.pause.take();
         if !typed.pressed.is_empty() {
-            desk.set_note(None, &self.emulator);
+            if desk.overlay().note_ends_at().is_some() {
+                desk.change_overlay(&mut self.emulator, Overlay::end_note);
+            }
             self.fit_desk(index);
         }
         self.pass_on(&typed);

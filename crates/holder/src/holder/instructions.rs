@@ -9,7 +9,7 @@ use sayso_protocol::{
 use sayso_system::{process, tree};
 
 use super::Holder;
-use crate::{children, client::Client, desk::Desk, note::Note, typing::Typing};
+use crate::{children, client::Client, desk::Desk, typing::Typing};
 
 const MAX_CLIENTS: usize = 128;
 
@@ -66,17 +66,29 @@ impl Holder {
                 self.release_lease(owner);
             }
             Instruction::Banner { text } if text != self.banner => {
-                self.end_notes(u64::MAX);
-                self.show(if text.is_some() { b"\x07" } else { b"" });
+                let bell = if text.is_some() { "\x07" } else { "" };
+                self.on_each_desk(|desk, _| {
+                    if desk.own_banner.is_none() {
+                        desk.signal(bell);
+                    }
+                });
                 self.banner = text;
                 self.draw_banner();
             }
-            Instruction::Note { lines } => {
+            Instruction::OwnBanner { banner } => {
                 if let Some(desk) = &mut client.desk {
-                    let note = Note::new(lines, self.banner.is_some(), &self.emulator, self.now);
-                    desk.set_note(Some(note), &self.emulator);
+                    desk.own_banner = Some(banner);
+                    self.draw_banner();
                 }
             }
+            Instruction::Signal { sequences } => client.desk.iter_mut().for_each(|desk| desk.signal(&sequences)),
+            Instruction::Note { lines } => {
+                if let Some(desk) = client.desk.as_mut().filter(|desk| desk.takes_keys()) {
+                    desk.change_overlay(&mut self.emulator, |overlay| overlay.set_note(lines, self.now));
+                }
+            }
+            Instruction::SshAgent { socket } => self.ssh_agent.iter_mut().for_each(|link| link.offer(&socket)),
+            Instruction::Tether => client.is_tether = true,
             Instruction::Kill => self.children.end(self.now),
             Instruction::Attach { size, prefix, keys } => {
                 let typing = Typing::new(prefix, self.spec.suspends_desk);
@@ -97,10 +109,14 @@ impl Holder {
             Instruction::Repaint => self.repaint(index),
             Instruction::Resize { size } => {
                 if let Some(desk) = &mut client.desk {
-                    desk.size = size.clamped();
+                    let was_covered = desk.take_size(size.clamped());
                     self.fit(size.clamped());
+                    if was_covered {
+                        self.repaint(index);
+                    }
                 }
             }
+            Instruction::Resume { .. } if self.finished => client.dismiss(self.now),
             Instruction::Resume { size, keys } => {
                 self.resume(index, size);
                 self.pass_on(&Typing::literal(&keys, self.lease.is_some()));
@@ -132,8 +148,6 @@ impl Holder {
     fn repaint(&mut self, index: usize) {
         let Some(desk) = &mut self.clients[index].desk else { return };
         desk.follow(&mut self.emulator);
-        if self.shown_banner().is_some() {
-            self.draw_banner();
-        }
+        self.draw_banner();
     }
 }

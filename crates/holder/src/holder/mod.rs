@@ -26,8 +26,8 @@ use sayso_system::clock::monotonic_ms;
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGUSR1};
 
 use crate::{
-    capture::Capture, children::Children, client::Client, emulator::Emulator, lease::Lease,
-    needed_folder::NeededFolder, pty::Pty, recording::Recorder, reports::ReportLog, typing::Draft,
+    capture::Capture, children::Children, client::Client, desk::Desk, emulator::Emulator, lease::Lease,
+    needed_folder::NeededFolder, pty::Pty, recording::Recorder, reports::ReportLog, ssh_agent::SshAgentLink, typing::Draft,
 };
 
 const READ_BYTES: usize = 8192;
@@ -45,6 +45,7 @@ pub struct Holder {
     capture: Option<Capture>,
     children: Children,
     needed_folder: Option<NeededFolder>,
+    ssh_agent: Option<SshAgentLink>,
     emulator: Emulator,
     recorder: Recorder,
     reports: ReportLog,
@@ -80,6 +81,7 @@ struct Timers {
 #[derive(Clone, Copy)]
 enum Source {
     NeededFolder,
+    SshAgent,
     Pty,
     Captured,
     Signals,
@@ -89,7 +91,7 @@ enum Source {
 }
 
 impl Holder {
-    pub fn start(spec: Spec, socket_path: &Path) -> Result<Self> {
+    pub fn start(mut spec: Spec, socket_path: &Path) -> Result<Self> {
         let (signals, wake) = UnixStream::pair()?;
         signals.set_nonblocking(true)?;
         let told_to_end = Arc::new(AtomicBool::new(false));
@@ -106,6 +108,7 @@ impl Holder {
         let (capture, stdout) =
             spec.capture.then(|| Capture::create(&spec.folder, spec.max_recording_bytes)).transpose()?.unzip();
         let needed_folder = spec.needs_folder.as_deref().map(NeededFolder::watch).transpose()?;
+        let ssh_agent = SshAgentLink::interpose(&mut spec, socket_path.with_extension("ssh"));
         let children = Children::start(&spec, &pty, stdout, socket_path)?;
         let now = monotonic_ms();
         Ok(Self {
@@ -119,6 +122,7 @@ impl Holder {
             capture,
             children,
             needed_folder,
+            ssh_agent,
             emulator,
             recorder,
             reports: ReportLog::default(),
@@ -150,6 +154,7 @@ impl Holder {
             for source in ready {
                 match source {
                     Source::NeededFolder => self.check_needed_folder(),
+                    Source::SshAgent => self.ssh_agent.iter_mut().for_each(SshAgentLink::follow),
                     Source::Pty => drop(self.read_output(&mut buffer)),
                     Source::Captured => drop(self.read_captured(&mut buffer)),
                     Source::Signals => self.take_signals(&mut buffer),
@@ -180,6 +185,9 @@ impl Holder {
         };
         if let Some(folder) = &self.needed_folder {
             watch(Source::NeededFolder, folder.as_fd(), !self.finished, false);
+        }
+        if let Some(logins) = self.ssh_agent.as_ref().and_then(SshAgentLink::watch) {
+            watch(Source::SshAgent, logins, true, false);
         }
         let reads_output = self.timers.stop_awaiting_desk.is_none() && !self.finished;
         watch(Source::Pty, self.pty.master.as_fd(), reads_output, self.pty.has_waiting_input());
@@ -215,7 +223,7 @@ impl Holder {
             .into_iter()
             .chain([self.lease.as_ref().map(lease)])
             .chain(self.clients.iter().map(|client| client.drop_at))
-            .chain(self.clients.iter().map(|client| client.desk.as_ref()?.note_ends_at()))
+            .chain(self.clients.iter().map(|client| client.desk.as_ref()?.overlay().note_ends_at()))
             .flatten()
             .min()
     }
@@ -285,15 +293,17 @@ impl Holder {
         }
         self.publish_screen();
         self.finished = true;
-        self.banner = None;
+        self.ssh_agent = None;
         self.timers = Timers::default();
-        self.draw_banner();
         // The exit code is on disk before the socket goes, so a daemon never takes an exit for a loss.
         let _ = crate::write_exit_code(&self.spec.folder, code);
         let _ = std::fs::remove_file(&self.socket_path);
         for client in &mut self.clients {
             client.tell(&Notice::Exited { code });
-            client.dismiss(self.now);
+            // A client that has the terminal may be showing a card, which must not be painted over. It leaves by itself.
+            if !client.desk.as_ref().is_some_and(Desk::is_paused) {
+                client.dismiss(self.now);
+            }
         }
     }
 
@@ -311,6 +321,10 @@ impl Holder {
         let gone: Vec<_> = self.clients.extract_if(.., |client| client.is_gone(self.now)).collect();
         for client in gone {
             self.release_lease(client.id);
+            if client.is_tether {
+                self.children.end(self.now);
+                self.timers.enforce_end = self.children.enforce(self.now);
+            }
             if client.local_desk().is_some() {
                 self.fit_remaining_desk();
                 self.announce_desks();

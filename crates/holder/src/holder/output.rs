@@ -2,13 +2,14 @@
 
 use sayso_protocol::{
     Size,
-    holder::{Notice, Screen},
+    holder::{Banner, Notice, Screen},
 };
 
 use super::Holder;
 use crate::{
     desk::Desk,
     emulator::{Effects, Emulator},
+    overlay::Overlay,
 };
 
 const PUBLISH_SCREEN_MS: u64 = 80;
@@ -32,18 +33,10 @@ impl Holder {
 
     fn take_output(&mut self, bytes: &[u8]) {
         let mut effects = Effects { output: Vec::with_capacity(bytes.len()), ..Effects::default() };
-        // Notes and the banner are lifted first, or the output could scroll them into the terminal's history.
-        self.on_each_desk(Desk::lift_note);
-        let banner = self.shown_banner().map(String::from);
-        if banner.is_some() {
-            self.emulator.write_top_row(None, &mut effects.output);
-        }
+        // Overlays are lifted first, or the output could scroll them into the terminal's history.
+        self.on_each_desk(|desk, emulator| desk.lift_overlay(emulator));
         self.emulator.feed(bytes, &mut effects);
-        if let Some(banner) = &banner {
-            self.emulator.write_top_row(Some(banner), &mut effects.output);
-        }
-        self.show(&effects.output);
-        self.on_each_desk(Desk::draw_note);
+        self.on_each_desk(|desk, emulator| desk.show(&effects.output, emulator));
         self.pty.reply(&effects.replies);
         let was_recording = !self.recorder.has_stopped();
         self.recorder.output(bytes, &mut self.emulator);
@@ -71,33 +64,30 @@ impl Holder {
         self.clients.iter_mut().filter(|client| client.watches_reports).for_each(|client| client.tell(notice));
     }
 
-    pub(super) fn show(&mut self, output: &[u8]) {
-        for desk in self.clients.iter_mut().filter_map(|client| client.desk.as_mut()) {
-            desk.show(output, &mut self.emulator);
-        }
-    }
-
-    fn on_each_desk(&mut self, act: impl Fn(&mut Desk, &Emulator)) {
-        self.clients.iter_mut().filter_map(|client| client.desk.as_mut()).for_each(|desk| act(desk, &self.emulator));
+    pub(super) fn on_each_desk(&mut self, act: impl Fn(&mut Desk, &mut Emulator)) {
+        let desks = self.clients.iter_mut().filter_map(|client| client.desk.as_mut());
+        desks.for_each(|desk| act(desk, &mut self.emulator));
     }
 
     /// Takes away the notes whose time is over by then.
     pub(super) fn end_notes(&mut self, by: u64) {
         self.on_each_desk(|desk, emulator| {
-            if desk.note_ends_at().is_some_and(|end| end <= by) {
-                desk.set_note(None, emulator);
+            if desk.overlay().note_ends_at().is_some_and(|end| end <= by) {
+                desk.change_overlay(emulator, Overlay::end_note);
             }
         });
     }
 
-    pub(super) fn shown_banner(&self) -> Option<&str> {
-        self.timers.hide_dropped_keys.map(|_| DROPPED_KEYS).or(self.banner.as_deref())
-    }
-
+    /// Gives each desk the banner that is now due to it.
     pub(super) fn draw_banner(&mut self) {
-        let mut output = Vec::new();
-        self.emulator.write_top_row(self.shown_banner(), &mut output);
-        self.show(&output);
+        let plain = |text: &str| Banner { text: text.into(), ..Banner::default() };
+        let (urgent, shared) = (self.timers.hide_dropped_keys.map(|_| plain(DROPPED_KEYS)), self.banner.as_deref().map(plain));
+        self.on_each_desk(|desk, emulator| {
+            let due = urgent.as_ref().or(desk.own_banner.as_ref().unwrap_or(&shared).as_ref()).cloned();
+            if due != desk.overlay().banner {
+                desk.change_overlay(emulator, |overlay| overlay.banner = due);
+            }
+        });
     }
 
     pub(super) fn screen(&self) -> Screen {
@@ -138,7 +128,7 @@ impl Holder {
     pub(super) fn fit(&mut self, size: Size) -> bool {
         let changes = size != self.emulator.size();
         if changes {
-            self.end_notes(u64::MAX);
+            self.on_each_desk(|desk, emulator| desk.lift_overlay(emulator));
             self.emulator.resize(size);
             self.pty.resize(size);
             self.recorder.resize(size);
@@ -148,6 +138,7 @@ impl Holder {
                     client.tell(&Notice::Sized { size });
                 }
             }
+            self.on_each_desk(Desk::draw_overlay);
         }
         changes
     }

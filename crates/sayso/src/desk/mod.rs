@@ -1,39 +1,47 @@
-//! The attach client. It lends the user's terminal to a holder, and takes it back for its menu, for Ctrl+Z and at the end.
+//! The attach client. It lends the user's terminal to one holder after another, and takes it back for its menu, for the
+//! board, for Ctrl+Z and at the end.
 
+mod alert;
 mod colours;
-mod inbox;
+mod keyboard;
 mod link;
+mod lookout;
 mod menu;
+mod needs;
+mod place;
 mod recap;
+mod relay;
+mod tour;
+mod visit;
 
 use std::{
     fs::File,
     io::{IsTerminal, Read, Write},
-    os::{
-        fd::AsFd,
-        unix::{ffi::OsStrExt, fs::OpenOptionsExt},
-    },
+    os::unix::{ffi::OsStrExt, fs::OpenOptionsExt},
     process::ExitCode,
 };
 
-use anyhow::{Result, bail, ensure};
-use link::{Happening, Link};
+use anyhow::{Result, ensure};
+use place::Place;
 use rustix::{
     fs::OFlags,
-    process::Signal,
     termios::{self, OptionalActions, Termios},
 };
-use sayso_daemon::{LiveConfig, Prefix};
-use sayso_holder::{PLAIN_INPUT, PLAIN_OUTPUT};
-use sayso_protocol::{
-    ErrorCode, Refusal, Session, Size,
-    holder::{Instruction, Notice, Pause},
-};
+use sayso_daemon::{Attach, LiveConfig, RELAYED_VARIABLE};
+use sayso_protocol::{Refusal, Session, Size};
 use sayso_system::Paths;
+use visit::{Arrival, Visit};
 
-use crate::{autostart, output::note};
+use crate::{api::Api, autostart};
 
-const LEAVE_ALTERNATE_SCREEN: &[u8] = b"\x1b7\x1b[?1047l\x1b8";
+/// Attaches to a session of any host, or with `None` opens the board, and goes wherever the user does from there.
+pub fn roam(start: Option<Session>) -> Result<ExitCode> {
+    let desk = Desk::open()?;
+    match start {
+        Some(session) => desk.return_to(&session),
+        None => desk.tour(None),
+    }
+}
 
 pub fn is_present() -> bool {
     std::io::stdin().is_terminal() && std::io::stdout().is_terminal()
@@ -42,14 +50,10 @@ pub fn is_present() -> bool {
 pub struct Desk {
     terminal: File,
     modes: Termios,
-    prefix: Prefix,
+    config: Attach,
     paths: Paths,
-}
-
-enum Parting {
-    Detached,
-    Exited(i32),
-    HolderGone,
+    /// The terminal is that of a desk on another machine, which has the prefix and the banner.
+    is_relayed: bool,
 }
 
 impl Desk {
@@ -61,7 +65,8 @@ impl Desk {
         let terminal = reopen_terminal()?;
         // In the background this stops the process until it is brought forward, so no key of the shell's is taken.
         termios::tcdrain(&terminal)?;
-        Ok(Self { modes: termios::tcgetattr(&terminal)?, terminal, prefix: config.attach.prefix, paths })
+        let is_relayed = std::env::var_os(RELAYED_VARIABLE).is_some();
+        Ok(Self { modes: termios::tcgetattr(&terminal)?, terminal, config: config.attach, paths, is_relayed })
     }
 
     pub fn size(&self) -> Size {
@@ -71,77 +76,20 @@ impl Desk {
 
     /// Attaches to a session that has just started. `keys` were typed meanwhile.
     pub fn attach(self, session: &Session, keys: Vec<u8>) -> Result<ExitCode> {
-        let link = self.lend(session, keys)?;
-        self.see_out(link, session)
+        self.tour(Some(Visit { place: session.clone().into(), arrival: Arrival::Start, keys }))
     }
 
     /// Attaches to a session that has gone on without the user, and tells them what it did.
     pub fn return_to(self, session: &Session) -> Result<ExitCode> {
-        let link = self.lend(session, Vec::new())?;
-        if let Ok(holder) = link.sender() {
-            recap::announce(&self, holder, session);
-        }
-        self.see_out(link, session)
+        self.tour(Some(Visit { place: session.clone().into(), arrival: Arrival::Return, keys: Vec::new() }))
     }
 
-    fn lend(&self, session: &Session, keys: Vec<u8>) -> Result<Link> {
-        let mut link = Link::connect(&self.paths.holder_socket(&session.id.0))?;
-        let attach = Instruction::Attach { size: self.size(), prefix: self.prefix.0, keys };
-        link.lend(&attach, reopen_terminal()?.as_fd());
-        Ok(link)
-    }
-
-    /// Stays until the desk and the session part, and leaves the terminal as it was.
-    fn see_out(self, mut link: Link, session: &Session) -> Result<ExitCode> {
-        let parting = self.stay(&mut link, session);
-        let exit_code = link.close();
-        if let Ok(Parting::HolderGone) = parting {
-            self.write(&[b"\x18", PLAIN_INPUT, LEAVE_ALTERNATE_SCREEN, PLAIN_INPUT, PLAIN_OUTPUT, b"\r\n"].concat());
-        }
-        self.restore_modes();
-        match exit_code.map(Parting::Exited).map_or(parting, Ok)? {
-            Parting::Exited(code) => Ok(ExitCode::from(code as u8)),
-            Parting::Detached => {
-                note(format!("detached; \"sayso attach {}\" returns", session.name));
-                Ok(ExitCode::SUCCESS)
-            }
-            Parting::HolderGone => {
-                let message = "the session's holder is gone; \"sayso logs\" shows what it printed";
-                bail!(Refusal::new(ErrorCode::NotRunning, message))
-            }
-        }
-    }
-
-    fn stay(&self, link: &mut Link, session: &Session) -> Result<Parting> {
-        loop {
-            let keys = match link.next(None) {
-                Happening::Notice(Notice::Refused { refusal }) => bail!(refusal),
-                Happening::Notice(Notice::Exited { code }) => return Ok(Parting::Exited(code)),
-                Happening::Notice(Notice::Paused { cause: Pause::Prefix, keys }) => {
-                    match menu::show(self, link, session, keys) {
-                        menu::Choice::Detach => return Ok(Parting::Detached),
-                        menu::Choice::Resume(keys) => keys,
-                    }
-                }
-                Happening::Notice(Notice::Paused { cause: Pause::Suspend, .. }) => self.suspend()?,
-                Happening::Resized => {
-                    link.send(&Instruction::Resize { size: self.size() });
-                    continue;
-                }
-                Happening::ToldToEnd => return Ok(Parting::Detached),
-                Happening::Closed => return Ok(Parting::HolderGone),
-                Happening::Notice(_) | Happening::Keys => continue,
-            };
-            link.send(&Instruction::Resume { size: self.size(), keys });
-        }
-    }
-
-    /// The agent goes on meanwhile. Returns the keys to pass on, which are none.
-    fn suspend(&self) -> Result<Vec<u8>> {
-        self.restore_modes();
-        rustix::process::kill_current_process_group(Signal::TSTP)?;
-        termios::tcdrain(&self.terminal)?;
-        Ok(Vec::new())
+    /// Has a host start a session, and attaches to it. `run` is the command as JSON.
+    pub fn start_on(self, host: &str, run: &str) -> Result<ExitCode> {
+        let sessions: Vec<Session> = Api::connect()?.get(&["sessions"])?;
+        let running_before = sessions.into_iter().filter(|it| !it.state.has_ended()).map(|it| it.id).collect();
+        let place = Place::Starting { host: host.into(), run: run.into(), running_before };
+        self.tour(Some(Visit { place, arrival: Arrival::Start, keys: Vec::new() }))
     }
 
     fn restore_modes(&self) {

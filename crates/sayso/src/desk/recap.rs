@@ -9,7 +9,7 @@ use sayso_protocol::{
 };
 use unicode_width::UnicodeWidthStr;
 
-use super::{Desk, inbox, menu::Keyboard};
+use super::{Desk, keyboard::Keyboard};
 use crate::{
     api::Api,
     output::{age, wrap},
@@ -23,7 +23,7 @@ pub fn announce(desk: &Desk, mut holder: UnixStream, session: &Session) {
     let (api, id) = (Api::within(&desk.paths.daemon_socket(), Some(PATIENCE)), session.id.clone());
     let has_dialog = matches!(session.state, SessionState::Asking | SessionState::Blocked);
     // Nobody should press a key to be rid of it, since that key goes to the agent.
-    let hint = format!("(fades by itself; {} r for more)", desk.prefix);
+    let hint = format!("(fades by itself; {} r for more)", desk.config.prefix);
     // The holder sets each line in by a space.
     let room = usize::from(desk.size().columns).saturating_sub(1);
     std::thread::spawn(move || {
@@ -45,7 +45,7 @@ pub fn show(keyboard: &mut Keyboard, session: &Session) {
         Ok(recap) => lines(&recap, &format!("What has happened {}:", heading(&recap))),
         Err(error) => vec![visible_line(&format!("{error:#}"))],
     };
-    inbox::tell(keyboard, &lines);
+    keyboard.tell(&lines);
 }
 
 /// Cuts a line between words, so that no number or name is shown in part.

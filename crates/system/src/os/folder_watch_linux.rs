@@ -43,6 +43,12 @@ impl FolderWatch {
         Ok(())
     }
 
+    /// Drops the events so far, and watches for entries that come to the folder or leave it.
+    pub fn watch_entries(&mut self, folder: &Path) -> io::Result<()> {
+        self.renew(folder)?;
+        self.add(&folder.canonicalize()?, WatchFlags::CREATE | WatchFlags::DELETE | WatchFlags::MOVE)
+    }
+
     /// Watches the path itself, and of what happens inside it only `inside`. This replaces an earlier watch on it.
     fn add(&mut self, path: &Path, inside: WatchFlags) -> io::Result<()> {
         let itself = WatchFlags::MOVE_SELF | WatchFlags::DELETE_SELF | WatchFlags::DONT_FOLLOW;

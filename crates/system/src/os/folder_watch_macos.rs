@@ -28,15 +28,22 @@ impl FolderWatch {
         Ok(Self { queue: unsafe { OwnedFd::from_raw_fd(queue) }, watched: Vec::new() })
     }
 
+    /// Drops the events so far, and watches for entries that come to the folder or leave it.
+    pub fn watch_entries(&mut self, folder: &Path) -> io::Result<()> {
+        self.renew(folder)?;
+        self.add(&folder.canonicalize()?, libc::NOTE_WRITE)
+    }
+
     /// Drops the events so far, and watches the path as it is now. The caller looks at the folder afterwards.
     pub fn renew(&mut self, folder: &Path) -> io::Result<()> {
         // Closing a descriptor takes its events out of the queue.
         self.watched.clear();
         let real = folder.canonicalize()?;
-        folder.ancestors().chain(real.ancestors()).try_for_each(|step| self.add(step))
+        folder.ancestors().chain(real.ancestors()).try_for_each(|step| self.add(step, 0))
     }
 
-    fn add(&mut self, path: &Path) -> io::Result<()> {
+    /// Watches the path itself, and of what happens inside it only `inside`.
+    fn add(&mut self, path: &Path, inside: u32) -> io::Result<()> {
         let file = match File::options().read(true).custom_flags(libc::O_EVTONLY | libc::O_SYMLINK).open(path) {
             // A folder that may be passed through but not read is another user's, and cannot be watched.
             Err(error) if error.kind() == io::ErrorKind::PermissionDenied => return Ok(()),
@@ -46,7 +53,7 @@ impl FolderWatch {
             ident: file.as_raw_fd() as libc::uintptr_t,
             filter: libc::EVFILT_VNODE,
             flags: libc::EV_ADD | libc::EV_CLEAR,
-            fflags: libc::NOTE_DELETE | libc::NOTE_RENAME | libc::NOTE_REVOKE,
+            fflags: libc::NOTE_DELETE | libc::NOTE_RENAME | libc::NOTE_REVOKE | inside,
             data: 0,
             udata: ptr::null_mut(),
         };

@@ -15,7 +15,7 @@ use link::{Link, Pipe};
 pub use link::{Speaker, greeting};
 pub use relay::Relayed;
 use sayso_protocol::{ErrorCode, Host, HostSettings, HostState, Refusal};
-pub use ssh::{SshUse, ssh_command, ssh_failure};
+pub use ssh::{RELAYED_VARIABLE, SshUse, ssh_command, ssh_failure};
 use tokio::task::AbortHandle;
 
 use super::{Board, MAX_HOST_BYTES};

@@ -20,6 +20,10 @@ const ALWAYS: [&str; 9] = [
     "ServerAliveCountMax=3",
 ];
 
+/// Tells the host's sayso that its terminal is another desk's, which has the prefix and the banner. It is a variable
+/// because an older sayso would refuse a flag.
+pub const RELAYED_VARIABLE: &str = "SAYSO_RELAYED";
+
 #[derive(Clone, Copy)]
 pub enum SshUse {
     /// Nobody is there to be asked for a password.
@@ -56,6 +60,10 @@ pub fn ssh_command(host: &HostSettings, purpose: SshUse, args: &[&str]) -> Resul
     let sayso = sayso(host).strip_prefix("~/").map_or_else(|| sayso(host).into(), |rest| format!("./{rest}"));
     let words = [sayso.as_str()].into_iter().chain(args.iter().copied());
     let remote = shlex::try_join(words).map_err(|_| Refusal::bad_request("an argument holds a NUL; remove it"))?;
+    let remote = match purpose {
+        SshUse::Pipe => remote,
+        SshUse::Terminal => format!("env {RELAYED_VARIABLE}=1 {remote}"),
+    };
     let mut ssh = Command::new("ssh");
     match purpose {
         SshUse::Pipe => ssh.args(["-T", "-o", "BatchMode=yes"]),
