@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 from pathlib import Path
 
@@ -127,8 +128,43 @@ def test_an_ask_with_no_dialog_is_answered_from_the_desk(sayso, new_desk):
     session = sayso.shell("sayso ask --title Deploy --command 'make ship'; echo code $?; sleep 600")
     desk = new_desk().attach(session)
     desk.shows("then a to answer: Deploy")
-    desk.press("C-\\", "a")
-    desk.shows("$ make ship")
-    desk.enter("4 not on a Friday")
+    desk.open_card("$ make ship")
+    desk.press("e")
+    desk.enter("not on a Friday")
     desk.shows("not on a Friday\ncode 1")
     assert "to answer" not in desk.screen() and sayso.json("asks", "--all")[0]["decided_by"] == "desk"
+
+
+def test_attaching_shows_what_a_plain_terminal_would(sayso, new_desk):
+    rows = [
+        "नमस्ते 👩\u200d💻 " * 7 + "end",
+        "👨\u200d👩\u200d👧 नमस्ते abcdef\x1b[14G|",
+        "বাংলা தமிழ் " * 7 + "\x1b[30G|",
+        "\x1b[5mblink\x1b[25m \x1b[53mover\x1b[1m both\x1b[m plain",
+    ]
+    (sayso.work / "rows").write_text("\n".join(rows))
+    plain = new_desk(60, 12)
+    plain.enter("clear; cat rows; sleep 600")
+    plain.shows("plain")
+    session = sayso.shell("cat rows; sleep 600", "--size", "60x12")
+    session.shows("plain")
+    desk = new_desk(60, 12).attach(session)
+    desk.shows("plain")
+    assert desk.screen("-e") == plain.screen("-e")
+    assert [desk.flag("cursor_x"), desk.flag("cursor_y")] == [plain.flag("cursor_x"), plain.flag("cursor_y")]
+
+
+def test_no_row_is_lost_by_narrowing_and_widening(sayso, new_desk):
+    session = sayso.shell("seq -f '%070g' 30; sleep 600", "--size", "80x20")
+    session.shows("0030")
+    desk, before = new_desk(80, 20).attach(session), session.screen()
+    desk.resize(30, 10)
+    until(lambda: max(map(len, session.screen().splitlines())) == 30)
+    desk.resize(80, 20)
+    until(lambda: session.screen() == before, session.screen)
+    desk.press("C-\\")
+    desk.shows("d detach")
+    desk.press("Escape")
+    desk.hides("d detach")
+    desk.shows("0030")
+    assert re.findall(r"^\d{70}", desk.screen("-J", "-S", "-"), re.M) == [f"{n:070}" for n in range(1, 31)]

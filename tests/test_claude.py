@@ -18,9 +18,8 @@ def test_a_subagents_ask_is_answered_from_the_attach_client(sayso, start, new_de
     desk = new_desk().attach(session)
     assert not session.asks_after("SUB: RUN: touch made")["desk_dialog"]
     desk.shows("then a to answer")
-    desk.press("C-\\", "a")
-    desk.shows("$ touch made")
-    desk.enter("1")
+    desk.open_card("$ touch made")
+    desk.press("1")
     until((sayso.work / "made").exists, session.report)
 
 

@@ -39,6 +39,7 @@ mod run;
 mod screen;
 mod send;
 mod show;
+mod status;
 pub mod timeline;
 mod token;
 pub mod undo;
@@ -63,6 +64,8 @@ pub enum Command {
     Ls,
     /// Show one session
     Show(Target),
+    /// Count the sessions by state, in one line for a status bar
+    Status,
     /// Use a session's terminal. Ctrl+\ then d detaches
     Attach(Target),
     /// Print a session's visible screen
@@ -187,6 +190,7 @@ impl Command {
             Self::Man { folder } => man::run(&folder),
             Self::Ls => ls::run(out),
             Self::Show(target) => show::run(&target.id, out),
+            Self::Status => status::run(out),
             Self::Attach(target) => attach::run(&target.id),
             Self::Screen(target) => screen::run(&target.id, out),
             Self::Chat(chat) => chat.run(out),
