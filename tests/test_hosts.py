@@ -243,3 +243,34 @@ def test_usage_counts_a_host_and_names_one_that_is_away(sayso, near, sshd):
     sshd.wire.cut()
     box_becomes(near, "unreachable")
     assert near.json("usage")["missing_hosts"] == ["box"] and "box gave no figures" in near.attempt("usage").stderr
+
+
+def test_a_desk_is_told_and_roams_across_machines(sayso, near, sshd):
+    script = 'echo "this is $0"; while read -r line; do eval "$line"; done'
+    home = near.start("--name", "home", "--", "bash", "-c", script, "home")
+    desk = Desk(near, "desk")
+    sent = desk.record()
+    desk.enter(shlex.join(["sayso", "run", "--host", "box", "--name", "far", "--", "bash", "-c", script, "far"]))
+    desk.shows("this is far")
+    home.send("sayso ask --title Near")
+    desk.shows("home asks: Near")
+    desk.open_card("Near")
+    desk.press("y")
+    desk.shows("this is far")
+    home.shows("allowed")
+    desk.go("n", "home")
+
+    far = Session(sayso, "far")
+    far.send("sayso ask --title Distant")
+    desk.shows("box:far asks: Distant")
+    desk.go("j", "box:far")
+    desk.shows("this is far")
+    desk.open_card("Distant")
+    desk.press("y")
+    desk.shows("allowed")
+    assert sent().count("]9;sayso") == 2
+    desk.enter("exit 5")
+    desk.shows("desk$")
+    desk.enter("echo code $?")
+    desk.shows("code 5")
+    until(lambda: not list((near.home / "run").glob("*.relay")))

@@ -13,7 +13,11 @@ use sayso_protocol::{ErrorCode, HostSettings, Refusal, Session, SessionId, text:
 use serde_json::Value;
 use signal_hook::{consts::SIGINT, iterator::Signals};
 
-use crate::{api::Api, desk::{self, Desk}, output::Output};
+use crate::{
+    api::Api,
+    desk::{self, Desk},
+    output::Output,
+};
 
 const NO_SSH: &str = "cannot run ssh; install OpenSSH's client";
 /// With no terminal on the host, Ctrl+C reaches it as this byte on the standard input.
@@ -22,7 +26,8 @@ const INTERRUPT: u8 = 3;
 pub fn attach(host: &str, id: &str) -> Result<ExitCode> {
     let (desk, reference) = (Desk::open()?, format!("{host}:{id}"));
     // The desk's own ssh may get through where the daemon's does not, as when it can ask for a password.
-    let unheard_of = Session { id: SessionId(reference.clone()), name: id.into(), host: Some(host.into()), ..Session::default() };
+    let unheard_of =
+        Session { id: SessionId(reference.clone()), name: id.into(), host: Some(host.into()), ..Session::default() };
     desk.return_to(&Api::connect()?.get(&["sessions", &reference]).unwrap_or(unheard_of))
 }
 

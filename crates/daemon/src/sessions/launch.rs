@@ -309,7 +309,10 @@ fn session_environment(mut env: BTreeMap<String, String>, id: &SessionId, cwd: &
     env.insert("PWD".into(), cwd.into());
     // They describe the caller's terminal, and the session has one of its own.
     env.retain(|name, value| {
-        !matches!((name.as_str(), value.as_str()), ("COLUMNS" | "LINES" | crate::RELAYED_VARIABLE, _) | ("TERM", "" | "dumb"))
+        !matches!(
+            (name.as_str(), value.as_str()),
+            ("COLUMNS" | "LINES" | crate::RELAYED_VARIABLE, _) | ("TERM", "" | "dumb")
+        )
     });
     env.entry("TERM".into()).or_insert("xterm-256color".into());
     env

@@ -79,7 +79,11 @@ impl Emulator {
         if let Some((top, bottom)) = self.modes.region {
             let _ = write!(out, "\x1b[{top};{bottom}r");
         }
-        if may_overflow { self.write_flowing_rows(out) } else { self.write_live_cursor(out) }
+        if may_overflow {
+            self.write_flowing_rows(out)
+        } else {
+            self.write_live_cursor(out)
+        }
         self.modes.write_keyboard(alternate, out);
         self.modes.write(out);
         for (mode, sequence) in [(TermMode::APP_KEYPAD, "\x1b="), (TermMode::LINE_FEED_NEW_LINE, "\x1b[20h")] {
@@ -133,7 +137,9 @@ impl Emulator {
     fn write_flowing_rows(&self, out: &mut Vec<u8>) {
         let cursor = &self.term.grid().cursor;
         let cursor_row = cursor.point.line.0 as usize;
-        let last = (cursor_row..self.term.screen_lines()).rfind(|&index| rows::used(self.row(index)) > 0).unwrap_or(cursor_row);
+        let last = (cursor_row..self.term.screen_lines())
+            .rfind(|&index| rows::used(self.row(index)) > 0)
+            .unwrap_or(cursor_row);
         out.extend_from_slice(b"\x1b[H");
         for index in 0..=last {
             rows::write_styled(self.row(index), out);

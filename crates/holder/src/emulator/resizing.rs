@@ -1,11 +1,6 @@
 //! Changing the size. As in a terminal, rows that no longer fit go to the history, and come back when there is room.
 
-use alacritty_terminal::{
-    grid::Dimensions,
-    index::Line,
-    term::cell::Flags,
-    vte::ansi::Color,
-};
+use alacritty_terminal::{grid::Dimensions, index::Line, term::cell::Flags, vte::ansi::Color};
 use sayso_protocol::Size;
 
 use super::{Effects, Emulator, dimensions, history::History};
@@ -41,7 +36,8 @@ impl Emulator {
             let (line, last) = (grid.cursor.point.line, grid.last_column());
             let left = last.0 - grid.cursor.point.column.0;
             if left == 0 {
-                let spacer = if grid.cursor.input_needs_wrap { Flags::empty() } else { Flags::LEADING_WIDE_CHAR_SPACER };
+                let spacer =
+                    if grid.cursor.input_needs_wrap { Flags::empty() } else { Flags::LEADING_WIDE_CHAR_SPACER };
                 grid[line][last].flags.insert(Flags::WRAPLINE | spacer);
             }
             written += 1;

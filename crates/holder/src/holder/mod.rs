@@ -27,7 +27,8 @@ use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGUSR1};
 
 use crate::{
     capture::Capture, children::Children, client::Client, desk::Desk, emulator::Emulator, lease::Lease,
-    needed_folder::NeededFolder, pty::Pty, recording::Recorder, reports::ReportLog, ssh_agent::SshAgentLink, typing::Draft,
+    needed_folder::NeededFolder, pty::Pty, recording::Recorder, reports::ReportLog, ssh_agent::SshAgentLink,
+    typing::Draft,
 };
 
 const READ_BYTES: usize = 8192;

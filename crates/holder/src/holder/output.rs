@@ -81,7 +81,8 @@ impl Holder {
     /// Gives each desk the banner that is now due to it.
     pub(super) fn draw_banner(&mut self) {
         let plain = |text: &str| Banner { text: text.into(), ..Banner::default() };
-        let (urgent, shared) = (self.timers.hide_dropped_keys.map(|_| plain(DROPPED_KEYS)), self.banner.as_deref().map(plain));
+        let (urgent, shared) =
+            (self.timers.hide_dropped_keys.map(|_| plain(DROPPED_KEYS)), self.banner.as_deref().map(plain));
         self.on_each_desk(|desk, emulator| {
             let due = urgent.as_ref().or(desk.own_banner.as_ref().unwrap_or(&shared).as_ref()).cloned();
             if due != desk.overlay().banner {

@@ -58,14 +58,17 @@ fn count(overview: &Overview) -> Counts {
 /// A socket outlasts a holder that was killed, so each is tried.
 fn live_holders(paths: &Paths) -> usize {
     let entries = std::fs::read_dir(paths.sockets()).into_iter().flatten().flatten().map(|entry| entry.path());
-    let sockets = entries.filter(|path| path.extension().is_some_and(|it| it == "sock") && *path != paths.daemon_socket());
+    let sockets =
+        entries.filter(|path| path.extension().is_some_and(|it| it == "sock") && *path != paths.daemon_socket());
     sockets.filter(|socket| UnixStream::connect(socket).is_ok()).count()
 }
 
 fn describe(&Counts { asking, blocked, working, idle, unknown, has_daemon }: &Counts) -> String {
     let why_unknown = if has_daemon { "unreachable" } else { "running, no daemon" };
-    let states = [(asking, "asking"), (blocked, "blocked"), (working, "working"), (idle, "idle"), (unknown, why_unknown)];
-    let parts: Vec<_> = states.iter().filter(|(count, _)| *count > 0).map(|(count, state)| format!("{count} {state}")).collect();
+    let states =
+        [(asking, "asking"), (blocked, "blocked"), (working, "working"), (idle, "idle"), (unknown, why_unknown)];
+    let parts: Vec<_> =
+        states.iter().filter(|(count, _)| *count > 0).map(|(count, state)| format!("{count} {state}")).collect();
     if parts.is_empty() { "no sessions".into() } else { parts.join(", ") }
 }
 

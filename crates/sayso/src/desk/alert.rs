@@ -65,7 +65,9 @@ impl Terminal {
         let sequence = match chosen.or_else(|| self.kind())? {
             NotifyWith::Osc9 => format!("\x1b]9;{title}: {body}\x1b\\"),
             NotifyWith::Osc99 => format!("\x1b]99;;{title}: {body}\x1b\\"),
-            NotifyWith::Osc777 => format!("\x1b]777;notify;{};{}\x1b\\", title.replace(';', ","), body.replace(';', ",")),
+            NotifyWith::Osc777 => {
+                format!("\x1b]777;notify;{};{}\x1b\\", title.replace(';', ","), body.replace(';', ","))
+            }
         };
         Some(match self.is_behind_tmux {
             true => format!("\x1bPtmux;{}\x1b\\", sequence.replace('\x1b', "\x1b\x1b")),
@@ -87,7 +89,11 @@ fn each_terminal_gets_one_notification_of_its_own_kind() {
     for (names, is_behind_tmux, sent) in [
         (&["xterm-kitty"][..], false, "\x1b]99;;sayso: 7 is blocked: a;b\x1b\\"),
         (&["xterm-256color", "vte_version"], false, "\x1b]777;notify;sayso: 7 is blocked;a,b\x1b\\"),
-        (&["xterm-256color iterm2 3.5", "kitty_window_id"], true, "\x1bPtmux;\x1b\x1b]9;sayso: 7 is blocked: a;b\x1b\x1b\\\x1b\\"),
+        (
+            &["xterm-256color iterm2 3.5", "kitty_window_id"],
+            true,
+            "\x1bPtmux;\x1b\x1b]9;sayso: 7 is blocked: a;b\x1b\x1b\\\x1b\\",
+        ),
         (&["xterm"], false, "\x1b]9;sayso: 7 is blocked: a;b\x1b\\"),
         (&["linux"], false, ""),
     ] {

@@ -16,7 +16,10 @@ use sayso_protocol::{
     AskId, Event, SessionId,
     holder::{self, Banner, Instruction, OWN_BANNER_VERSION},
 };
-use sayso_system::{FolderWatch, Paths, clock::{monotonic_ms, unix_ms}};
+use sayso_system::{
+    FolderWatch, Paths,
+    clock::{monotonic_ms, unix_ms},
+};
 
 use super::{
     alert,

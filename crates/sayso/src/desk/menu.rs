@@ -34,7 +34,9 @@ pub fn show(mut keyboard: Keyboard, place: &mut Place, last: Option<&SessionId>)
     let (size, prefix) = (keyboard.desk.size(), keyboard.desk.config.prefix);
     let line = if LINE.len() <= size.columns.into() { LINE } else { NARROW_LINE };
     let line: String = line.chars().take(size.columns.into()).collect();
-    keyboard.desk.write(&[PLAIN_OUTPUT, format!("\x1b[{};1H\x1b[2K\x1b[7m{line}\x1b[0m", size.rows).as_bytes()].concat());
+    keyboard
+        .desk
+        .write(&[PLAIN_OUTPUT, format!("\x1b[{};1H\x1b[2K\x1b[7m{line}\x1b[0m", size.rows).as_bytes()].concat());
     match keyboard.next() {
         Some(Input::Key(Key::Byte(byte))) if byte == prefix.0 => Choice::Resume(vec![byte]),
         // Ctrl may still be held, though Enter is no Ctrl+J.

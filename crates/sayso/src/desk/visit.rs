@@ -53,7 +53,12 @@ pub enum Parting {
 
 impl Desk {
     /// Stays until the desk and the session part, and leaves the terminal as it was.
-    pub(super) fn visit(&self, visit: &mut Visit, last: Option<&SessionId>, lookout: Option<&Lookout>) -> Result<Parting> {
+    pub(super) fn visit(
+        &self,
+        visit: &mut Visit,
+        last: Option<&SessionId>,
+        lookout: Option<&Lookout>,
+    ) -> Result<Parting> {
         let (mut link, host) = self.connect(visit)?;
         self.lend(&mut link, visit)?;
         // A host's own client tells what happened there.
@@ -129,7 +134,9 @@ impl Desk {
                     }
                     continue;
                 }
-                (Happening::Notice(Notice::Paused { cause: Pause::Prefix, keys }), None) => [&[NO_PREFIX], &keys[..]].concat(),
+                (Happening::Notice(Notice::Paused { cause: Pause::Prefix, keys }), None) => {
+                    [&[NO_PREFIX], &keys[..]].concat()
+                }
                 (Happening::Notice(Notice::Paused { cause: Pause::Prefix, keys: unread }), Some(lookout)) => {
                     match menu::show(Keyboard { desk: self, link, unread }, &mut visit.place, last) {
                         Choice::Detach => return Ok(Parting::Detached),
