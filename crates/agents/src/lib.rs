@@ -15,6 +15,7 @@ mod transcript;
 pub use builtin::demo::DEMO_AGENT;
 pub use catalogue::{
     Adapter, Catalogue,
+    command_line::Purpose,
     launch::{Launch, Places, Run},
 };
 pub use running::RunningAgent;

@@ -27,7 +27,7 @@ pub use board::{
     hosts::{RELAYED_VARIABLE, SshUse, greeting, ssh_command, ssh_failure},
 };
 pub use config::{Attach, Config, LiveConfig, NotifyWith, Prefix};
-pub use gate::{LocalDisk, Offline, OfflineHook, check};
+pub use gate::{LocalDisk, Offline, OfflineHook, check, stops_calls};
 pub use sessions::{SESSION_VARIABLE, detached_daemon};
 pub use start::{Listening, ask_for_socket, check_database, listen};
 

@@ -30,6 +30,6 @@ pub use effect::{Access, Effect, Effects, Sparing, Target, Touch};
 pub use files::Files;
 pub use hosts::{host_of, is_loopback};
 pub use narrow::narrow_rule;
-pub use programs::is_plain_program;
+pub use programs::{is_plain_program, is_tool};
 pub use protected::{Protection, protection};
 pub use repository::branch_at;

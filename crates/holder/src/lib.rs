@@ -35,6 +35,7 @@ pub use emulator::preview::{Ink, Look, Preview, Stretch};
 pub use emulator::{PLAIN_INPUT, PLAIN_OUTPUT};
 use holder::Holder;
 pub use log::Log;
+pub use needed_folder::NeededFolder;
 pub use playback::{Frames, read_last_screen};
 pub use recording::{delete_recording, has_recording};
 use rustix::fs::Mode;

@@ -18,7 +18,7 @@ mod sparing;
 
 pub use decide::Policy;
 pub use decision::{Cause, Decision};
-pub use rule::{Rule, separate_rules};
+pub use rule::{Rule, may_be_several_rules, separate_rules};
 pub use rules::{Folder, Rules};
 pub use sayso_effects::{Disk, Entry, Files, Landmarks, Surroundings};
 pub use settings::{GateSettings, Stance, Unattended};

@@ -108,7 +108,10 @@ impl Refusal {
     }
 
     pub fn not_running() -> Self {
-        Self::new(ErrorCode::NotRunning, "the session has ended; \"sayso logs\" shows what it printed")
+        Self::new(
+            ErrorCode::NotRunning,
+            "the session has ended; \"sayso resume\" continues an agent's, and \"sayso logs\" shows what it printed",
+        )
     }
 
     pub fn inside_session(session: impl fmt::Display) -> Self {

@@ -25,6 +25,7 @@ mod session;
 pub mod text;
 mod timeline;
 mod undo;
+mod upkeep;
 mod usage;
 
 pub use answer::{Answer, CheckedAnswer};
@@ -49,4 +50,5 @@ pub use rule_sets::*;
 pub use session::{GateState, GateStatus, RunOptions, Session, SessionState, Size, Usage, Worktree};
 pub use timeline::*;
 pub use undo::*;
+pub use upkeep::*;
 pub use usage::*;

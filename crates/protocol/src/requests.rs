@@ -35,6 +35,9 @@ pub struct NewSession {
     pub worktree: bool,
     /// An ended session, which goes on under its own id with the agent's own conversation.
     pub resume: Option<String>,
+    /// A conversation of `cwd` that began without sayso, by the agent's id for it or the start of that id.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adopt: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]

@@ -217,7 +217,7 @@ pub enum SessionState {
 }
 
 impl SessionState {
-    const ALL: [Self; 7] =
+    pub const ALL: [Self; 7] =
         [Self::Starting, Self::Working, Self::Idle, Self::Asking, Self::Blocked, Self::Exited, Self::Lost];
 
     pub fn has_ended(self) -> bool {

@@ -66,12 +66,15 @@ pub fn ensure_daemon(paths: &Paths) -> Result<()> {
     Ok(())
 }
 
-fn start(paths: &Paths) -> Result<()> {
-    // A daemon started from inside a session would be part of its tree, so the holder starts it. The variable serves
-    // where a sandbox hides the ancestors.
+/// Gives the running session that this process is inside. The variable serves where a sandbox hides the ancestors.
+pub fn own_session(paths: &Paths) -> Option<String> {
     let session = tree::session_of(std::process::id(), &paths.sockets()).ok().flatten();
-    let session = session.or_else(|| std::env::var(SESSION_VARIABLE).ok());
-    if let Some(mut holder) = session.and_then(|id| UnixStream::connect(paths.holder_socket(&id)).ok()) {
+    session.or_else(|| std::env::var(SESSION_VARIABLE).ok().filter(|id| paths.holder_socket(id).exists()))
+}
+
+fn start(paths: &Paths) -> Result<()> {
+    // A daemon started from inside a session would be part of its tree, so the holder starts it.
+    if let Some(mut holder) = own_session(paths).and_then(|id| UnixStream::connect(paths.holder_socket(&id)).ok()) {
         holder.write_all(&holder::line(&Instruction::StartDaemon))?;
         holder.shutdown(std::net::Shutdown::Write)?;
         return Ok(holder.read_to_end(&mut Vec::new()).map(drop)?);

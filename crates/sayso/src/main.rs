@@ -1,11 +1,13 @@
 //! The command line. It reaches sessions and asks only through the daemon's API, and a terminal through its holder.
 
+mod alias;
 mod api;
 mod autostart;
 mod board;
 mod cmd;
 mod desk;
 mod figures;
+mod help;
 mod history;
 mod output;
 mod overview;
@@ -14,14 +16,18 @@ mod remote;
 mod start;
 mod watch;
 
-use std::{io::ErrorKind, process::ExitCode};
+use std::{ffi::OsString, io::ErrorKind, process::ExitCode};
 
-use clap::Parser;
-use sayso_protocol::{Refusal, text::visible};
+use anyhow::Result;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use output::Output;
+
+/// The help is this wide where there is no terminal to measure.
+const HELP_COLUMNS: usize = 100;
 
 /// Run coding agents in terminals that outlive everything else, and answer their approvals from anywhere.
 #[derive(Parser)]
-#[command(name = "sayso", version, after_help = "Start with \"sayso demo\" or \"sayso run claude\".")]
+#[command(name = "sayso", version, after_help = "Start with \"sayso demo\" or \"sayso claude\".")]
 struct Cli {
     #[command(subcommand)]
     command: cmd::Command,
@@ -35,17 +41,28 @@ fn main() -> ExitCode {
         // SAFETY: reading the arguments opened nothing and started no thread.
         return unsafe { sayso_holder::main() };
     }
-    if std::env::args_os().len() == 1 && desk::is_present() {
-        return board::show(None).map_or(ExitCode::FAILURE, |_| ExitCode::SUCCESS);
-    }
-    let cli = Cli::parse();
-    cli.command.run(output::Output { json: cli.json }).unwrap_or_else(|error| {
-        // As when `head` has read enough.
-        if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
-            return ExitCode::FAILURE;
+    cmd::completions::serve();
+    run(&std::env::args_os().skip(1).collect::<Vec<_>>()).unwrap_or_else(|error| {
+        // A broken pipe means that the reader, such as `head`, has had enough.
+        if error.downcast_ref::<std::io::Error>().is_none_or(|error| error.kind() != ErrorKind::BrokenPipe) {
+            output::complain(error);
         }
-        let refusal = error.downcast::<Refusal>().unwrap_or_else(Refusal::internal);
-        output::note(visible(&refusal.to_string()));
         ExitCode::FAILURE
     })
+}
+
+fn run(args: &[OsString]) -> Result<ExitCode> {
+    let (own_flags, words) = args.split_at(args.iter().take_while(|arg| *arg == "--json").count());
+    let first = words.first().and_then(|word| word.to_str()).unwrap_or_default();
+    let mut command = Cli::command();
+    if !cmd::Command::has_subcommand(first) {
+        // Whatever follows an agent's name is the agent's, so sayso's parser never sees it.
+        let out = Output { json: !own_flags.is_empty() };
+        if let Some(ended) = words.get(1..).filter(|_| first != "help").and_then(|args| alias::run(first, args, out)) {
+            return ended;
+        }
+        command = help::grouped(command, output::terminal_columns().unwrap_or(HELP_COLUMNS));
+    }
+    let cli = Cli::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
+    cli.command.run(Output { json: cli.json })
 }

@@ -4,7 +4,7 @@ use std::{fmt::Display, io::Write, process::ExitCode, time::Duration};
 
 use anyhow::Result;
 use sayso_protocol::{
-    Ask, Class, Loss, MessageUse, Session,
+    Ask, Class, Loss, MessageUse, Refusal, Session,
     text::{visible, visible_line},
 };
 use serde::Serialize;
@@ -29,6 +29,20 @@ impl Output {
 /// A line for the person, apart from what a script reads.
 pub fn note(text: impl Display) {
     let _ = writeln!(std::io::stderr(), "sayso: {text}");
+}
+
+pub fn as_refusal(error: anyhow::Error) -> Refusal {
+    error.downcast().unwrap_or_else(Refusal::internal)
+}
+
+/// Tells the person of an error, with its code.
+pub fn complain(error: anyhow::Error) {
+    note(visible(&as_refusal(error).to_string()));
+}
+
+/// Gives the width of the terminal that the standard output is, if it is one.
+pub fn terminal_columns() -> Option<usize> {
+    rustix::termios::tcgetwinsize(std::io::stdout()).ok().map(|size| size.ws_col.into()).filter(|columns| *columns > 0)
 }
 
 pub fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
@@ -64,7 +78,12 @@ pub fn counted(count: usize, noun: &str) -> String {
 
 /// How long ago, in its largest unit.
 pub fn age(unix_ms: i64) -> String {
-    let seconds = u64::try_from((sayso_system::clock::unix_ms() - unix_ms) / 1000).unwrap_or(0);
+    duration(sayso_system::clock::unix_ms() - unix_ms)
+}
+
+/// Gives a length of time in its largest unit.
+pub fn duration(ms: i64) -> String {
+    let seconds = u64::try_from(ms / 1000).unwrap_or(0);
     humantime::format_duration(Duration::from_secs(seconds)).to_string().split(' ').take(1).collect()
 }
 

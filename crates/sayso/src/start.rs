@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, io::Write, process::ExitCode};
 
 use anyhow::{Context, Result};
 use rustix::fs::Mode;
-use sayso_protocol::{ErrorCode, GateState, NewSession, Refusal, Session, Text, text::visible};
+use sayso_protocol::{ErrorCode, GateState, NewSession, Refusal, Session, SessionState, Text, text::visible};
 use signal_hook::{consts::SIGINT, iterator::Signals};
 
 use crate::{
@@ -32,6 +32,21 @@ pub fn start(mut new: NewSession, detach: bool, out: Output) -> Result<ExitCode>
     out.print(&session, |session| session.id.to_string())
 }
 
+/// Starts a session and prints nothing.
+pub fn start_detached(api: &Api, new: NewSession) -> Result<Session> {
+    api.post(&["sessions"], &NewSession { env: environment(), umask: Some(umask()), ..new })
+}
+
+pub fn resume_detached(api: &Api, session: &Session) -> Result<Session> {
+    start_detached(api, NewSession { resume: Some(session.id.to_string()), ..NewSession::default() })
+}
+
+/// Gives this machine's sessions that a reboot or a crash cut off. Nobody waits for a one-shot run any more.
+pub fn lost(sessions: &[Session]) -> Vec<&Session> {
+    let is_wanted = |it: &&Session| it.host.is_none() && !it.options.one_shot && !it.stopped;
+    sessions.iter().filter(|it| it.state == SessionState::Lost).filter(is_wanted).collect()
+}
+
 /// Waits for a one-shot run, prints its output and ends with its code.
 fn finish(mut session: Session, out: Output) -> Result<ExitCode> {
     let (mut interrupts, id) = (Signals::new([SIGINT])?, session.id.0.clone());
@@ -45,7 +60,7 @@ fn finish(mut session: Session, out: Output) -> Result<ExitCode> {
         if session.state.has_ended() {
             break;
         }
-        if session.state != before && session.state == sayso_protocol::SessionState::Asking {
+        if session.state != before && session.state == SessionState::Asking {
             note("the agent waits for an answer; see \"sayso asks\" or \"sayso open\"");
         }
     }

@@ -127,6 +127,11 @@ impl Paths {
         self.state.join("worktrees")
     }
 
+    /// It has a folder for each agent that runs with sayso's hooks and no session.
+    pub fn sessionless_runs(&self) -> PathBuf {
+        self.data().join("runs")
+    }
+
     pub fn session_folder(&self, session: &str) -> PathBuf {
         self.data().join("sessions").join(session)
     }

@@ -69,6 +69,11 @@ pub struct Launch {
 }
 
 impl Run<'_> {
+    /// Says whether this is a scripted run outside a session, whose prompt is among the user's own arguments.
+    pub(crate) fn is_sessionless(&self) -> bool {
+        self.options.one_shot && self.prompt.is_none()
+    }
+
     /// Gives the folder that a variable names, or else one in the user's home.
     pub(crate) fn home_folder(&self, variable: &str, default: &str) -> PathBuf {
         let home = || PathBuf::from(self.env.get("HOME").map_or("/", String::as_str)).join(default);

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use regex_lite::Regex;
 use serde::Deserialize;
 
+use super::command_line::CommandLine;
+
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Manifest {
@@ -24,6 +26,8 @@ pub struct Manifest {
     pub modes: Modes,
     #[serde(default)]
     pub flags: Flags,
+    #[serde(default, rename = "command-line")]
+    pub command_line: CommandLine,
     #[serde(default)]
     pub state: State,
     #[serde(default)]

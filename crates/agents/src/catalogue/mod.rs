@@ -1,8 +1,11 @@
 //! Finding an agent among the built-in ones and the user's manifests.
 
+pub mod command_line;
 pub mod flags;
 pub mod launch;
 pub mod manifest;
+mod sessionless;
+mod wrappers;
 
 use std::path::{Path, PathBuf};
 
@@ -137,10 +140,12 @@ impl Adapter {
     }
 
     /// Finds the agent's executable. Relative entries of PATH count from `cwd`, as they would in a shell there.
+    /// A script of the same name that only hands over to sayso is passed over.
     pub fn executable(&self, path: Option<&str>, cwd: &Path) -> Result<PathBuf, Refusal> {
         let name = &self.manifest.executable;
         let in_home = name.strip_prefix("~/").zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
-        which::which_in(in_home.unwrap_or(name.into()), path, cwd).map_err(|_| {
+        let mut found = which::which_in_all(in_home.unwrap_or(name.into()), path, cwd).into_iter().flatten();
+        found.find(|file| !wrappers::starts_sayso(file, self.id())).ok_or_else(|| {
             let fix = self.manifest.install.as_ref().map(|install| format!("install it with \"{install}\""));
             let fix = fix.unwrap_or("install it, or correct \"executable\" in its manifest".into());
             Refusal::bad_request(format!("{name} is not on PATH; {fix}"))

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use sayso_protocol::{RunOptions, holder::Screen};
+use sayso_protocol::{Adoptable, RunOptions, holder::Screen};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -33,6 +33,11 @@ pub trait Driver: Sync {
     fn has_conversation(&self, run: &Run) -> bool {
         let is_kept = |id| self.transcripts().is_none_or(|kept| (kept.open)(&(kept.home)(run), id).is_some());
         run.upstream_id.is_some_and(is_kept)
+    }
+
+    /// Lists the conversations that it has kept for the run's folder, if sayso can adopt them.
+    fn conversations(&self, _run: &Run) -> Vec<Adoptable> {
+        Vec::new()
     }
 
     /// Gives the user whatever only the session's folder holds, such as a conversation, before that is removed.

@@ -25,10 +25,11 @@ pub struct Followed {
 }
 
 impl Followed {
-    /// Notes when a new session began.
+    /// Notes when a new session began, though it may go on with an older conversation.
     pub fn begin(run: &Run) -> Result<()> {
         let note = run.places.folder.join(NOTE);
-        if run.resumes || note.exists() {
+        let has_run_before = run.resumes && super::noted_home(&run.places.folder).is_some();
+        if has_run_before || note.exists() {
             return Ok(());
         }
         append(&note, &json!({"since_ms": unix_ms()})).with_context(|| format!("cannot write {}", note.display()))

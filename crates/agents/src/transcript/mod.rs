@@ -3,6 +3,7 @@
 mod entries;
 pub mod followed;
 pub mod growing_file;
+pub mod kept;
 pub mod sources;
 pub mod steps;
 

@@ -28,6 +28,7 @@ mod terminal;
 mod timeline;
 mod tls;
 mod totals;
+mod upkeep;
 mod uploads;
 mod view;
 mod wire;
@@ -72,6 +73,8 @@ fn routes() -> OpenApiRouter<Arc<Daemon>> {
         .routes(routes!(sessions::list_sessions, sessions::start_session))
         .routes(routes!(sessions::show_session, sessions::remove_session))
         .routes(routes!(sessions::kill_session))
+        .routes(routes!(upkeep::list_adoptable))
+        .routes(routes!(upkeep::prune_sessions))
         .routes(routes!(messages::send_message))
         .routes(routes!(messages::edit_message, messages::withdraw_message))
         .routes(routes!(sessions::read_screen))

@@ -48,6 +48,7 @@ use sayso_agents::{Adapter, CallEnd, Phase, Request, Spending, Steer};
 use sayso_policy::Surroundings;
 use sayso_protocol::{Ask, AskId, CallId, GateState, GateStatus, Refusal, Session, SessionId};
 pub use spans::UNASKED_CHANGES;
+pub use start::stops_calls;
 pub use turnstiles::Turnstiles;
 
 use crate::{

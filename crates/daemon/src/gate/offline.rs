@@ -24,6 +24,8 @@ use crate::{
 /// Nobody reads a dialog, edits a file and answers within this time.
 const TOO_SHORT_FOR_EDITS_MS: i64 = 5_000;
 const OUT_OF_TIME: &str = "sayso refused this call, because it needs the user's approval and got none in time.";
+const NO_SESSION: &str =
+    "sayso refused this call, because it needs the user's approval, and this run has no session in which to ask.";
 
 /// One run of a hook that finds no daemon.
 pub struct OfflineHook {
@@ -32,6 +34,8 @@ pub struct OfflineHook {
     pub power: HookPower,
     /// The session that it runs in, if that can be found.
     pub session: Option<Session>,
+    /// The folder of a run that has no session, and for which no daemon will ever ask.
+    pub sessionless_in: Option<PathBuf>,
     /// The session is only observed.
     pub is_observed: bool,
     /// The session has a ceiling, which only a daemon can check.
@@ -57,12 +61,14 @@ impl OfflineHook {
 
     /// Decides the call as a daemon would, and leaves its record for the next one.
     pub fn steer(&self, config: &Config, ToolEvent { phase, call }: &ToolEvent) -> Offline {
-        let folder = self.session.as_ref().map(|it| PathBuf::from(&it.cwd)).or_else(|| std::env::current_dir().ok());
+        let folder = self.session.as_ref().map(|it| PathBuf::from(&it.cwd));
+        let folder = folder.or(self.sessionless_in.clone()).or_else(|| std::env::current_dir().ok());
         let around = Surroundings { session_folder: folder.as_deref(), disk: &LocalDisk::new(self.paths.clone()) };
         let decision = config.policy().decide(call, around);
         let (state, by, steer) = match *phase {
             Phase::After { failed } => {
-                let hint = hints::as_text(&hints::for_call(config, call)).filter(|_| !self.is_observed);
+                let may_hint = !self.is_observed && self.sessionless_in.is_none();
+                let hint = hints::as_text(&hints::for_call(config, call)).filter(|_| may_hint);
                 (if failed { CallState::Failed } else { CallState::Ran }, AGENT.into(), hint.map(Steer::Hint))
             }
             Phase::Before => {
@@ -100,6 +106,7 @@ impl OfflineHook {
             Stance::Deny => refused(&decision.decider(), &decision.refusal()),
             Stance::Agent if !self.is_metered => Some((AGENT.into(), None)),
             Stance::Allow if !self.is_metered => Some((decision.decider(), allowing(&decision.decider()))),
+            _ if self.sessionless_in.is_some() => refused("unattended", NO_SESSION),
             _ if config.gate.unattended == Unattended::Refuse => refused("unattended", NOBODY),
             _ if self.is_last_try => refused("timeout", OUT_OF_TIME),
             _ => None,

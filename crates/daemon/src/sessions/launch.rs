@@ -32,15 +32,17 @@ const AFRESH: &str = "it has no conversation to resume, so it starts afresh";
 impl Sessions {
     pub async fn start(self: Arc<Self>, mut new: NewSession) -> Result<Session, Refusal> {
         let before = new.resume.as_deref().map(|reference| self.roster.find(reference)).transpose()?;
+        let adopted = self.adopted(&new)?;
         let mut session = match &before {
             Some(before) => resumed(before, &new)?,
             None => Session {
                 id: SessionId(random_hex(SESSION_ID_BYTES).map_err(Refusal::internal)?),
-                agent: new.agent.clone(),
+                agent: adopted.as_ref().map(|it| it.agent.clone()).or(new.agent.clone()),
+                upstream_id: adopted.as_ref().map(|it| it.id.clone()),
                 cwd: new.cwd.clone(),
                 options: new.options.clone(),
                 args: new.args.clone(),
-                task: new.prompt.as_deref().and_then(super::captions::task_in),
+                task: adopted.map(|it| it.task).or(new.prompt.clone()).as_deref().and_then(super::captions::task_in),
                 started_at: unix_ms(),
                 ..Session::default()
             },
@@ -49,6 +51,9 @@ impl Sessions {
         new.prompt = new.prompt.or_else(|| Setup::of(&folder).waiting_prompt());
         let catalogue = self.site.catalogue_for(session.agent.as_deref());
         let adapter = session.agent.as_deref().map(|agent| catalogue.find(agent)).transpose()?;
+        if let Some(adapter) = adapter.filter(|_| before.is_some() && new.args.is_empty()) {
+            session.args = adapter.lasting_args(&session.args);
+        }
         check(&session, &new)?;
         let mut executable = self.find_executable(&session, &new, adapter)?;
         if new.worktree {
@@ -156,7 +161,7 @@ impl Sessions {
             prompt: new.prompt.as_deref(),
             args: &session.args,
             options: &session.options,
-            resumes: new.resume.is_some(),
+            resumes: new.resume.is_some() || new.adopt.is_some(),
             upstream_id: session.upstream_id.as_deref(),
             needs_gate: self.gate.is_needed(session),
             env: &new.env,
@@ -164,7 +169,7 @@ impl Sessions {
         };
         let is_afresh =
             run.resumes && !session.options.one_shot && adapter.is_some_and(|it| !it.has_conversation(&run));
-        if run.resumes {
+        if new.resume.is_some() {
             self.gate.carry_usage_over(session)?;
         }
         if let Some(adapter) = adapter.filter(|_| is_afresh) {
@@ -252,7 +257,8 @@ impl Sessions {
 
 /// Gives the session as it starts again. It keeps its flags and arguments, unless new ones are given.
 fn resumed(before: &Session, new: &NewSession) -> Result<Session, Refusal> {
-    if before.agent.is_none() {
+    // A plain command that was lost did not get to its end, so it runs again.
+    if before.agent.is_none() && (before.state == SessionState::Exited || before.options.one_shot) {
         return Err(Refusal::bad_request("a plain command has no conversation to resume; run it again"));
     }
     let kept = RunOptions { one_shot: false, ..before.options.clone() };
@@ -290,7 +296,7 @@ fn check(session: &Session, new: &NewSession) -> Result<(), Refusal> {
         format!("{} is not a folder; give the path of one that exists", session.cwd)
     } else if new.worktree && new.resume.is_some() {
         "a session resumes in the folder that it ran in; leave the worktree out".into()
-    } else if !has_adapter && new.args.is_empty() {
+    } else if !has_adapter && session.args.is_empty() {
         "name an agent, or give a command after \"--\"".into()
     } else if !has_adapter && new.prompt.is_some() {
         "only an agent takes a prompt; start the command, then use \"sayso send\"".into()

@@ -1,5 +1,6 @@
 //! Sessions: starting them, supervising each while it runs, and removing them.
 
+mod adoption;
 mod captions;
 mod chat;
 mod control;
@@ -7,6 +8,7 @@ mod gatekeeper;
 mod launch;
 mod login;
 mod outbox;
+mod pruning;
 mod removal;
 mod retention;
 mod roster;

@@ -155,6 +155,11 @@ pub fn is_plain_program(name: &str) -> bool {
         || listed("echo pwd cd which", name)
 }
 
+/// Says whether sayso knows a program whose name, unlike `rm`, `test` or `kill`, is hardly ever a subcommand's.
+pub fn is_tool(name: &str) -> bool {
+    Program::named(name).is_some_and(|program| !listed("files shell system", program.family))
+}
+
 pub fn is_project_tool(path: &str) -> bool {
     let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
     listed(PROJECT_LAUNCHERS, path) || PROJECT_TOOL_FOLDERS.iter().any(|end| folder.ends_with(end))

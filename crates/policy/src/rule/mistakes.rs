@@ -116,6 +116,11 @@ fn is_protected(word: &str) -> bool {
     protection(Path::new(word), &Landmarks::default()) >= Protection::Control
 }
 
+/// Says whether these arguments, such as `kubectl terraform`, could be a list of programs as well as one command.
+pub fn may_be_several_rules(arguments: &[String]) -> bool {
+    arguments.len() > 1 && arguments.iter().all(|argument| sayso_effects::is_tool(argument))
+}
+
 /// Gives the rules that were meant by these arguments of a command line. `make test` is one, and `"make test" ls` two.
 pub fn separate_rules(arguments: &[String]) -> Vec<String> {
     let is_whole = |argument: &String| {

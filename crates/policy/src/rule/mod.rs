@@ -7,7 +7,7 @@ mod wrapped;
 use std::{fmt, str::FromStr};
 
 use mistakes::Mistake;
-pub use mistakes::separate_rules;
+pub use mistakes::{may_be_several_rules, separate_rules};
 pub use path::{PathRule, Roots};
 use sayso_protocol::text::shortened;
 use sayso_shell::{CommandRule, MAX_RULE_BYTES, wildcard_matches};

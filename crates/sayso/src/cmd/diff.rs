@@ -5,7 +5,7 @@ use std::{
 
 use anyhow::Result;
 use sayso_protocol::{
-    Changes,
+    Changes, Refusal,
     text::{visible, visible_line},
 };
 
@@ -13,6 +13,9 @@ use crate::{
     api::Api,
     output::{Output, note},
 };
+
+/// A longer number is the start of a session's id.
+const MAX_TURN_DIGITS: usize = 3;
 
 #[derive(clap::Args)]
 pub struct Diff {
@@ -22,15 +25,33 @@ pub struct Diff {
     /// Only this call, turn or undo, by its id in "sayso timeline"
     #[arg(value_parser = super::reference)]
     call: Option<String>,
-    /// Only the last turn that changed files
-    #[arg(long, conflicts_with = "call")]
+    /// Only the last turn that changed files, or with a number, that turn
+    #[arg(long)]
     turn: bool,
 }
 
 impl Diff {
+    /// Gives the session, and the query that names the changes. A turn's number may come before or after the session.
+    fn extent(&self) -> Result<(&str, Option<(&'static str, String)>), Refusal> {
+        let is_number = |word: &str| word.parse::<u32>().is_ok();
+        let turn = |number| Some(("call", format!("turn-{number}")));
+        match (self.id.as_str(), self.call.as_deref(), self.turn) {
+            (id, call, false) => Ok((id, call.map(|call| ("call", call.into())))),
+            (id, None, true) if is_number(id) && id.len() <= MAX_TURN_DIGITS => {
+                Err(Refusal::bad_request(format!("name the session too, as in \"sayso diff NAME --turn {id}\"")))
+            }
+            (id, None, true) => Ok((id, Some(("turn", "true".into())))),
+            (id, Some(number), true) if is_number(number) && number.len() <= MAX_TURN_DIGITS => Ok((id, turn(number))),
+            (number, Some(id), true) if is_number(number) => Ok((id, turn(number))),
+            (_, Some(_), true) => {
+                Err(Refusal::bad_request("--turn takes a turn's number; leave it out to name a call"))
+            }
+        }
+    }
+
     pub fn run(self, out: Output) -> Result<ExitCode> {
-        let query = self.call.map(|call| ("call", call)).or(self.turn.then(|| ("turn", "true".into())));
-        let changes: Changes = Api::connect()?.get_with(&["sessions", &self.id, "diff"], query.as_slice())?;
+        let (id, query) = self.extent()?;
+        let changes: Changes = Api::connect()?.get_with(&["sessions", id, "diff"], query.as_slice())?;
         if out.json {
             return out.print(&changes, |_| String::new());
         }
@@ -88,4 +109,17 @@ fn omissions(changes: &Changes) -> Vec<String> {
 fn a_removed_line_that_looks_like_a_header_is_coloured_as_removed() {
     let shown = coloured("--- a/x\n+++ b/x\n@@ -1 +0,0 @@\n--- y\n");
     assert!(shown.starts_with("\x1b[1m--- a/x") && shown.ends_with("\x1b[31m--- y\x1b[0m\n"), "{shown:?}");
+}
+
+#[test]
+fn a_turn_is_named_by_its_number_on_either_side_of_the_session() {
+    let extent = |id: &str, call: Option<&str>| {
+        let diff = Diff { id: id.into(), call: call.map(Into::into), turn: true };
+        diff.extent().ok().map(|(id, query)| format!("{id} {}", query.unwrap().1))
+    };
+    let found = [extent("tax", Some("2")), extent("2", Some("tax")), extent("tax", None), extent("2", None)];
+    assert_eq!(
+        found.each_ref().map(Option::as_deref),
+        [Some("tax turn-2"), Some("tax turn-2"), Some("tax true"), None]
+    );
 }

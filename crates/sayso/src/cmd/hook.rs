@@ -39,6 +39,9 @@ pub struct Hook {
     /// The session's folder
     #[arg(long)]
     folder: Option<PathBuf>,
+    /// The agent runs in this folder with no session, so the rules decide and nobody is asked
+    #[arg(long)]
+    sessionless_in: Option<PathBuf>,
     /// Only add the asides to a prompt, and leave the daemon alone
     #[arg(long)]
     asides_only: bool,
@@ -98,6 +101,9 @@ impl Hook {
             return Ok((asides.unwrap_or_default(), None));
         }
         let call = HookCall { key: sayso_system::random_hex(16)?, started_ms, payload, gives_receipt: true };
+        if self.sessionless_in.is_some() {
+            return Ok((self.without_daemon(&call, true).unwrap_or_default(), None));
+        }
         let left = || self.limit.map(|limit| limit.saturating_sub(started.elapsed()));
         loop {
             let refused = match Api::within(&self.socket, left()).post::<HookReply>(&["hooks"], &call) {
@@ -119,7 +125,8 @@ impl Hook {
         let paths = Paths::holding(&self.config, &self.socket);
         let live = LiveConfig::open(&self.config, &paths.last_good_config());
         let hook = OfflineHook {
-            session: OfflineHook::own_session(&paths),
+            session: self.sessionless_in.is_none().then(|| OfflineHook::own_session(&paths)).flatten(),
+            sessionless_in: self.sessionless_in.clone(),
             paths,
             key: call.key.clone(),
             power: adapter.hook_power(),
@@ -134,6 +141,7 @@ impl Hook {
             Err(error) => Some(refusal(&format!("it cannot read its rules: {error:#}"))),
         };
         let folder = hook.session.as_ref().map(|session| hook.paths.session_folder(&session.id.0));
+        let folder = folder.or(self.folder.clone().filter(|_| self.sessionless_in.is_some()));
         Some(steer.map(|steer| adapter.steer(&call.payload, &steer, folder.as_deref())).unwrap_or_default())
     }
 

@@ -1,6 +1,7 @@
 //! One file for each subcommand.
 
 mod acp;
+mod adopt;
 mod answer;
 mod ask;
 mod asks;
@@ -11,6 +12,7 @@ mod check;
 mod ci;
 mod commit;
 mod completions;
+pub mod completions;
 mod daemon;
 mod demo;
 mod devices;
@@ -30,16 +32,18 @@ mod merge;
 mod open;
 mod pair;
 mod pr;
+mod prune;
 mod queue;
 mod replay;
 mod resume;
 mod rm;
 mod rules;
-mod run;
+pub mod run;
 mod screen;
 mod send;
 mod show;
 mod status;
+mod targets;
 pub mod timeline;
 mod token;
 pub mod undo;
@@ -58,16 +62,22 @@ use crate::output::Output;
 pub enum Command {
     /// Start an agent, or any command after "--", and attach to it
     Run(run::Run),
-    /// Continue an ended session's conversation, under the same id
+    /// Continue ended sessions, or all that a reboot cut off
     Resume(resume::Resume),
+    /// List or continue the conversations that began without sayso
+    Adopt(adopt::Adopt),
     /// List the sessions
-    Ls,
+    Ls {
+        /// Old ended sessions too, as --json always does
+        #[arg(short, long)]
+        all: bool,
+    },
     /// Show one session
     Show(Target),
     /// Count the sessions by state, in one line for a status bar
     Status,
     /// Use a session's terminal. Ctrl+\ then d detaches
-    Attach(Target),
+    Attach(attach::Attach),
     /// Print a session's visible screen
     Screen(Target),
     /// Print a session's past output
@@ -82,12 +92,14 @@ pub enum Command {
     Queue(queue::Queue),
     /// End a session's running turn
     Interrupt(Target),
-    /// Return when a session is in a state
+    /// Return when sessions are in a state
     Wait(wait::Wait),
-    /// End a session's whole process tree
-    Kill(Target),
-    /// Forget a session, with its recording and its worktree
+    /// End sessions, with all that they started
+    Kill(kill::Kill),
+    /// Forget sessions, with their recordings and worktrees
     Rm(rm::Rm),
+    /// Forget the ended sessions that hold no work
+    Prune(prune::Prune),
     /// List the open asks
     Asks(asks::Asks),
     /// Settle an ask
@@ -155,6 +167,8 @@ pub enum Command {
     RunHere { run: String },
     #[command(hide = true)]
     Hook(hook::Hook),
+    #[command(hide = true)]
+    Tend(crate::alias::tending::Tend),
 }
 
 #[derive(clap::Args)]
@@ -188,10 +202,13 @@ impl Command {
             Self::Pr(pr) => pr.run(out),
             Self::Completions { shell } => completions::run(shell),
             Self::Man { folder } => man::run(&folder),
-            Self::Ls => ls::run(out),
+            Self::Ls { all } => ls::run(all, out),
+            Self::Adopt(adopt) => adopt.run(out),
+            Self::Prune(prune) => prune.run(out),
+            Self::Tend(tend) => tend.run(),
             Self::Show(target) => show::run(&target.id, out),
             Self::Status => status::run(out),
-            Self::Attach(target) => attach::run(&target.id),
+            Self::Attach(attach) => attach.run(),
             Self::Screen(target) => screen::run(&target.id, out),
             Self::Chat(chat) => chat.run(out),
             Self::Logs(logs) => logs.run(out),
@@ -199,7 +216,7 @@ impl Command {
             Self::Send(send) => send.run(out),
             Self::Queue(queue) => queue.run(out),
             Self::Wait(wait) => wait.run(out),
-            Self::Kill(target) => kill::run(&target.id, out),
+            Self::Kill(kill) => kill.run(out),
             Self::Rm(rm) => rm.run(out),
             Self::Asks(asks) => asks.run(out),
             Self::Answer(answer) => answer.run(out),

@@ -3,14 +3,26 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use sayso_protocol::{NewSession, Refusal, Session, Size, split_host};
 
-use super::{Target, run::Flags};
-use crate::{api::Api, output::Output, start::start};
+use super::{run::Flags, targets::Targets};
+use crate::{
+    api::Api,
+    output::{Output, note},
+    start::{lost, start, start_detached},
+};
+
+/// A shorter word that begins an id, such as "a" or "add", is more likely a prompt.
+const MIN_PREFIX_CHARS: usize = 4;
 
 #[derive(clap::Args)]
 pub struct Resume {
-    #[command(flatten)]
-    session: Target,
+    /// The sessions' names or ids. Several start detached. After one, a word that is no session's is the prompt
+    #[arg(value_name = "ID", required_unless_present = "all")]
+    ids: Vec<String>,
+    /// Every session of this machine that was lost, as in a reboot. A plain command runs again
+    #[arg(short, long, conflicts_with = "ids")]
+    all: bool,
     /// A prompt to go on with
+    #[arg(long, allow_hyphen_values = true)]
     prompt: Option<String>,
     /// Start it and return, printing its id
     #[arg(short, long)]
@@ -23,20 +35,51 @@ pub struct Resume {
 }
 
 impl Resume {
-    pub fn run(self, out: Output) -> Result<ExitCode> {
-        if let Some((host, id)) = split_host(&self.session.id) {
-            // A host or a session that does not exist is the first thing to be told.
-            Api::connect()?.get::<Session>(&["sessions", &self.session.id])?;
-            bail!(Refusal::bad_request(format!(
-                "a host's session cannot be resumed from here; run \"sayso resume {id}\" on {host}, \
-                 or \"sayso run --host {host} --continue\""
-            )));
+    pub fn run(mut self, out: Output) -> Result<ExitCode> {
+        let api = Api::connect()?;
+        if self.prompt.is_none()
+            && self.ids.len() == 2
+            && !names_a_session(&self.ids[1], &api.get::<Vec<_>>(&["sessions"])?)
+        {
+            self.prompt = self.ids.pop();
         }
-        let (resume, options) = (Some(self.session.id), self.flags.into());
-        start(
-            NewSession { resume, prompt: self.prompt, size: self.size, options, ..NewSession::default() },
-            self.detach,
-            out,
-        )
+        self.ids.iter().try_for_each(|id| super::reference(id).map(drop).map_err(Refusal::bad_request))?;
+        let new =
+            NewSession { prompt: self.prompt, size: self.size, options: self.flags.into(), ..NewSession::default() };
+        let resuming = |session: &Session| {
+            check_is_here(session).map(|()| NewSession { resume: Some(session.id.to_string()), ..new.clone() })
+        };
+        let targets = match self.ids.as_slice() {
+            [] => all_lost(&api)?,
+            [only] => return start(resuming(&api.get(&["sessions", only])?)?, self.detach, out),
+            several => Targets::named(&api, several),
+        };
+        let resumed = targets.in_turn(|session| start_detached(&api, resuming(session)?));
+        resumed.report(out, |session| {
+            let warning = session.warning.as_ref().map(|warning| format!(": {warning}")).unwrap_or_default();
+            format!("{} is back{warning}", session.name)
+        })
     }
+}
+
+fn all_lost(api: &Api) -> Result<Targets> {
+    let sessions: Vec<Session> = api.get(&["sessions"])?;
+    let lost = lost(&sessions);
+    if lost.is_empty() {
+        note("no session is lost; \"sayso resume NAME\" continues one that has exited");
+    }
+    Ok(Targets::list(lost.into_iter().cloned()))
+}
+
+fn names_a_session(word: &str, sessions: &[Session]) -> bool {
+    let begins = |session: &Session| word.len() >= MIN_PREFIX_CHARS && session.id.0.starts_with(word);
+    sessions.iter().any(|session| session.full_name() == word || begins(session))
+}
+
+fn check_is_here(session: &Session) -> Result<()> {
+    let Some((host, id)) = split_host(&session.id.0) else { return Ok(()) };
+    bail!(Refusal::bad_request(format!(
+        "a host's session cannot be resumed from here; run \"sayso resume {id}\" on {host}, \
+         or \"sayso run --host {host} --continue\""
+    )))
 }

@@ -149,7 +149,7 @@ fn dollars(text: &str) -> Result<f64, &'static str> {
     text.trim_start_matches('$').parse().ok().filter(|usd: &f64| usd.is_finite()).ok_or("give a number, such as 2.50")
 }
 
-fn folder(given: PathBuf) -> Result<String, Refusal> {
+pub fn folder(given: PathBuf) -> Result<String, Refusal> {
     let unusable = |why: String| Refusal::bad_request(format!("cannot run in the folder {}: {why}", given.display()));
     let path = given.canonicalize().map_err(|error| unusable(format!("{error}; give --cwd one that exists")))?;
     path.into_os_string().into_string().map_err(|_| unusable("its path is not UTF-8; rename it".into()))

@@ -1,15 +1,19 @@
-use std::{process::ExitCode, time::Duration};
+use std::{
+    process::ExitCode,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Result, bail};
 use sayso_protocol::{ErrorCode, QueuedMessage, Refusal, Session, SessionState};
 
-use super::Target;
+use super::targets::Targets;
 use crate::{api::Api, output::Output};
 
 #[derive(clap::Args)]
 pub struct Wait {
-    #[command(flatten)]
-    session: Target,
+    /// The sessions' names or ids. It returns once each has been in such a state
+    #[arg(value_name = "ID", value_parser = super::reference, required = true)]
+    ids: Vec<String>,
     /// starting, working, idle, asking, blocked, exited or lost. Several are separated by commas
     #[arg(long = "for", value_name = "STATE", required = true, value_delimiter = ',')]
     states: Vec<SessionState>,
@@ -20,8 +24,16 @@ pub struct Wait {
 
 impl Wait {
     pub fn run(self, out: Output) -> Result<ExitCode> {
-        let started = std::time::Instant::now();
-        let mut session: Session = Api::connect()?.get(&["sessions", &self.session.id])?;
+        let started = Instant::now();
+        let reached =
+            Targets::named(&Api::connect()?, &self.ids).at_once(|session| self.wait(session.clone(), started));
+        reached.report(out, |session| match self.ids.len() {
+            1 => session.state.to_string(),
+            _ => format!("{} is {}", session.full_name(), session.state),
+        })
+    }
+
+    fn wait(&self, mut session: Session, started: Instant) -> Result<Session> {
         let changes = crate::watch::session(session.id.clone());
         while !self.states.contains(&session.state) || is_between_messages(&session) {
             let wanted: Vec<_> = self.states.iter().map(ToString::to_string).collect();
@@ -36,7 +48,7 @@ impl Wait {
             let left = self.timeout.map_or(Duration::MAX, |timeout| timeout.saturating_sub(started.elapsed()));
             session = changes.recv_timeout(left).map_err(|_| Refusal::new(ErrorCode::Timeout, why))??;
         }
-        out.print(&session, |session| session.state.to_string())
+        Ok(session)
     }
 }
 

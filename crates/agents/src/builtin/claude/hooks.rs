@@ -45,6 +45,10 @@ pub fn add(settings: &mut Value, run: &Run) -> Result<()> {
         ("PostToolUseFailure", &report, REPORT_TIMEOUT_SECONDS),
         ("Stop", &report, REPORT_TIMEOUT_SECONDS),
     ] {
+        // Only the gate is of use without a session, and Claude Code's JSON output tells of the others.
+        if run.is_sessionless() && event != "PreToolUse" {
+            continue;
+        }
         let ours = json!({"hooks": [{"type": "command", "command": command, "timeout": timeout}]});
         settings["hooks"][event] = list(&settings["hooks"][event]).iter().cloned().chain([ours]).collect();
     }

@@ -11,6 +11,7 @@ mod grounds;
 mod hooks;
 mod input;
 mod journal;
+mod kept;
 mod meter;
 mod receipts;
 mod requests;
@@ -26,7 +27,7 @@ mod wording;
 use std::path::Path;
 
 use anyhow::Result;
-use sayso_protocol::RunOptions;
+use sayso_protocol::{Adoptable, RunOptions};
 use serde_json::Value;
 
 use crate::{
@@ -70,6 +71,10 @@ impl Driver for Claude {
 
     fn has_conversation(&self, run: &Run) -> bool {
         run.upstream_id.is_some_and(|id| chat::has_messages(&(chat::TRANSCRIPTS.home)(run), id))
+    }
+
+    fn conversations(&self, run: &Run) -> Vec<Adoptable> {
+        kept::list(run)
     }
 
     fn connect(&self, terminal: Terminal, places: &Places, options: &RunOptions) -> Box<dyn Connection> {

@@ -37,6 +37,14 @@ pub fn check(args: &[String]) -> Result<()> {
     flags::refuse("Codex", args, &UNSUPPORTED)
 }
 
+/// Puts settings right after the user's last one. Those after a subcommand would take the place of those before it.
+pub fn add_settings(args: &mut Vec<String>, settings: Vec<String>) {
+    let is_setting = |arg: &String| arg.starts_with("-c") || arg.split('=').next() == Some("--config");
+    let width = |at: usize| if SHARED.contains(&args[at].as_str()) { 2 } else { 1 };
+    let end = args.iter().rposition(is_setting).map_or(args.len(), |at| args.len().min(at + width(at)));
+    args.splice(end..end, settings);
+}
+
 pub fn shared(args: &[String]) -> Vec<String> {
     args.windows(2).filter(|pair| SHARED.contains(&pair[0].as_str())).flatten().cloned().collect()
 }
@@ -80,4 +88,15 @@ fn every_spelling_of_a_setting_reaches_the_server() {
     let settings = take_permissions(&mut args).join(" ").replace("--config ", "");
     assert_eq!(settings, "sandbox_mode=read-only approval_policy=never sandbox_mode=danger-full-access");
     assert_eq!(args[6..], ["--search"]);
+}
+
+#[test]
+fn added_settings_stand_beside_the_users_own() {
+    for (given, expected) in
+        [("exec hi", "exec hi +"), ("-c a=1 exec", "-c a=1 + exec"), ("-ca=1 exec", "-ca=1 + exec")]
+    {
+        let mut args = given.split(' ').map(String::from).collect();
+        add_settings(&mut args, vec!["+".into()]);
+        assert_eq!(args.join(" "), expected);
+    }
 }

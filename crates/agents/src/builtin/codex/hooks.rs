@@ -30,6 +30,10 @@ pub fn flags(run: &Run) -> Result<Vec<String>> {
         ("PostToolUse", "post_tool_use", &report),
         ("UserPromptSubmit", "user_prompt_submit", &format!("{report} --asides-only")),
     ] {
+        // Only the gate is of use without a session, and Codex prints a line for each hook that it runs.
+        if run.is_sessionless() && event != "PreToolUse" {
+            continue;
+        }
         // A JSON string is also a TOML string.
         let command = json!(command);
         settings.push(format!(

@@ -5,6 +5,7 @@ mod card;
 mod chat;
 mod connection;
 mod hooks;
+mod kept;
 mod limits;
 mod messages;
 mod meter;
@@ -26,7 +27,7 @@ mod turn;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use sayso_protocol::RunOptions;
+use sayso_protocol::{Adoptable, RunOptions};
 use serde_json::Value;
 
 use crate::{
@@ -61,7 +62,7 @@ impl Driver for Codex {
         launch.needs_folder = (launch.without_hooks.is_none() && !run.options.observe).then_some(folder);
         if run.options.one_shot {
             launch.warning = Some("Codex asks nothing in one-shot mode: it refuses what needs approval".into());
-            launch.args.extend(hooks);
+            arguments::add_settings(&mut launch.args, hooks);
             return Ok(());
         }
         launch.args = args;
@@ -83,6 +84,10 @@ impl Driver for Codex {
 
     fn transcripts(&self) -> Option<crate::transcript::Transcripts> {
         Some(chat::TRANSCRIPTS)
+    }
+
+    fn conversations(&self, run: &Run) -> Vec<Adoptable> {
+        kept::list(run)
     }
 
     fn connect(&self, terminal: Terminal, places: &Places, options: &RunOptions) -> Box<dyn Connection> {

@@ -20,6 +20,11 @@ fn days(home: &Path) -> impl Iterator<Item = PathBuf> {
     within(home.into()).flat_map(within).flat_map(within)
 }
 
+/// Gives every file, newest first.
+pub fn all(home: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    within(home.into()).flat_map(within).flat_map(within).flat_map(within)
+}
+
 /// Finds the file that the conversation goes on in, among those of the last `day_count` days that have any.
 pub fn newest(home: &Path, id: &str, day_count: usize) -> Option<PathBuf> {
     let (first, part) = (format!("-{id}.jsonl"), format!("-{id}_"));
@@ -32,7 +37,7 @@ pub fn read_earlier(home: &Path, first: &Value, mut take: impl FnMut(&Value)) {
     let base_of = |first: &Value| {
         let base = &first["payload"]["history_base"];
         let ending = format!("{}.jsonl", base["thread_id"].as_str()?);
-        let file = days(home).flat_map(within).find(|file| name_ends_with(file, &ending))?;
+        let file = all(home).find(|file| name_ends_with(file, &ending))?;
         Some((file, base["end_ordinal_exclusive"].as_u64()?))
     };
     let earlier = |(file, _): &(PathBuf, u64)| base_of(&JsonLines::new(file.clone()).read_new().next()?);

@@ -61,9 +61,10 @@ impl Driver for Gemini {
     }
 
     fn prepare(&self, run: &Run, launch: &mut Launch) -> Result<()> {
-        let without_interface =
-            [(&["-p", "--prompt"][..], USE_ONE_SHOT), (&["--acp", "--experimental-acp"], LEAVE_OUT)];
-        flags::refuse("Gemini CLI", run.args, &without_interface)?;
+        if !run.is_sessionless() {
+            flags::refuse("Gemini CLI", run.args, &[(&["-p", "--prompt"], USE_ONE_SHOT)])?;
+        }
+        flags::refuse("Gemini CLI", run.args, &[(&["--acp", "--experimental-acp"], LEAVE_OUT)])?;
         self.hand_back(run.places)?;
         let sources = Sources::of(run, &launch.args);
         let (home, settings) = (&sources.home, Settings::read(&sources, &launch.args));

@@ -98,7 +98,11 @@ impl Driver for Hermes {
             ("SAYSO_HERMES_JOURNAL", Some(journal::file(&run.places.folder).to_string_lossy().into())),
             (PLUGINS_VARIABLE, Some(plugins.to_string_lossy().into())),
             ("SAYSO_HERMES_BUNDLED", run.env.get(PLUGINS_VARIABLE).cloned()),
-            ("SAYSO_HERMES_SOCKET", (!options.screen_only).then(|| run.places.daemon_socket.to_string_lossy().into())),
+            (
+                "SAYSO_HERMES_SOCKET",
+                (!options.screen_only && !run.is_sessionless())
+                    .then(|| run.places.daemon_socket.to_string_lossy().into()),
+            ),
             ("SAYSO_HERMES_ASK", options.ask.then(|| "1".into())),
             (
                 "SAYSO_HERMES_HOOK",

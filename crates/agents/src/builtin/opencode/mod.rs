@@ -34,12 +34,10 @@ use files::Files;
 
 const INTERFACE_VARIABLE: &str = "OPENCODE_TUI_CONFIG";
 const PASSWORD_BYTES: usize = 32;
-const UNSUPPORTED_FLAGS: [(&[&str], &str); 2] = [
-    // They would move the server, or leave it or the plugin out.
-    (&["--port", "--hostname", "--mdns", "--mini", "--attach", "--pure"], LEAVE_OUT),
-    // The interface would answer each card as it appears.
-    (&["--auto", "--yolo", "--dangerously-skip-permissions"], USE_YOLO),
-];
+/// These would move the server, or leave it or the plugin out.
+const DETACHING_FLAGS: [&str; 6] = ["--port", "--hostname", "--mdns", "--mini", "--attach", "--pure"];
+/// With these, the interface would answer each card as it appears.
+const APPROVING_FLAGS: [&str; 3] = ["--auto", "--yolo", "--dangerously-skip-permissions"];
 /// With any plugin, OpenCode waits at start for an npm install, which offline would retry for over a minute.
 const IMPATIENT_NPM: [(&str, &str); 2] = [("npm_config_fetch_retries", "0"), ("npm_config_fetch_timeout", "5000")];
 
@@ -62,7 +60,10 @@ impl Driver for OpenCode {
     }
 
     fn prepare(&self, run: &Run, launch: &mut Launch) -> Result<()> {
-        flags::refuse("OpenCode", run.args, &UNSUPPORTED_FLAGS)?;
+        flags::refuse("OpenCode", run.args, &[(&DETACHING_FLAGS, LEAVE_OUT)])?;
+        if !run.is_sessionless() {
+            flags::refuse("OpenCode", run.args, &[(&APPROVING_FLAGS, USE_YOLO)])?;
+        }
         ensure!(!run.has_on("OPENCODE_PURE"), "OPENCODE_PURE would keep sayso's plugin out of OpenCode; unset it");
         name_provider(run.options, &mut launch.args)?;
         let (files, serves) = (Files::of(run.places), !run.options.one_shot);

@@ -153,6 +153,7 @@ impl Rig {
     fn offline(&self, key: &str, phase: Phase, call: &ToolCall, power: HookPower) -> Offline {
         let (paths, session) = (self.paths.clone(), Some(self.session.clone()));
         let hook = OfflineHook {
+            sessionless_in: None,
             paths,
             key: key.into(),
             power,

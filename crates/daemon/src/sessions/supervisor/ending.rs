@@ -16,7 +16,7 @@ use crate::{
 };
 
 const RETRY: Duration = Duration::from_millis(500);
-const LOST: &str = "its holder is gone, as after a reboot or a kill; \"sayso logs\" shows what it printed";
+const LOST: &str = "its holder is gone, as after a reboot or a kill; \"sayso resume\" brings it back";
 
 impl Sessions {
     /// Stops a session at the user's wish, and returns once its whole tree is gone.

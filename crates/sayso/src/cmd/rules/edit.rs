@@ -5,14 +5,14 @@ use std::{os::unix::fs::MetadataExt, path::Path, process::ExitCode};
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use sayso_daemon::LocalDisk;
-use sayso_policy::{Rule, separate_rules};
-use sayso_protocol::{Refusal, RuleEntry, RuleList};
+use sayso_policy::{Rule, may_be_several_rules, separate_rules};
+use sayso_protocol::{Refusal, RuleEntry, RuleList, text::visible_line};
 
 use super::scope;
 use crate::{
     api::Api,
     autostart,
-    output::{Output, table},
+    output::{Output, note, table},
 };
 
 const EXECUTABLE: u32 = 0o111;
@@ -56,7 +56,15 @@ impl Given {
                 Refusal::bad_request(format!("it is not clear whether {flag} is part of a rule; {advice}")).into()
             );
         }
-        let rules = separate_rules(&[self.rule, self.escaped].concat());
+        let words = [self.rule, self.escaped].concat();
+        let rules = separate_rules(&words);
+        if change == Change::Add && rules.len() < words.len() && !words.iter().any(|word| word.starts_with('-')) {
+            let (whole, apart) = (words.join(" "), words.iter().map(|word| format!(" \"Bash({word}:*)\"")));
+            let apart = format!("for a rule each, write{}", apart.collect::<String>());
+            let choice = format!("these words name several programs; {apart}, and for one command, \"{whole}\"");
+            ensure!(!may_be_several_rules(&words), Refusal::bad_request(choice));
+            note(visible_line(&format!("\"{whole}\" is taken as one command; {apart}")));
+        }
         ensure!(!rules.is_empty(), Refusal::bad_request("no rule is named; give one, such as \"cargo test\""));
         if let Some(path) = rules.iter().find(|rule| change == Change::Add && names_only_a_path(rule)) {
             let spellings = format!("\"Read({path})\" or \"Edit({path})\", and for a program \"Bash({path}:*)\"");

@@ -1,7 +1,9 @@
+mod by_session;
+
 use std::process::ExitCode;
 
 use anyhow::Result;
-use sayso_protocol::Ask;
+use sayso_protocol::{Ask, Session};
 
 use crate::{
     api::Api,
@@ -10,7 +12,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Answer {
-    /// The ask's id, or a unique prefix of it
+    /// The ask's id or a unique prefix of it, or a session that has just one open ask
     #[arg(value_parser = super::reference)]
     ask: String,
     /// An option that "sayso asks" lists, such as once, session or deny
@@ -34,7 +36,17 @@ impl Answer {
         let picks_for = |question| self.picks.iter().filter(move |pick| pick.0 == question).map(|pick| pick.1.clone());
         let answers = (1..=questions).map(|question| picks_for(question).collect()).collect();
         let answer = sayso_protocol::Answer { option: self.option, message: self.message, answers };
-        let ask: Ask = Api::connect()?.post(&["asks", &self.ask, "answer"], &answer)?;
+        let api = Api::connect()?;
+        let id = match named_session(&api, &self.ask) {
+            Some(session) => by_session::only_ask(&api, &session, &self.ask, &answer.option)?.0,
+            None => self.ask,
+        };
+        let ask: Ask = api.post(&["asks", &id, "answer"], &answer)?;
         out.print(&ask, output::outcome)
     }
+}
+
+/// The start of a session's id does not count, since a mistyped ask's id could be one.
+fn named_session(api: &Api, word: &str) -> Option<Session> {
+    api.get::<Session>(&["sessions", word]).ok().filter(|session| session.full_name() == word || session.id.0 == word)
 }
