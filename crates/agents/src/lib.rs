@@ -40,4 +40,4 @@ pub use terminal::{
     Lease, Terminal, TerminalEnd,
     handover::{Attempt, Handover, Hindrance, Progress},
 };
-pub use transcript::Conversation;
+pub use transcript::{Conversation, interrupts::note_interrupt};

@@ -35,6 +35,9 @@ pub struct Ask {
     /// The session's name, which stays when the session has been removed.
     #[serde(default)]
     pub session_name: Option<String>,
+    /// What the session's agent is called, such as "Claude Code". It stays too, and is null for a plain command.
+    #[serde(default)]
+    pub agent_label: Option<String>,
     /// The machine that it is on, whose name also begins its id. Null for this one.
     pub host: Option<String>,
     /// Its host is unreachable, so this is only the last that was heard.
@@ -215,6 +218,11 @@ pub enum Delivery {
 }
 
 impl Ask {
+    /// Gives its place in the log, which is in the order of deciding.
+    pub fn place_in_log(&self) -> (i64, &str) {
+        (self.settled_at.unwrap_or(self.asked_at), &self.id.0)
+    }
+
     /// Says whether it only passed on to the agent the answer to an earlier ask about the same call.
     pub fn is_carried(&self) -> bool {
         self.settled_with.is_none() && self.decided_by.as_ref().is_some_and(|by| by.starts_with("ask "))

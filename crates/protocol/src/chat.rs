@@ -29,6 +29,9 @@ pub struct ChatEntry {
     /// Milliseconds since the Unix epoch.
     pub at: Option<i64>,
     pub tool: Option<ChatTool>,
+    /// The user interrupted the turn at this entry.
+    #[serde(default)]
+    pub interrupted: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -49,6 +52,9 @@ pub struct ChatTool {
     /// Null until the call has ended.
     pub result: Option<String>,
     pub failed: bool,
+    /// A person or a rule refused the call, so it never ran. It has also `failed`.
+    #[serde(default)]
+    pub denied: bool,
 }
 
 /// A file that a message can name.

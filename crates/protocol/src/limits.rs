@@ -19,3 +19,5 @@ pub const MAX_ROWS: u16 = 500;
 pub const SPEEDS: std::ops::RangeInclusive<f64> = 0.01..=1000.0;
 /// How many of the newest asks are listed when no limit is given.
 pub const DEFAULT_HISTORY_ASKS: u32 = 1000;
+/// How many decisions one page of the log may have.
+pub const MAX_DECISIONS_PER_PAGE: u32 = 1000;

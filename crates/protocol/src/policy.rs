@@ -19,6 +19,9 @@ pub struct Assessment {
     /// What a destructive command would destroy.
     #[serde(default)]
     pub loss: Option<crate::Loss>,
+    /// The call stays in the agent's sandbox, and surely does nothing that an undo would not take back.
+    #[serde(default)]
+    pub undoable: bool,
     pub hints: Vec<Hint>,
     /// Null unless briefs are configured.
     pub brief: Option<Brief>,

@@ -1,7 +1,10 @@
 //! Reading past asks as they come, since there may be millions.
 
 use anyhow::Result;
-use sayso_protocol::{Ask, SessionId, limits::DEFAULT_HISTORY_ASKS};
+use sayso_protocol::{
+    Ask, SessionId,
+    limits::{DEFAULT_HISTORY_ASKS, MAX_DECISIONS_PER_PAGE},
+};
 
 use crate::{
     api::Api,
@@ -32,4 +35,24 @@ pub fn read(
         note(format!("this goes back {wanted} asks; --limit goes further, and --json gives them all"));
     }
     Ok(())
+}
+
+/// Gives the asks that were decided last, in the order of deciding, without those that only passed an answer on.
+pub fn decisions(api: &Api, session: Option<SessionId>, limit: Option<u32>) -> Result<Vec<Ask>> {
+    let wanted = limit.unwrap_or(DEFAULT_HISTORY_ASKS) as usize;
+    let (mut decided, mut before) = (Vec::new(), None);
+    while decided.len() < wanted {
+        let size = (wanted - decided.len()).min(MAX_DECISIONS_PER_PAGE as usize);
+        let mut query = vec![("limit", size.to_string())];
+        query.extend(session.iter().map(|id| ("session", id.0.clone())).chain(before.take()));
+        let page: Vec<Ask> = api.get_with(&["decisions"], &query)?;
+        let Some((at, id)) = page.last().map(Ask::place_in_log) else { break };
+        before = Some(("before", format!("{at},{id}")));
+        decided.extend(page.into_iter().filter(|ask| !ask.is_carried()));
+    }
+    if limit.is_none() && decided.len() == wanted {
+        note(format!("this goes back {wanted} asks; --limit goes further, and --json gives them all"));
+    }
+    decided.reverse();
+    Ok(decided)
 }

@@ -158,6 +158,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/decisions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** A page of the settled asks, the one that was decided last first. */
+        get: operations["list_decisions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/devices": {
         parameters: {
             query?: never;
@@ -202,7 +219,7 @@ export interface paths {
         };
         /**
          * A snapshot, and then every change. When the stream ends, connect again: with `Last-Event-ID`, what was missed
-         *     comes in place of the snapshot, if this daemon still has it.
+         *     comes in place of the snapshot, if this daemon still has it. As a WebSocket, it gives each event in a text frame.
          */
         get: operations["follow_events"];
         put?: never;
@@ -966,6 +983,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/sessions/{id}/uploads/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** One of the session's uploads, by the last part of its path. It is sent only as bytes to save, never as a document. */
+        get: operations["read_upload"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/sign-ins": {
         parameters: {
             query?: never;
@@ -1077,6 +1111,8 @@ export interface components {
         Ask: components["schemas"]["Card"] & components["schemas"]["Assessment"] & {
             /** @description With `answered-elsewhere`, whether the answer was yes. Null until the agent shows which it was. */
             accepted?: boolean | null;
+            /** @description What the session's agent is called, such as "Claude Code". It stays too, and is null for a plain command. */
+            agent_label?: string | null;
             /** @description The other waiting requests that an option would settle too. That option's `detail` says so in words. */
             also_settles?: components["schemas"]["AlsoSettled"][];
             answer?: components["schemas"]["Answer"] | null;
@@ -1135,6 +1171,8 @@ export interface components {
             /** @description The rule or policy behind this ask, such as `policy: write: irreversible`. Null if only the agent wanted to ask. */
             policy?: string | null;
             proposed_rules?: components["schemas"]["ProposedRules"] | null;
+            /** @description The call stays in the agent's sandbox, and surely does nothing that an undo would not take back. */
+            undoable?: boolean;
         };
         Attention: {
             /** @description The page is visible. This lapses after 45 seconds unless it is said again. */
@@ -1233,6 +1271,8 @@ export interface components {
              */
             at?: number | null;
             index: number;
+            /** @description The user interrupted the turn at this entry. */
+            interrupted?: boolean;
             role: components["schemas"]["ChatRole"];
             /** @description Markdown for the agent, and empty for a tool. */
             text: string;
@@ -1243,6 +1283,8 @@ export interface components {
         ChatTool: {
             /** @description The shell command, if the tool runs one. */
             command?: string | null;
+            /** @description A person or a rule refused the call, so it never ran. It has also `failed`. */
+            denied?: boolean;
             /** @description The arguments of any other tool. */
             details?: string | null;
             failed: boolean;
@@ -2501,6 +2543,8 @@ export interface operations {
             query?: {
                 /** @description The answer was typed in an attached terminal. It counts only on the Unix socket. */
                 desk?: boolean;
+                /** @description The answer was given on a notification. It is refused unless a notification of the ask would offer it now. */
+                notification?: boolean;
             };
             header?: never;
             path: {
@@ -2672,6 +2716,41 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["DaemonStatus"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    list_decisions: {
+        parameters: {
+            query?: {
+                /** @description 100 unless given, and never more than 1000. */
+                limit?: number;
+                /** @description For the next page: the `settled_at` and the `id` of this one's last ask, with a comma between them. */
+                before?: string;
+                /** @description Only those of the session with this id. */
+                session?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Ask"][];
                 };
             };
             /** @description A refusal */
@@ -4418,7 +4497,7 @@ export interface operations {
     upload_file: {
         parameters: {
             query?: {
-                /** @description Only its extension is kept. */
+                /** @description Its letters, digits and extension are kept, after a random start. */
                 name?: string;
             };
             header?: never;
@@ -4439,6 +4518,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Upload"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    read_upload: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
                 };
             };
             /** @description A refusal */

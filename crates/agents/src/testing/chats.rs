@@ -27,10 +27,10 @@ fn fill(path: &Path, tables: &str, insert: &str, rows: &[Value]) {
 }
 
 /// A transcript that is one file lacks the bytes at `gap`.
-fn read(agent: &str, damage: &Damage, gap: Option<(Index, usize)>) -> Vec<ChatEntry> {
+fn read(agent: &str, name: &str, damage: &Damage, gap: Option<(Index, usize)>) -> Vec<ChatEntry> {
     let folder = tempfile::tempdir().unwrap();
     let mut home = folder.path().to_path_buf();
-    let messages = || damaged(sample(&format!("{agent}/chat")), damage);
+    let messages = || damaged(sample(&format!("{agent}/{name}")), damage);
     let write = |name: &str, text: String| {
         let (path, mut bytes) = (folder.path().join(name.replace("ID", ID)), text.into_bytes());
         if let Some((at, length)) = gap.map(|(at, length)| (at.index(bytes.len()), length)) {
@@ -41,7 +41,7 @@ fn read(agent: &str, damage: &Damage, gap: Option<(Index, usize)>) -> Vec<ChatEn
     };
     match agent {
         "aider" => {
-            let lines = damaged(sample_text("aider/chat.md").lines().map(Value::from).collect(), damage);
+            let lines = damaged(sample_text(&format!("aider/{name}.md")).lines().map(Value::from).collect(), damage);
             home = write("chat.md", lines.iter().map(|it| format!("{}\n", it.as_str().unwrap_or("> "))).collect());
         }
         "claude" => drop(write("shop/ID.jsonl", as_lines(&messages()))),
@@ -58,9 +58,13 @@ fn read(agent: &str, damage: &Damage, gap: Option<(Index, usize)>) -> Vec<ChatEn
         ),
         _ => {
             home.push("opencode.db");
-            let tables = r#"CREATE TABLE session AS SELECT 'ID' AS id;
-                CREATE TABLE message AS SELECT 1 AS id, '{"role": "user"}' AS data, 1 AS time_created;
-                CREATE TABLE part (id, session_id, message_id, data, time_created, time_updated)"#;
+            let error = if name == "stops" { json!({"name": "MessageAbortedError"}) } else { Value::Null };
+            let tables = &format!(
+                "CREATE TABLE session AS SELECT 'ID' AS id; CREATE TABLE message AS
+                 SELECT 1 AS id, 'ID' AS session_id, '{}' AS data, 1 AS time_created, 1 AS time_updated;
+                 CREATE TABLE part (id, session_id, message_id, data, time_created, time_updated)",
+                json!({"role": "user", "error": error})
+            );
             fill(
                 &home,
                 tables,
@@ -81,10 +85,22 @@ fn read(agent: &str, damage: &Damage, gap: Option<(Index, usize)>) -> Vec<ChatEn
 #[test]
 fn each_transcript_gives_the_message_and_its_command() {
     for agent in AGENTS {
-        let entries = read(agent, &Vec::new(), None);
+        let entries = read(agent, "chat", &Vec::new(), None);
         assert!(entries.iter().any(|it| it.role == ChatRole::User && it.text == "RUN: rm -rf ./build"), "{agent}");
         let call = entries.iter().find_map(|it| it.tool.as_ref()).expect(agent);
         assert_eq!((call.command.as_deref(), call.failed), (Some("rm -rf ./build"), false), "{agent}");
+    }
+}
+
+/// In each sample a person denies two calls, a rule one, a person one that the hook holds, and the last is interrupted.
+#[test]
+fn each_transcript_tells_a_denied_call_from_an_interrupted_one() {
+    for agent in AGENTS {
+        let entries = read(agent, "stops", &Vec::new(), None);
+        let calls = entries.iter().filter_map(|it| Some((it.tool.as_ref()?.denied, it.interrupted)));
+        let expected = [(true, false), (true, false), (true, false), (true, false), (false, true)];
+        assert_eq!(calls.collect::<Vec<_>>(), expected, "{agent}");
+        assert!(entries.iter().all(|it| !it.text.contains("interrupted")), "{agent}");
     }
 }
 
@@ -94,10 +110,11 @@ proptest! {
     #[test]
     fn a_damaged_transcript_gives_entries_in_order_and_of_a_bounded_size(
         agent in prop::sample::select(&AGENTS[..]),
+        name in prop::sample::select(&["chat", "stops"][..]),
         damage in damage(),
         gap in prop::option::of((any::<Index>(), prop_oneof![1..4usize, Just(1 << 30)])),
     ) {
-        for (index, entry) in read(agent, &damage, gap).into_iter().enumerate() {
+        for (index, entry) in read(agent, name, &damage, gap).into_iter().enumerate() {
             let tool = entry.tool.unwrap_or_default();
             let texts = [Some(entry.text), Some(tool.name), tool.command, tool.details, tool.result];
             prop_assert!(entry.index == index && texts.iter().flatten().all(|text| text.len() < MAX_ENTRY_BYTES));

@@ -4,6 +4,7 @@ mod entries;
 pub mod followed;
 pub mod growing_file;
 pub mod kept;
+pub mod interrupts;
 pub mod sources;
 pub mod steps;
 
@@ -15,7 +16,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-pub use entries::{Entries, time, tool};
+pub use entries::{Entries, is_saysos_refusal, time, tool};
 use sayso_protocol::ChatEntry;
 
 use crate::{Adapter, Run};
@@ -71,6 +72,7 @@ impl Conversation {
         self.reader = self.reader.take().or_else(|| (adapter.transcripts()?.open)(&home()?, id));
         if let Some(read) = &mut self.reader {
             read(&mut self.entries);
+            interrupts::noted(session_folder).into_iter().for_each(|at| self.entries.interrupt_unanswered(at));
         }
     }
 

@@ -4,7 +4,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use futures_util::{StreamExt, stream};
-use sayso_protocol::{Answer, Ask, Event, NewAsk, SessionId, limits::DEFAULT_HISTORY_ASKS};
+use sayso_protocol::{Answer, Ask, ErrorCode, Event, NewAsk, Refusal, SessionId, limits::DEFAULT_HISTORY_ASKS};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
@@ -15,7 +15,11 @@ use super::{
     streaming::{produce, respond},
     wire::{Body, Id, Refused, Reply, Valid},
 };
-use crate::asks::{Given, Waiting, read_history};
+use crate::{
+    Daemon,
+    asks::{Given, Waiting, read_history},
+    notify,
+};
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -35,6 +39,9 @@ pub struct Place {
     /// The answer was typed in an attached terminal. It counts only on the Unix socket.
     #[serde(default)]
     desk: bool,
+    /// The answer was given on a notification. It is refused unless a notification of the ask would offer it now.
+    #[serde(default)]
+    notification: bool,
 }
 
 /// The open asks, oldest first. With `all`, each is on a line of its own, so a long list can be read as it comes.
@@ -104,7 +111,21 @@ pub async fn answer_ask(
     Valid(Query(place)): Valid<Query<Place>>,
     Body(answer): Body<Answer>,
 ) -> Reply<Ask> {
+    if place.notification {
+        check_button(&daemon, &id.0, &answer)?;
+    }
     let by = if place.desk && caller == Caller::User { "desk".into() } else { caller.name() };
     let given = Given { device: current.map(|device| device.0.name), ..Given::new(answer, by) };
     Ok(Json(daemon.gate.answer(&id.0, given).await?))
+}
+
+/// A card is kept up to date, but a notification stays as it was sent.
+fn check_button(daemon: &Daemon, id: &str, answer: &Answer) -> Result<(), Refusal> {
+    let ask = daemon.asks.ledger().find_ask(id)?;
+    let folder = ask.session.as_ref().and_then(|id| daemon.board.session(id)).map(|session| session.cwd);
+    if ask.outcome.is_none() && !notify::buttons(&ask, folder.as_deref()).contains(&answer.option.as_str()) {
+        let message = "there is more to this ask than its notification showed; open its card to answer";
+        return Err(Refusal::new(ErrorCode::PromptChanged, message));
+    }
+    Ok(())
 }

@@ -17,7 +17,7 @@ use crate::board::{Subscription, hosts::Speaker};
 const PING_AFTER: Duration = Duration::from_secs(15);
 
 /// A snapshot, and then every change. When the stream ends, connect again: with `Last-Event-ID`, what was missed
-/// comes in place of the snapshot, if this daemon still has it.
+/// comes in place of the snapshot, if this daemon still has it. As a WebSocket, it gives each event in a text frame.
 #[utoipa::path(get, path = "/events", responses((status = 200, body = Event, content_type = "text/event-stream")))]
 pub async fn follow_events(
     daemon: State,

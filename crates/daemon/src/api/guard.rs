@@ -147,7 +147,7 @@ pub async fn id_in_path(request: &mut Request) -> Option<String> {
     params.iter().find(|(name, _)| *name == "id").map(|(_, id)| id.into())
 }
 
-fn route(request: &Request) -> &str {
+pub fn route(request: &Request) -> &str {
     request.extensions().get::<MatchedPath>().map_or("", MatchedPath::as_str).trim_start_matches(BASE)
 }
 

@@ -97,7 +97,7 @@ fn path_with_id(request: &Request, id: &str) -> String {
 }
 
 /// From this machine's own document. A host that could choose the type could serve a script from the page's origin.
-fn streamed_type(method: &Method, route: &str) -> Option<&'static str> {
+pub fn streamed_type(method: &Method, route: &str) -> Option<&'static str> {
     static DOCUMENT: LazyLock<Value> = LazyLock::new(|| serde_json::from_str(&openapi_json()).unwrap_or_default());
     let types = DOCUMENT["paths"][route][method.as_str().to_lowercase()]["responses"]["200"]["content"].as_object()?;
     types.keys().map(String::as_str).find(|kind| *kind != "application/json")

@@ -6,6 +6,7 @@ mod asks;
 mod changes;
 mod chat;
 mod credentials;
+mod decisions;
 mod devices;
 mod events;
 mod finish;
@@ -22,6 +23,7 @@ mod revocations;
 mod rules;
 mod sessions;
 mod sight;
+mod sockets;
 mod status;
 mod streaming;
 mod terminal;
@@ -96,9 +98,11 @@ fn routes() -> OpenApiRouter<Arc<Daemon>> {
         .routes(routes!(terminal::open_terminal))
         .routes(routes!(view::view_terminal))
         .routes(routes!(uploads::upload_file))
+        .routes(routes!(uploads::read_upload))
         .routes(routes!(asks::list_asks, asks::raise_ask))
         .routes(routes!(asks::show_ask))
         .routes(routes!(asks::answer_ask))
+        .routes(routes!(decisions::list_decisions))
         .routes(routes!(rules::list_rules, rules::add_rules))
         .routes(routes!(rules::remove_rules))
         .routes(routes!(rules::show_preset, rules::save_preset))
@@ -159,6 +163,7 @@ pub fn serve(daemon: &Arc<Daemon>, unix: std::os::unix::net::UnixListener, tcp: 
     let no_route = async || Refused(Refusal::new(ErrorCode::NotFound, "no such route; see /api/v1/openapi.json"));
     let api = Router::from(routes()).fallback(no_route).method_not_allowed_fallback(no_route);
     let api = api.layer(middleware::from_fn_with_state(daemon.clone(), hosts::relay));
+    let api = api.layer(middleware::from_fn(sockets::carry_events));
     let app = Router::new()
         .nest(BASE, api.layer(middleware::from_fn_with_state(daemon.clone(), guard::authorise)))
         .route("/sign-in", get(credentials::sign_in))

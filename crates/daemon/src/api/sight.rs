@@ -23,7 +23,7 @@ fn subject(route: &str) -> Option<Subject> {
     match route {
         "/agents" | "/rules" | "/check" | "/hooks" | "/ci-watches" => Some(Subject::NoOther),
         "/me" | "/daemon" | "/health" | "/openapi.json" => Some(Subject::NoOther),
-        "/sessions" | "/asks" | "/events" => Some(Subject::List),
+        "/sessions" | "/asks" | "/decisions" | "/events" => Some(Subject::List),
         _ if route.starts_with("/sessions/{id}") => Some(Subject::Session),
         _ if route.starts_with("/asks/{id}") => Some(Subject::Ask),
         _ => None,

@@ -1,9 +1,9 @@
 //! Every ask, open or settled. There may be millions, so they are read a page at a time, and answers go on in between.
 
-use std::{collections::VecDeque, path::Path};
+use std::{cmp::Reverse, collections::VecDeque, path::Path};
 
 use anyhow::Result;
-use sayso_protocol::{Ask, SessionId};
+use sayso_protocol::{Ask, SessionId, split_host};
 
 use crate::store::Store;
 
@@ -40,4 +40,24 @@ pub fn read_history(
             return Ok(());
         }
     }
+}
+
+/// Gives the `limit` asks that were decided last before this place in the log, newest first, the hosts' among them.
+pub fn read_decisions(
+    database: &Path,
+    of_hosts: Vec<Ask>,
+    session: Option<&SessionId>,
+    before: (i64, &str),
+    limit: u32,
+) -> Result<Vec<Ask>> {
+    // Within one millisecond, the hosts' asks count as the later ones.
+    let before_of_hosts = if split_host(before.1).is_some() { before } else { (before.0, "") };
+    let mut page = of_hosts;
+    page.retain(|ask| session.is_none() || ask.session.as_ref() == session);
+    page.retain(|ask| ask.outcome.is_some() && ask.place_in_log() < before_of_hosts);
+    page.sort_by(|one, other| other.place_in_log().cmp(&one.place_in_log()));
+    page.extend(Store::open_to_read(database)?.decisions(session, before, limit)?);
+    page.sort_by_key(|ask| Reverse(ask.place_in_log().0));
+    page.truncate(limit as usize);
+    Ok(page)
 }

@@ -269,9 +269,11 @@ impl Ledger {
 
     fn unraised(&self, draft: Draft, assessment: Assessment) -> Result<OpenAsk, Refusal> {
         let Draft { session, channel, key, card, memo, call, note, replaces, also_settles } = draft;
+        let asker = session.as_ref().and_then(|id| self.board.session(id));
         let ask = Ask {
             id: AskId(random_hex(ASK_ID_BYTES).map_err(Refusal::internal)?),
-            session_name: session.as_ref().and_then(|id| self.board.session(id)).map(|session| session.name),
+            session_name: asker.as_ref().map(|session| session.name.clone()),
+            agent_label: asker.filter(|session| session.agent.is_some()).map(|session| session.label),
             session,
             host: None,
             stale: false,

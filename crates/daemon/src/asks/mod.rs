@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 pub use external::{ExternalRequest, Waiting};
 pub use files::Files;
 use futures_util::future::BoxFuture;
-pub use history::read_history;
+pub use history::{read_decisions, read_history};
 pub use ledger::{Draft, Ledger, Showing};
 use sayso_protocol::{Answer, Ask, AskId, Channel, ErrorCode, Outcome, Refusal, SessionId};
 pub use settlement::Settlement;

@@ -50,6 +50,7 @@ impl Gate {
             let mut assessment =
                 self.assess(config, Some(&hooked.session), &mut draft.card, &subject, decision, &first);
             assessment.loss = self.foresee(Some(&hooked.session), draft.call.as_ref(), &subject.call).await;
+            assessment.undoable = self.is_undoable(Some(&hooked.session.id), &subject, assessment.class).await;
             let note = Note {
                 hook_started_ms: Some(hooked.started_ms),
                 files: files.clone(),

@@ -63,6 +63,9 @@ impl Gate {
         if let Some((id, call)) = about.filter(|_| first.may_be_card()) {
             assessment.loss = self.foresee(Some(&session), Some(id), call).await;
         }
+        if let Some(subject) = subject.as_ref().filter(|_| first.may_be_card()) {
+            assessment.undoable = self.is_undoable(Some(id), subject, assessment.class).await;
+        }
         if let Some((old, why)) = replaces {
             card::replace(&mut draft, &old.ask.id, why);
         }
@@ -99,6 +102,7 @@ impl Gate {
                 }
                 if first.may_be_card() {
                     assessment.loss = self.foresee(session.as_ref(), draft.call.as_ref(), &subject.call).await;
+                    assessment.undoable = self.is_undoable(id, subject, assessment.class).await;
                 }
             }
         }

@@ -1,5 +1,6 @@
 //! Deciding when the user is told of something: once, and only while they are away.
 
+mod buttons;
 mod delivery;
 mod notice;
 mod outline;
@@ -9,6 +10,7 @@ mod webhook;
 use std::{sync::Arc, time::Duration};
 
 use anyhow::Result;
+pub use buttons::buttons;
 pub use delivery::Outlets;
 use delivery::Queues;
 use notice::{Kind, Notice, Noticer};

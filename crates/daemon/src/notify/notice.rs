@@ -8,7 +8,7 @@ use sayso_protocol::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::outline;
+use super::{buttons, outline};
 
 /// At four bytes a character, these stay within the 3,000 bytes or so that Firefox on Android takes.
 const MAX_TITLE_CHARS: usize = 120;
@@ -38,6 +38,9 @@ pub struct Notice {
     pub outline: Words,
     pub session: Option<SessionId>,
     pub ask: Option<AskId>,
+    /// The ids of the ask's options that a push offers as buttons.
+    #[serde(default)]
+    pub buttons: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -72,6 +75,7 @@ impl Notice {
             outline: Words::default(),
             session: None,
             ask: Some(id.clone()),
+            buttons: Vec::new(),
         }
     }
 
@@ -85,6 +89,7 @@ impl Notice {
             outline: Words::default(),
             session: Some(id.clone()),
             ask: None,
+            buttons: Vec::new(),
         }
     }
 
@@ -102,6 +107,7 @@ pub struct Noticer {
 
 struct Known {
     name: String,
+    folder: String,
     in_turn: bool,
     has_verdict: bool,
     is_blocked: bool,
@@ -139,15 +145,17 @@ impl Noticer {
             return None;
         }
         let (card, mut title, mut asker) = (&ask.card, ask.card.title.clone(), "A program");
+        let mut folder = None;
         if let Some(known) = ask.session.as_ref().and_then(|id| self.sessions.get_mut(id)) {
             // A stream that starts at an agent's tool call never saw the session working.
             known.in_turn |= ask.channel != Channel::External && (card.tool.is_some() || card.command.is_some());
             title = format!("{}: {title}", known.name);
-            asker = &known.name;
+            (asker, folder) = (&known.name, Some(known.folder.as_str()));
         }
         let kind = if card.options.iter().any(|it| it.id == option::RAISE) { Kind::Budget } else { Kind::Ask };
         let body = [&card.command, &card.reason, &card.details].into_iter().find_map(Option::as_deref);
-        let notice = Notice { session: ask.session.clone(), ..Notice::of_ask(kind, &ask.id) };
+        let buttons = buttons(ask, folder).into_iter().map(String::from).collect();
+        let notice = Notice { session: ask.session.clone(), buttons, ..Notice::of_ask(kind, &ask.id) };
         let about = if kind == Kind::Budget { "Its budget is used up".into() } else { outline::of_card(card) };
         let outline = Words::new(&format!("{asker} needs your answer"), &about);
         Some(Notice { full: Words::new(&title, body.unwrap_or("Waiting for your answer")), outline, ..notice })
@@ -159,6 +167,7 @@ impl Noticer {
         let steps = Some(session.usage.steps.unwrap_or(0)).filter(|_| *state == SessionState::Idle);
         let first_sight = || Known {
             name: name.clone(),
+            folder: session.cwd.clone(),
             in_turn: false,
             has_verdict: verdict.is_some(),
             is_blocked: false,

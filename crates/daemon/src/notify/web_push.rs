@@ -88,8 +88,11 @@ impl Recipient {
 
     /// It has no `Topic`: for a device that is off, Google keeps the pushes of only four topics.
     pub fn request(&self, client: &Client, signer: &Signer, notice: &Notice) -> Result<RequestBuilder> {
-        let Notice { kind, tag, path, full, .. } = notice;
-        let payload = json!({"kind": kind, "tag": tag, "title": full.title, "body": full.body, "path": path});
+        let Notice { kind, tag, path, full, buttons, .. } = notice;
+        let mut payload = json!({"kind": kind, "tag": tag, "title": full.title, "body": full.body, "path": path});
+        if !buttons.is_empty() {
+            payload["buttons"] = json!(buttons);
+        }
         let mut body = web_push_native::encrypt(serde_json::to_vec(&payload)?, &self.key, &self.auth.into())?;
         body[RECORD_SIZE_FIELD].copy_from_slice(&RECORD_SIZE.to_be_bytes());
         Ok((client.post(self.endpoint.clone()))
@@ -126,8 +129,8 @@ mod tests {
 
     #[test]
     fn safari_and_firefox_get_no_push_that_shows_nothing() {
-        let (tag, full, outline, path, session, ask) = Default::default();
-        let settled = Notice { kind: Kind::Settled, tag, full, outline, path, session, ask };
+        let (tag, full, outline, path, session, ask, buttons) = Default::default();
+        let settled = Notice { kind: Kind::Settled, tag, full, outline, path, session, ask, buttons };
         assert!(recipient("https://push.test/a").unwrap().takes(&settled));
         for endpoint in ["https://web.push.apple.com/a", "https://updates.push.services.mozilla.com/a"] {
             let strict = recipient(endpoint).unwrap();

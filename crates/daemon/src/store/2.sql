@@ -14,6 +14,11 @@ ALTER TABLE asks ADD COLUMN call TEXT;
 CREATE INDEX asks_of_call ON asks (call) WHERE call IS NOT NULL;
 -- What the gate must know of an ask after a restart.
 ALTER TABLE asks ADD COLUMN note TEXT NOT NULL DEFAULT 'null';
+-- When an ask was decided, by which the log is ordered. A damaged row must not stop the upgrade.
+ALTER TABLE asks ADD COLUMN settled_at INTEGER
+    AS (CASE WHEN json_valid(body) THEN json_extract(body, '$.settled_at') END);
+CREATE INDEX decisions ON asks (settled_at) WHERE NOT open;
+CREATE INDEX decisions_of_session ON asks (session, settled_at) WHERE NOT open;
 
 -- The asks whose answer may have promised a rule that is not in the config yet.
 CREATE TABLE promised_rules (ask TEXT PRIMARY KEY) STRICT;

@@ -85,6 +85,15 @@ impl Store {
         })
     }
 
+    /// Gives the asks that were decided last before this place in the log, newest first. Those of one millisecond are in
+    /// the order of asking, and come before any ask that is not stored here.
+    pub fn decisions(&self, session: Option<&SessionId>, (at, id): (i64, &str), limit: u32) -> Result<Vec<Ask>> {
+        let is_earlier = "settled_at < ?2 OR number < coalesce((SELECT number FROM asks WHERE id = ?3), number + 1)";
+        let wanted = format!("{} AND NOT open AND settled_at <= ?2 AND ({is_earlier})", of(session));
+        let sql = format!("SELECT body FROM asks WHERE {wanted} ORDER BY settled_at DESC, number DESC LIMIT ?4");
+        self.bodies(&sql, (session.map(|id| &id.0), at, id, limit))
+    }
+
     pub fn asks_starting_with(&self, prefix: &str) -> Result<Vec<Ask>> {
         self.bodies("SELECT body FROM asks WHERE id >= ?1 AND id < ?1 || 'g' LIMIT 6", [prefix])
     }

@@ -43,13 +43,19 @@ impl Chat {
 /// Only a heading starts at the margin, so no text can pose as one.
 fn describe(entry: &ChatEntry) -> String {
     let block = |mark: &str, text: &str| text.lines().map(|line| format!("\n  {mark}{line}")).collect::<String>();
-    match (&entry.tool, entry.role) {
+    let said = match (&entry.tool, entry.role) {
         (Some(tool), _) => {
             let parts = [("$ ", &tool.command), ("", &tool.details), ("| ", &tool.result)];
             let body = parts.map(|(mark, text)| block(mark, text.as_deref().unwrap_or_default())).concat();
-            format!("tool {}{}:{body}", visible_line(&tool.name), if tool.failed { " (failed)" } else { "" })
+            let ending = match (tool.denied, tool.failed) {
+                (true, _) => " (denied)",
+                (false, true) => " (failed)",
+                (false, false) => "",
+            };
+            format!("tool {}{ending}:{body}", visible_line(&tool.name))
         }
         (None, ChatRole::User) => format!("user:{}", block("", &entry.text)),
         (None, _) => format!("agent:{}", block("", &entry.text)),
-    }
+    };
+    if entry.interrupted { said + "\n\n(interrupted)" } else { said }
 }

@@ -19,7 +19,7 @@ pub struct Log {
     /// Only this session's, even if it has been removed
     #[arg(value_parser = super::reference)]
     id: Option<String>,
-    /// Look only at this many of the newest asks [default: 1000, or all with --json]
+    /// Look only at this many of the latest decisions [default: 1000, or all with --json]
     #[arg(long, short = 'n')]
     limit: Option<u32>,
 }
@@ -35,7 +35,7 @@ impl Log {
         };
         let sessions: Vec<Session> = api.get(&["sessions"])?;
         let (mut rows, mut found) = (Vec::new(), false);
-        history::read(&api, only, self.limit, out, |ask| {
+        let mut take = |ask: Ask| -> Result<()> {
             let is_its = |(wanted, _): &(String, _)| {
                 output::asker(&ask, &[]).as_ref() == Some(wanted)
                     || ask.session.as_ref().is_some_and(|id| id.0 == *wanted)
@@ -44,17 +44,25 @@ impl Log {
                 found = true;
                 match out.json {
                     true => drop(out.print(&ask, |_| String::new())?),
-                    false => rows.push((ask.settled_at, row(&ask, &sessions))),
+                    false => rows.push(row(&ask, &sessions)),
                 }
             }
             Ok(())
-        })?;
+        };
+        if out.json && self.limit.is_none() {
+            history::read(&api, only, None, out, take)?;
+        } else {
+            let mut decided = history::decisions(&api, only, self.limit)?;
+            if out.json {
+                decided.sort_by_key(|ask| ask.asked_at);
+            }
+            decided.into_iter().try_for_each(&mut take)?;
+        }
         if let Some((_, missing)) = removed.filter(|_| !found) {
             return Err(missing);
         }
-        rows.sort_by_key(|(settled_at, _)| *settled_at);
         let heading = ["WHEN", "SESSION", "OUTCOME", "BY", "CHANNEL", "WAITED", "WHAT"].map(String::from);
-        let rows = [heading].into_iter().chain(rows.into_iter().map(|(_, row)| row));
+        let rows = [heading].into_iter().chain(rows);
         if out.json { Ok(ExitCode::SUCCESS) } else { out.print(&(), |()| table(rows)) }
     }
 }

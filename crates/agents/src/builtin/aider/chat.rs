@@ -20,6 +20,7 @@ pub const TRANSCRIPTS: Transcripts = Transcripts {
 
 /// Aider ends the user's lines and its own with this, which tells them from the model's headings and quotes.
 const LINE_END: &str = "  ";
+const INTERRUPTED: &str = "^C again to exit";
 
 enum Block {
     User(String),
@@ -39,8 +40,11 @@ fn take(history: &str, entries: &mut Entries) {
                 continue;
             }
         };
+        if note == INTERRUPTED {
+            entries.interrupt(Some(&key));
+        }
         let answer = note.strip_prefix("Run shell command").and_then(|question| question.rsplit_once(": "));
-        let (call, result, failed) = match (answer, &blocks[..index]) {
+        let (call, result, is_denied) = match (answer, &blocks[..index]) {
             (Some((_, answer)), [.., Block::Own(subject)]) if answer.starts_with(['n', 'd', 's']) => {
                 (tool("shell", Some(subject), &Value::Null), "declined", true)
             }
@@ -54,7 +58,10 @@ fn take(history: &str, entries: &mut Entries) {
             _ => continue,
         };
         entries.call(&key, call, None);
-        entries.finish(&key, result, failed);
+        entries.finish(&key, result, false);
+        if is_denied {
+            entries.deny(&key);
+        }
     }
 }
 

@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::{tools, transcript, wording};
 use crate::{
+    Ending,
     seam::describe::list,
     transcript::{
         Entries, Transcripts,
@@ -54,14 +55,9 @@ impl Turns {
 }
 
 /// How the texts start that Claude Code writes in the user's name.
-const INJECTED: [&str; 6] = [
-    "<system-reminder>",
-    "<local-command-",
-    "<bash-stdout>",
-    "<task-notification>",
-    "<ide_",
-    "[Request interrupted by user",
-];
+const INJECTED: [&str; 6] =
+    ["<system-reminder>", "<local-command-", "<bash-stdout>", "<task-notification>", "<ide_", INTERRUPTED];
+const INTERRUPTED: &str = "[Request interrupted by user";
 
 fn take(line: &Value, entries: &mut Entries) {
     if ["isSidechain", "isMeta", "isCompactSummary"].iter().any(|flag| line[flag] == true) {
@@ -69,6 +65,9 @@ fn take(line: &Value, entries: &mut Entries) {
     }
     let (content, at, attachment) = (&line["message"]["content"], time(&line["timestamp"]), &line["attachment"]);
     let is_human = |origin: &Value| origin["kind"].as_str().is_none_or(|kind| kind == "human");
+    if line["type"] == "user" && texts(content).any(|text| text.starts_with(INTERRUPTED)) && !entries.ends_in_denial() {
+        entries.interrupt(None);
+    }
     match line["type"].as_str() {
         Some("user") if is_human(&line["origin"]) => entries.say(None, ChatRole::User, &typed(content), at),
         // A message that was sent during a turn.
@@ -92,6 +91,11 @@ fn take(line: &Value, entries: &mut Entries) {
                 let shown =
                     result.rsplit_once("\n<system-reminder>").filter(|_| result.trim_end().ends_with("reminder>"));
                 entries.finish(field("tool_use_id"), shown.map_or(&result, |it| it.0), block["is_error"] == true);
+                if transcript::call_end(line)
+                    .is_some_and(|it| matches!(it.ending, Ending::RefusedAtDesk | Ending::Stopped))
+                {
+                    entries.deny(field("tool_use_id"));
+                }
             }
             _ => {}
         }

@@ -5,18 +5,21 @@ use std::path::{Path, PathBuf};
 use sayso_protocol::ChatRole;
 use serde_json::Value;
 
-use super::home::UserHome;
+use super::{home::UserHome, hooks::is_refusal};
 use crate::{
     parse_json,
     seam::describe::{self, list},
     transcript::{
-        Entries, Reader, Transcripts,
+        Entries, Reader, Transcripts, is_saysos_refusal,
         sources::{joined, name_ends_with, on_change, tagged, texts, within},
         tool,
     },
 };
 
 pub const TRANSCRIPTS: Transcripts = Transcripts { home: |run| UserHome::of(run).conversations(run), open };
+
+/// The error of a command that an interrupt has cut short.
+const ABORTED: &str = "Command failed: Command was aborted";
 
 fn file(home: &Path, id: &str) -> Option<PathBuf> {
     let folder = within(home.into()).find(|folder| name_ends_with(folder, &format!("/{id}")))?;
@@ -46,6 +49,10 @@ fn take(index: usize, message: &Value, entries: &mut Entries) {
     if message["role"] == "assistant" {
         entries.say(Some(&key), ChatRole::Agent, &joined(content), at);
     } else {
+        // With auto-approve on, a call that sayso has emptied only fails, and the reason follows as the hook's context.
+        for (call, _) in texts(content).filter_map(hook_context).filter(|(_, said)| is_saysos_refusal(said)) {
+            entries.deny(&call);
+        }
         // Whatever is not wrapped was added by Cline or by a hook.
         let typed = texts(content).filter_map(|text| tagged(text, "user_input").or(tagged(text, "user_command")));
         entries.say(Some(&key), ChatRole::User, &typed.collect::<Vec<_>>().join("\n"), at);
@@ -60,14 +67,28 @@ fn take(index: usize, message: &Value, entries: &mut Entries) {
                 entries.call(field("id"), tool(field("name"), command.as_deref(), &block["input"]), at);
             }
             "tool_result" => {
-                let parsed = parse_json(field("content").as_bytes()).unwrap_or_else(|_| block["content"].clone());
+                let parsed: Value =
+                    parse_json(field("content").as_bytes()).unwrap_or_else(|_| block["content"].clone());
                 let parts = if parsed.is_array() { list(&parsed) } else { std::slice::from_ref(&parsed) };
                 let failed = block["is_error"] == true || parts.iter().any(|part| part["success"] == false);
                 entries.finish(field("tool_use_id"), &parts.iter().map(shown).collect::<Vec<_>>().join("\n"), failed);
+                if block["is_error"] == true && parsed["error"].as_str().is_some_and(is_refusal) {
+                    entries.deny(field("tool_use_id"));
+                }
+                if parts.iter().any(|part| part["error"] == ABORTED) {
+                    entries.interrupt(Some(field("tool_use_id")));
+                }
             }
             _ => {}
         }
     }
+}
+
+/// Gives the id of a call, and what a hook said before it. Cline doubles each underscore in the id.
+fn hook_context(text: &str) -> Option<(String, &str)> {
+    let (opening, said) = text.strip_prefix("<hook_context source=\"PreToolUse\"")?.split_once(">\n")?;
+    let (id, _) = opening.split_once("tool_call_id=\"")?.1.split_once('"')?;
+    Some((id.replace("__", "_"), said))
 }
 
 /// One part of a result, such as that of one command among several.

@@ -50,8 +50,12 @@ pub fn event(payload: &Value) -> Option<ToolEvent> {
 
 fn has_run(result: &Value) -> bool {
     let error = result["output"]["error"].as_str().filter(|_| !result["error"].is_null()).unwrap_or_default();
-    let was_stopped = error.starts_with(SKIPPED) || BLOCKED.iter().chain([&DENIED]).any(|words| error.contains(words));
-    result["input"][REFUSED].is_null() && !was_stopped
+    result["input"][REFUSED].is_null() && !is_refusal(error)
+}
+
+/// Says whether a call's error means that a person, a rule or a hook kept it from running.
+pub fn is_refusal(error: &str) -> bool {
+    error.starts_with(SKIPPED) || BLOCKED.iter().chain([&DENIED]).any(|words| error.contains(words))
 }
 
 pub fn steer(payload: &Value, steer: &Steer) -> String {

@@ -5,7 +5,7 @@ use std::path::Path;
 use sayso_protocol::ChatRole;
 use serde_json::Value;
 
-use super::rollouts;
+use super::{rollouts, transcript::STOPPED};
 use crate::{
     parse_json,
     seam::describe::list,
@@ -35,8 +35,10 @@ fn open(home: &Path, id: &str) -> Option<Reader> {
     }))
 }
 
-/// How the output of a call that never ran starts.
-const NOT_RUN: [&str; 4] = ["Command blocked", "Tool call blocked", "exec_command failed", "aborted"];
+/// How the output of a call starts that could not run.
+const NOT_RUN: [&str; 2] = ["exec_command failed", "aborted"];
+/// How the output of a call ends that an interrupt has cut short.
+const ABORTED: &str = "\naborted by user";
 
 /// Messages come from events, which leave injected context out. Calls come from the model's items, which are earlier.
 fn take(line: &Value, entries: &mut Entries) {
@@ -44,6 +46,7 @@ fn take(line: &Value, entries: &mut Entries) {
     let field = |name: &str| payload[name].as_str().unwrap_or_default();
     match field("type") {
         "item_completed" => take_item(&payload["item"], at, entries),
+        "turn_aborted" if field("reason") == "interrupted" && !entries.ends_in_denial() => entries.interrupt(None),
         "function_call" => {
             let arguments: Value = parse_json(field("arguments").as_bytes()).unwrap_or_default();
             let is_shell = matches!(field("name"), "exec_command" | "shell_command");
@@ -53,10 +56,13 @@ fn take(line: &Value, entries: &mut Entries) {
         "custom_tool_call" => entries.call(field("call_id"), tool(field("name"), None, &payload["input"]), at),
         "function_call_output" | "custom_tool_call_output" => {
             let output = joined(&payload["output"]);
-            let failed = NOT_RUN.iter().any(|start| output.starts_with(start));
+            let failed = NOT_RUN.iter().any(|start| output.starts_with(start)) || output.ends_with(ABORTED);
             let body = output.split_once("\nOutput:\n").filter(|(header, _)| header.contains("Wall time: "));
             if entries.tool(field("call_id")).is_some_and(|call| call.result.is_none()) {
                 entries.finish(field("call_id"), body.map_or(&output, |(_, body)| body), failed);
+            }
+            if STOPPED.iter().any(|start| output.starts_with(start)) {
+                entries.deny(field("call_id"));
             }
         }
         _ => {}
@@ -79,6 +85,9 @@ fn take_item(item: &Value, at: Option<i64>, entries: &mut Entries) {
     let output = item["aggregated_output"].as_str().map_or([field("stdout"), field("stderr")].concat(), String::from);
     let result = if field("status") == "declined" { "declined" } else { &output };
     entries.finish(field("id"), result, field("status") != "completed");
+    if field("status") == "declined" {
+        entries.deny(field("id"));
+    }
 }
 
 #[test]

@@ -19,7 +19,7 @@ const CALL_WINDOWS: [u64; 2] = [32 << 10, 2 << 20];
 const TURN_WINDOWS: [u64; 4] = [128 << 10, 1 << 20, 8 << 20, 64 << 20];
 
 /// How the output starts of a call that a hook, a rule or the approval policy kept from running.
-const STOPPED: [&str; 5] = [
+pub const STOPPED: [&str; 5] = [
     "Command blocked",
     "Tool call blocked",
     "patch rejected",

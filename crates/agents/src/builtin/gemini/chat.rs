@@ -5,8 +5,9 @@ use std::path::Path;
 use sayso_protocol::ChatRole;
 use serde_json::Value;
 
-use super::{HOME_VARIABLE, messages::GUARD, uploads};
+use super::{HOME_VARIABLE, endings::ending, messages::GUARD, uploads};
 use crate::{
+    Ending,
     seam::describe::list,
     transcript::{
         Entries, Reader, Transcripts,
@@ -22,6 +23,8 @@ pub const TRANSCRIPTS: Transcripts =
 const ID_BYTES: usize = 8;
 /// A text that Gemini CLI writes in the user's name starts with one of these.
 const INJECTED: [&str; 4] = ["<session_context>", "<hook_context>", "<state_snapshot>", "System: "];
+/// Gemini CLI writes this in the model's name before the message that follows an interrupt.
+const FILLER: &str = "[The previous response was interrupted before it completed.]";
 
 /// Opens every file of the conversation, because resuming can leave a second one under the same id.
 fn open(home: &Path, id: &str) -> Option<Reader> {
@@ -43,11 +46,15 @@ fn take(message: &Value, entries: &mut Entries) {
     let role = match message["type"].as_str() {
         Some("user") => ChatRole::User,
         Some("gemini") => ChatRole::Agent,
+        Some("info") if message["content"] == "Request cancelled." && !entries.ends_in_denial() => {
+            return entries.interrupt(key);
+        }
         _ => return,
     };
     // The content has the text of every file that the message names.
     let content = message.get("displayContent").filter(|it| !it.is_null()).unwrap_or(&message["content"]);
     let own = texts(content).filter(|text| role == ChatRole::Agent || !INJECTED.iter().any(|it| text.starts_with(it)));
+    let own = own.filter(|text| *text != FILLER);
     entries.say(key, role, uploads::without_notes(own.collect::<String>().trim_start_matches(GUARD)), at);
     for call in list(&message["toolCalls"]) {
         let field = |name: &str| call[name].as_str().unwrap_or_default();
@@ -61,6 +68,9 @@ fn take(message: &Value, entries: &mut Entries) {
             let output = tagged(output, "untrusted_context").map_or(output, str::trim);
             let (output, exited_badly) = if is_shell { shell_output(output) } else { (output, false) };
             entries.finish(field("id"), output, exited_badly || field("status") != "success");
+        }
+        if matches!(ending(call), Some(Ending::RefusedAtDesk | Ending::Stopped)) {
+            entries.deny(field("id"));
         }
     }
 }

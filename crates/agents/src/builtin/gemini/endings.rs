@@ -32,7 +32,7 @@ impl Endings {
     }
 }
 
-fn ending(call: &Value) -> Option<Ending> {
+pub fn ending(call: &Value) -> Option<Ending> {
     let response = &call["result"][0]["functionResponse"]["response"];
     let error = response["error"].as_str().unwrap_or_default();
     match call["status"].as_str()? {

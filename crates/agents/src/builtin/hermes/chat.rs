@@ -6,12 +6,13 @@ use rusqlite::Connection;
 use sayso_protocol::ChatRole;
 use serde_json::Value;
 
+use super::wording;
 use crate::{
     parse_json,
     screen::reading::squeezed,
     seam::describe::{self, list},
     transcript::{
-        Entries, Reader, Transcripts, noted_home,
+        Entries, Reader, Transcripts, is_saysos_refusal, noted_home,
         sources::{database, has_row, joined, open_database, within},
         tool,
     },
@@ -19,8 +20,6 @@ use crate::{
 
 pub const TRANSCRIPTS: Transcripts = Transcripts { home: |run| run.home_folder("HERMES_HOME", ".hermes"), open };
 
-/// How the texts start that Hermes writes in another's name.
-const INJECTED: [&str; 5] = ["[System: ", "[System note: ", "[IMPORTANT: ", "[CONTEXT COMPACTION", "[CONTEXT SUMMARY]"];
 /// Before content that is a list of blocks.
 const BLOCKS: &str = "\0json:";
 
@@ -122,9 +121,16 @@ fn take(message: &Message, entries: &mut Entries) {
         "tool" => {
             let (result, failed) = result(&text);
             entries.finish(&message.call_id, &result, failed);
+            if fields(&text).is_some_and(|result| is_refusal(&result)) {
+                entries.deny(&message.call_id);
+            }
+            if is_cut_short(&text) {
+                entries.interrupt(None);
+            }
         }
-        _ if INJECTED.iter().any(|start| text.starts_with(start)) => {}
-        "user" => entries.say(None, ChatRole::User, &text, message.at),
+        "assistant" if text.starts_with(wording::INTERRUPTED) => entries.interrupt(None),
+        _ if wording::is_injected(&text) => {}
+        "user" => entries.say(None, ChatRole::User, &wording::as_typed(&text), message.at),
         "assistant" => entries.say(None, ChatRole::Agent, &text, message.at),
         _ => {}
     }
@@ -139,6 +145,16 @@ fn take(message: &Message, entries: &mut Entries) {
 /// Most tools give a JSON object, which notes for the model may follow.
 fn fields(result: &str) -> Option<Value> {
     serde_json::Deserializer::from_str(result).into_iter().next()?.ok().filter(Value::is_object)
+}
+
+fn is_refusal(result: &Value) -> bool {
+    result["status"] == "blocked" || result["error"].as_str().is_some_and(is_saysos_refusal)
+}
+
+/// Says whether an interrupt ended the call that has this result.
+fn is_cut_short(result: &str) -> bool {
+    let was_killed = |it: Value| it["exit_code"] == 130 && it["output"].to_string().contains("[Command interrupted");
+    result.starts_with("[Tool execution cancelled") || fields(result).is_some_and(was_killed)
 }
 
 fn result(text: &str) -> (String, bool) {

@@ -13,6 +13,7 @@ mod subject;
 mod tests;
 mod tools;
 mod typing;
+mod wording;
 
 use anyhow::Result;
 use sayso_protocol::{RunOptions, holder::Screen};

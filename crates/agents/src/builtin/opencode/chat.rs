@@ -6,10 +6,11 @@ use rusqlite::Connection;
 use sayso_protocol::ChatRole;
 use serde_json::Value;
 
+use super::journal::{DENIED, RULED_OUT};
 use crate::{
     Run, parse_json,
     transcript::{
-        Entries, Reader, Transcripts,
+        Entries, Reader, Transcripts, is_saysos_refusal,
         sources::{database, has_row},
         tool,
     },
@@ -37,9 +38,14 @@ fn open(path: &Path, id: &str) -> Option<Reader> {
 /// Gives the time of the newest change.
 fn read_since(database: &Connection, id: &str, mut newest: i64, entries: &mut Entries) -> rusqlite::Result<i64> {
     let mut query = database.prepare(
-        "SELECT part.id, part.data, message.data ->> 'role', part.time_created, part.time_updated
-         FROM part JOIN message ON message.id = part.message_id
-         WHERE part.session_id = ? AND part.time_updated >= ? ORDER BY message.time_created, message.id, part.id",
+        // An interrupt is a message's error, and is read as one more part after that message's own.
+        "SELECT part.id, part.data, message.data ->> 'role', part.time_created, part.time_updated,
+                message.time_created AS begun, message.id AS message, 0 AS is_last
+         FROM part JOIN message ON message.id = part.message_id WHERE part.session_id = ?1 AND part.time_updated >= ?2
+         UNION ALL
+         SELECT id, json_object('type', 'interrupt'), '', 0, time_updated, time_created, id, 1 FROM message
+         WHERE session_id = ?1 AND time_updated >= ?2 AND data ->> '$.error.name' = 'MessageAbortedError'
+         ORDER BY begun, message, is_last, 1",
     )?;
     let mut rows = query.query((id, newest.saturating_sub(OVERLAP_MS)))?;
     while let Some(row) = rows.next()? {
@@ -55,12 +61,17 @@ fn take(key: &str, part: &Value, role: ChatRole, at: Option<i64>, entries: &mut 
     let (field, state) = (|name: &str| part[name].as_str().unwrap_or_default(), &part["state"]);
     match field("type") {
         "text" if part["synthetic"] != true => entries.say(Some(key), role, field("text"), at),
+        "interrupt" => entries.interrupt(Some(key)),
         "tool" => {
             let command = state["input"]["command"].as_str().filter(|_| field("tool") == "bash");
             entries.call(key, tool(field("tool"), command, &state["input"]), at);
             if let Some(result) = state["error"].as_str().or(state["output"].as_str()) {
                 let exited_badly = state["metadata"]["exit"].as_i64().is_some_and(|code| code != 0);
                 entries.finish(key, result, exited_badly || state["status"] == "error");
+            }
+            let error = state["error"].as_str().unwrap_or_default();
+            if error.starts_with(DENIED) || error.starts_with(RULED_OUT) || is_saysos_refusal(error) {
+                entries.deny(key);
             }
         }
         _ => {}

@@ -27,8 +27,8 @@ use crate::{
 };
 
 /// How the errors begin of a call that OpenCode's own rules stopped, and of one whose request was denied.
-const RULED_OUT: &str = "The user has specified a rule which prevents";
-const DENIED: &str = "The user rejected permission";
+pub const RULED_OUT: &str = "The user has specified a rule which prevents";
+pub const DENIED: &str = "The user rejected permission";
 
 pub struct Journal {
     lines: JsonLines,

@@ -78,7 +78,11 @@ async fn catch_up(hosts: &Hosts, link: &Link) -> Result<impl Stream<Item = Resul
     let mut events = Box::pin(read_events(link.read(request_to("/events")).await?));
     let Some(Event::Snapshot { sessions, asks, .. }) = events.try_next().await? else { bail!("it sent no snapshot") };
     // Without them, an ask that settled meanwhile still leaves with the snapshot. Only its outcome is not shown.
-    let newest = link.get(&format!("/asks?all=true&limit={KEPT_SETTLED_ASKS}")).await.unwrap_or_default();
+    let newest = match link.get::<Vec<_>>(&format!("/decisions?limit={KEPT_SETTLED_ASKS}")).await {
+        Ok(decided) => decided.into_iter().rev().collect(),
+        // An earlier release lists its asks only in the order of asking.
+        Err(_) => link.get(&format!("/asks?all=true&limit={KEPT_SETTLED_ASKS}")).await.unwrap_or_default(),
+    };
     with_own(hosts, |followed| {
         hosts.board.refill_mirror(&followed.settings.name, sessions, asks, newest)?;
         followed.link = Some(link.clone());

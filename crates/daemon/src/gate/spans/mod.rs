@@ -5,6 +5,7 @@
 
 mod beside;
 mod turns;
+mod undoable;
 mod waiting;
 
 use std::{sync::Arc, time::Duration};

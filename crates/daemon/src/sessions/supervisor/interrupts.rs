@@ -39,6 +39,9 @@ impl Supervisor<'_> {
             (None, Interrupting::Needless) => Ok(()),
             (None, Interrupting::Press) => {
                 let result = self.agent.interrupt().await;
+                if result.is_ok() {
+                    sayso_agents::note_interrupt(&self.sessions.site.paths.session_folder(&self.id.0));
+                }
                 self.interrupted_at = Instant::now();
                 self.mail.interrupted_at = Some(self.interrupted_at);
                 result

@@ -125,7 +125,7 @@ mod tests {
     use super::*;
 
     fn said(index: usize, role: ChatRole, text: &str) -> ChatEntry {
-        ChatEntry { index, role, text: text.into(), at: None, tool: None }
+        ChatEntry { index, role, text: text.into(), at: None, tool: None, interrupted: false }
     }
 
     #[test]
