@@ -5,10 +5,8 @@ import { type Page, useBoard } from "./board/useBoard";
 import { PairView } from "./devices/PairView";
 import { Settings } from "./devices/Settings";
 import { useAttention } from "./devices/useAttention";
-import { ConfigBanner } from "./frame/ConfigBanner";
-import { GateBanners } from "./frame/GateBanners";
+import { Banners } from "./frame/Banners";
 import { Header } from "./frame/Header";
-import { HostBanners } from "./frame/HostBanners";
 import { Navigation } from "./frame/Navigation";
 import type { Route } from "./frame/route";
 import { Sidebar } from "./frame/Sidebar";
@@ -58,7 +56,7 @@ export function App({ linkExpired, code }: Props) {
       <>
         <Header title="sayso" link={link} />
         <main>
-          {code !== undefined && <PairView code={code} />}
+          {code !== undefined && <PairView code={code} link={link} />}
           {code === undefined && link === "signed-out" && <SignedOut linkExpired={linkExpired} />}
           {code === undefined && offline && <Unreachable />}
         </main>
@@ -81,9 +79,7 @@ export function App({ linkExpired, code }: Props) {
         observer={page.access === "observer"}
       />
       <main tabIndex={-1} ref={main}>
-        {board.configError && <ConfigBanner error={board.configError} />}
-        <HostBanners hosts={board.hosts} />
-        <GateBanners sessions={board.sessions} />
+        <Banners page={page} route={route} />
         <View page={page} route={route} wide={wide} />
       </main>
       {!wide && !session && <Navigation view={route.view} pending={pending} />}

@@ -5,6 +5,7 @@ import "./frame/forms.css";
 import { render } from "preact";
 import { App } from "./App";
 import { startWorker } from "./devices/push";
+import { guardMovedTargets } from "./frame/steadyTaps";
 
 const linkExpired = new URLSearchParams(location.search).get("link") === "expired";
 const code = location.pathname === "/pair" ? location.hash.slice(1) : undefined;
@@ -14,4 +15,5 @@ if (linkExpired || code !== undefined) history.replaceState(null, "", "/");
 history.scrollRestoration = "manual";
 
 render(<App linkExpired={linkExpired} code={code} />, document.getElementById("page") ?? document.body);
+guardMovedTargets();
 startWorker();

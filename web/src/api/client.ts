@@ -20,7 +20,7 @@ export const sessionRoute = (id: string) => `/sessions/${encodeURIComponent(id)}
 export const fetchIdentity = () => request("get", "/me", {});
 
 export const fetchAsk = (id: string) => request("get", "/asks/{id}", { path: { id } });
-export const fetchLatestAsks = (limit: number) => request("get", "/asks", { query: { all: true, limit } });
+export const fetchDecisions = (query: Query<"/decisions">) => request("get", "/decisions", { query });
 export const postAnswer = (id: string, body: Answer) => request("post", "/asks/{id}/answer", { path: { id }, body });
 
 export const fetchSuggestions = () => request("get", "/rules/suggestions", {}, SLOW);

@@ -1,4 +1,5 @@
-import { API, fetchIdentity } from "./client";
+import { address, fetchIdentity } from "./client";
+import { listen } from "./listen";
 import type { Identity, StreamEvent } from "./types";
 
 /** Only `live` means that what the page shows is current. */
@@ -19,7 +20,7 @@ const EVENT_NAMES: StreamEvent["type"][] = ["snapshot", "session", "session-remo
 /** Follows the daemon's events, reconnecting by itself, until the returned function is called. */
 export function followEvents(follower: Follower): () => void {
   let link: Link = "connecting";
-  let source: EventSource | undefined;
+  let stopListening: (() => void) | undefined;
   let timer: ReturnType<typeof setTimeout> | undefined;
   let retryMs = FIRST_RETRY_MS;
   let hangUps = 0;
@@ -37,7 +38,7 @@ export function followEvents(follower: Follower): () => void {
   function hangUp() {
     hangUps += 1;
     clearTimeout(timer);
-    source?.close();
+    stopListening?.();
   }
 
   function retryLater() {
@@ -47,9 +48,9 @@ export function followEvents(follower: Follower): () => void {
     retryMs = Math.min(retryMs * 2, SLOWEST_RETRY_MS);
   }
 
-  function receive(message: MessageEvent<string>) {
+  function receive(data: string) {
     schedule(retryLater, SILENCE_MS);
-    const event: StreamEvent = JSON.parse(message.data);
+    const event: StreamEvent = JSON.parse(data);
     follower.onEvent(event);
     if (event.type === "snapshot") {
       retryMs = FIRST_RETRY_MS;
@@ -61,16 +62,14 @@ export function followEvents(follower: Follower): () => void {
     hangUp();
     if (link === "live") report("connecting");
     const hangUpsBefore = hangUps;
-    // EventSource hides the HTTP status, so only this request can tell signed out from offline.
+    // A stream hides the HTTP status, so only this request can tell signed out from offline.
     const reply = await fetchIdentity();
     if (hangUps !== hangUpsBefore) return;
     if (reply.kind === "refused" && reply.refusal.code === "unauthorized") return report("signed-out");
     if (reply.kind !== "ok") return retryLater();
 
     follower.onIdentity(reply.value);
-    source = new EventSource(`${API}/events`);
-    source.addEventListener("error", retryLater);
-    for (const name of EVENT_NAMES) source.addEventListener(name, receive);
+    stopListening = listen(address("/events", {}), { names: EVENT_NAMES, onData: receive, onEnd: retryLater });
     schedule(retryLater, SILENCE_MS);
   }
 

@@ -1,17 +1,12 @@
 import type { RefObject } from "preact";
-import { useCallback, useEffect, useId, useLayoutEffect, useRef } from "preact/hooks";
+import { useId, useLayoutEffect, useRef } from "preact/hooks";
 import type { Session } from "../api/types";
-import type { Change, Slot } from "../board/board";
+import { type Change, isDone, type Slot, warningOf } from "../board/board";
 import { type Access, AnswerControls } from "./AnswerControls";
 import { AskContent } from "./AskContent";
-import { hasTypedText } from "./draft";
 import { OutcomePanel } from "./OutcomePanel";
-import { caveat } from "./outcome";
 import { useAnswer } from "./useAnswer";
-import { usePressGuard } from "./usePressGuard";
-
-/** How long a settled card keeps its place. */
-const LINGER_MS = 5_000;
+import { expectStrayPress, usePressGuard } from "./usePressGuard";
 
 interface Props {
   slot: Slot;
@@ -22,30 +17,31 @@ interface Props {
   focusFallback: RefObject<HTMLElement>;
 }
 
-export function AskCard({ slot: { ask, open }, session, access, change, focusFallback }: Props) {
+/** A settled card keeps its place and its height, so that no other card's button comes to lie under a finger. */
+export function AskCard({ slot, session, access, change, focusFallback }: Props) {
+  const { ask, open } = slot;
   const titleId = useId();
   const card = useRef<HTMLElement>(null);
   const footer = useRef<HTMLDivElement>(null);
   const guard = usePressGuard(footer, open);
-  const answering = useAnswer(ask, change);
+  const answering = useAnswer(slot, change);
 
   // A removed session must not change the card's height.
   const lastSession = useRef(session);
   lastSession.current = session ?? lastSession.current;
 
-  const warning = open ? undefined : caveat(ask, answering.attempt, hasTypedText(answering.draft));
-  const mayLeave = !open && !warning && answering.attempt.state !== "sending";
+  const warning = warningOf(slot);
 
-  const leave = useCallback(() => {
+  function leave() {
     if (card.current?.contains(document.activeElement)) focusFallback.current?.focus({ preventScroll: true });
     change({ type: "card-left", id: ask.id });
-  }, [ask.id, change, focusFallback]);
+  }
 
-  useEffect(() => {
-    if (!mayLeave) return undefined;
-    const timer = setTimeout(leave, LINGER_MS);
-    return () => clearTimeout(timer);
-  }, [mayLeave, leave]);
+  const wasOpen = useRef(open);
+  useLayoutEffect(() => {
+    if (wasOpen.current && !open && slot.attempt.state === "none") expectStrayPress();
+    wasOpen.current = open;
+  }, [open]);
 
   useLayoutEffect(() => {
     if (!open && footer.current?.contains(document.activeElement)) card.current?.focus({ preventScroll: true });
@@ -56,6 +52,7 @@ export function AskCard({ slot: { ask, open }, session, access, change, focusFal
       class="card"
       data-ask={ask.id}
       data-outcome={open ? undefined : (ask.outcome ?? "unknown")}
+      data-done={isDone(slot)}
       aria-labelledby={titleId}
       tabIndex={-1}
       ref={card}
@@ -63,7 +60,9 @@ export function AskCard({ slot: { ask, open }, session, access, change, focusFal
       <AskContent ask={ask} open={open} session={lastSession.current} titleId={titleId} />
       <div class="card-footer" ref={footer}>
         <AnswerControls ask={ask} open={open} access={access} guard={guard} answering={answering} />
-        <div role="status">{!open && <OutcomePanel ask={ask} caveat={warning} guard={guard} onDismiss={leave} />}</div>
+        <div role="status">
+          {!open && <OutcomePanel slot={slot} caveat={warning} guard={guard} onDismiss={leave} />}
+        </div>
       </div>
     </article>
   );

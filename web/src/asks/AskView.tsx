@@ -20,7 +20,7 @@ export function AskView({ page, id }: { page: Page; id: string }) {
           <div>
             <h3 class="section-title">This ask is settled</h3>
             <ul class="rows">
-              <Decision ask={ask} session={session} />
+              <Decision ask={ask} session={session} startsOpen />
             </ul>
           </div>
         )}

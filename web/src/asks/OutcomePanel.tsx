@@ -1,6 +1,7 @@
-import type { Ask } from "../api/types";
+import type { Slot } from "../board/board";
 import { Icon, type IconName } from "../frame/Icon";
 import { Untrusted } from "../text/Untrusted";
+import { hasTypedText, typedText } from "./draft";
 import { type Summary, summarise } from "./outcome";
 import type { PressGuard } from "./usePressGuard";
 import "./outcome.css";
@@ -8,14 +9,14 @@ import "./outcome.css";
 const ICONS: Record<Summary["tone"], IconName> = { allowed: "check", denied: "cross", neutral: "dash" };
 
 interface Props {
-  ask: Ask;
+  slot: Slot;
   caveat: string | undefined;
   guard: PressGuard;
   onDismiss(): void;
 }
 
 /** Lies over the hidden controls, so that a settled card keeps its exact height. */
-export function OutcomePanel({ ask, caveat, guard, onDismiss }: Props) {
+export function OutcomePanel({ slot: { ask, attempt, draft }, caveat, guard, onDismiss }: Props) {
   const { headline, tone, decider } = summarise(ask);
   return (
     <div class="outcome" data-tone={caveat ? "warning" : tone}>
@@ -27,8 +28,13 @@ export function OutcomePanel({ ask, caveat, guard, onDismiss }: Props) {
           </span>
         </p>
         {caveat && <p class="outcome-caveat">{caveat}</p>}
+        {caveat && attempt.state !== "counted" && hasTypedText(draft) && (
+          <q class="outcome-caveat">
+            <Untrusted text={typedText(draft)} shape="block" />
+          </q>
+        )}
       </div>
-      {caveat && (
+      {attempt.state !== "sending" && (
         <button
           type="button"
           class="dismiss"

@@ -19,8 +19,13 @@ export function isForm(ask: Ask): boolean {
   return ask.options.some((option) => option.id === "submit");
 }
 
+export function typedText(draft: Draft): string {
+  const texts = [draft.message, ...Object.values(draft.entries).map((entry) => entry.ownText)];
+  return texts.filter((text) => text.trim()).join("\n");
+}
+
 export function hasTypedText(draft: Draft): boolean {
-  return [draft.message, ...Object.values(draft.entries).map((entry) => entry.ownText)].some((text) => text.trim());
+  return typedText(draft) !== "";
 }
 
 export function withPick(question: Question, entry: Entry, label: string): Entry {

@@ -1,21 +1,20 @@
-import { useRef, useState } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import { postAnswer } from "../api/client";
-import type { Ask, AskOption } from "../api/types";
-import type { Change } from "../board/board";
+import type { AskOption } from "../api/types";
+import type { Change, Slot } from "../board/board";
 import { type Attempt, attemptAfter } from "./attempt";
-import { compose, type Draft, emptyDraft } from "./draft";
+import { compose, type Draft } from "./draft";
 
 export type Answering = ReturnType<typeof useAnswer>;
 
 /** One card's draft, and the sending of it. */
-export function useAnswer(ask: Ask, change: (change: Change) => void) {
-  const [draft, setDraft] = useState(emptyDraft);
-  const [attempt, setAttempt] = useState<Attempt>({ state: "none" });
+export function useAnswer({ ask, draft, attempt }: Slot, change: (change: Change) => void) {
+  const setAttempt = (next: Attempt) => change({ type: "card-used", id: ask.id, news: { attempt: next } });
   // State changes only at the next render, which a second click can beat.
   const inFlight = useRef(false);
 
   function edit(next: Draft) {
-    setDraft(next);
+    change({ type: "card-used", id: ask.id, news: { draft: next } });
     if (attempt.state === "unsent") setAttempt({ state: "none" });
   }
 

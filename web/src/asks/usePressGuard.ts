@@ -7,6 +7,15 @@ import { hasMoved, type Placement } from "./placement";
 const STEADY_AFTER_MS = 600;
 /** Further away, presses are still ignored but buttons are not dimmed: one card leaving would redraw hundreds. */
 const NEAR_SCREENS = 4;
+/** Somebody who has just made up their mind about a card may take this long to press. */
+const STRAY_PRESS_MS = 2_000;
+
+let strayPressUntil = 0;
+
+/** Says that a card has closed without a press here. A press meant for it must not reach one that takes its place. */
+export function expectStrayPress() {
+  strayPressUntil = performance.now() + STRAY_PRESS_MS;
+}
 
 export interface PressGuard {
   steady: boolean;
@@ -39,10 +48,11 @@ function guardPresses(area: HTMLElement, onSteady: (steady: boolean) => void) {
     pressBeganTooEarly = true;
     if (!placement || Math.abs(placement.top - scrollY) < NEAR_SCREENS * innerHeight) onSteady(false);
     clearTimeout(timer);
+    const delayMs = Math.max(STEADY_AFTER_MS, strayPressUntil - performance.now());
     timer = setTimeout(() => {
       steady = true;
       onSteady(true);
-    }, STEADY_AFTER_MS);
+    }, delayMs);
   }
 
   function checkPlacement() {

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { ask, session } from "../api/samples";
 import type { Ask } from "../api/types";
+import type { Attempt } from "../asks/attempt";
 import { applyChange, type Board, type Change, emptyBoard, pendingCount, RECENT_LIMIT } from "./board";
 
 const after = (...changes: Change[]) => changes.reduce(applyChange, emptyBoard);
@@ -18,6 +19,27 @@ test("a settled ask keeps its place until its card leaves", () => {
   expect(places(board)).toEqual(["a closed", "b open"]);
   expect(pendingCount(board)).toBe(1);
   expect(places(applyChange(board, { type: "card-left", id: "a" }))).toEqual(["b open"]);
+});
+
+test("a draft stays with its own ask through every change of view, and no other gets it", () => {
+  const draft = { message: "Not on a Friday", entries: {} };
+  const typed: Change = { type: "card-used", id: "a", news: { draft } };
+  const successor: Change = { type: "ask", ask: ask("b", { replaces: "a" }) };
+  const board = after(snapshot(ask("a")), typed, { type: "view-changed" }, snapshot(ask("a")), successor);
+  expect(board.slots.map((slot) => slot.draft.message)).toEqual(["Not on a Friday", ""]);
+});
+
+test("a card that has a warning, or may yet get one, outlasts a change of view", () => {
+  const pressed = (id: string, attempt: Attempt): Change => ({ type: "card-used", id, news: { attempt } });
+  const board = after(
+    snapshot(ask("a"), ask("b"), ask("c")),
+    pressed("a", { state: "late" }),
+    pressed("b", { state: "sending", option: "once" }),
+    pressed("c", { state: "counted" }),
+    { type: "learned", asks: ["a", "b", "c"].map(denied) },
+    { type: "view-changed" },
+  );
+  expect(places(board)).toEqual(["a closed", "b closed"]);
 });
 
 test("an open card cannot leave", () => {
@@ -38,7 +60,7 @@ test("an ask that settled during a disconnection closes in place, then learns it
 test("history neither opens a card nor overrules the stream", () => {
   const history: Change = { type: "learned", asks: [ask("a", { outcome: "allowed-once" }), ask("b")] };
   const board = after(snapshot(ask("a")), { type: "ask", ask: denied("a") }, history);
-  expect(board.slots).toEqual([{ ask: denied("a"), open: false }]);
+  expect(board.slots).toMatchObject([{ ask: denied("a"), open: false }]);
 });
 
 test("asks that were never seen open go only to the recent list, newest first", () => {

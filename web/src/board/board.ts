@@ -1,4 +1,7 @@
 import type { Ask, FeedEntry, Host, Session, StreamEvent } from "../api/types";
+import type { Attempt } from "../asks/attempt";
+import { type Draft, emptyDraft, hasTypedText } from "../asks/draft";
+import { caveat } from "../asks/outcome";
 
 export const RECENT_LIMIT = 20;
 
@@ -7,6 +10,9 @@ export interface Slot {
   ask: Ask;
   /** False with no outcome when the ask settled while the page was not connected. */
   open: boolean;
+  /** What has been entered on its card and what became of the last press. They outlast any view of the card. */
+  draft: Draft;
+  attempt: Attempt;
 }
 
 /** Everything that the page knows. */
@@ -27,8 +33,9 @@ export type Change =
   | StreamEvent
   /** Asks read outside the stream. They may be stale, so they only fill gaps. */
   | { type: "learned"; asks: Ask[] }
+  | { type: "card-used"; id: string; news: Partial<Pick<Slot, "draft" | "attempt">> }
   | { type: "card-left"; id: string }
-  /** Settled cards linger only in the view in which they settled. */
+  /** Nobody is looking at the settled cards any more, so those with nothing to tell can go. */
   | { type: "view-changed" }
   | { type: "signed-out" };
 
@@ -57,10 +64,12 @@ export function applyChange(board: Board, change: Change): Board {
       return { ...board, configError: change.error };
     case "learned":
       return change.asks.filter((ask) => ask.outcome && !knowsOutcome(board, ask.id)).reduce(settle, board);
+    case "card-used":
+      return { ...board, slots: board.slots.map((it) => (it.ask.id === change.id ? { ...it, ...change.news } : it)) };
     case "card-left":
       return { ...board, slots: board.slots.filter((slot) => slot.open || slot.ask.id !== change.id) };
     case "view-changed":
-      return { ...board, slots: board.slots.filter((slot) => slot.open) };
+      return { ...board, slots: board.slots.filter((slot) => !isDone(slot)) };
     case "signed-out":
       return emptyBoard;
     case "ping":
@@ -70,6 +79,16 @@ export function applyChange(board: Board, change: Change): Board {
 
 export function pendingCount(board: Board): number {
   return board.slots.filter((slot) => slot.open).length;
+}
+
+/** What a person must not miss about a settled card. */
+export function warningOf({ ask, open, attempt, draft }: Slot): string | undefined {
+  return open ? undefined : caveat(ask, attempt, hasTypedText(draft));
+}
+
+/** Whether a card is settled and has nothing more to tell. Any other leaves only when it is dismissed. */
+export function isDone(slot: Slot): boolean {
+  return !slot.open && slot.attempt.state !== "sending" && !warningOf(slot);
 }
 
 function without<T extends { id: string }>(items: T[], id: string): T[] {
@@ -88,15 +107,17 @@ function reconcile(slots: Slot[], openAsks: Ask[]): Slot[] {
 
 /** A new ask always goes last, and one with an outcome never reopens. */
 function place(slots: Slot[], ask: Ask): Slot[] {
-  if (!slots.some((slot) => slot.ask.id === ask.id)) return [...slots, { ask, open: true }];
-  return slots.map((slot) => (slot.ask.id === ask.id && !slot.ask.outcome ? { ask, open: true } : slot));
+  if (!slots.some((slot) => slot.ask.id === ask.id)) {
+    return [...slots, { ask, open: true, draft: emptyDraft, attempt: { state: "none" } }];
+  }
+  return slots.map((slot) => (slot.ask.id === ask.id && !slot.ask.outcome ? { ...slot, ask, open: true } : slot));
 }
 
 function settle(board: Board, ask: Ask): Board {
   const recent = [ask, ...without(board.recent, ask.id)].sort((a, b) => settledAt(b) - settledAt(a));
   return {
     ...board,
-    slots: board.slots.map((slot) => (slot.ask.id === ask.id ? { ask, open: false } : slot)),
+    slots: board.slots.map((slot) => (slot.ask.id === ask.id ? { ...slot, ask, open: false } : slot)),
     recent: recent.slice(0, RECENT_LIMIT),
   };
 }

@@ -1,5 +1,5 @@
 import { useEffect, useReducer, useState } from "preact/hooks";
-import { fetchLatestAsks } from "../api/client";
+import { fetchDecisions } from "../api/client";
 import { followEvents, type Link } from "../api/stream";
 import type { Identity } from "../api/types";
 import type { Access } from "../asks/AnswerControls";
@@ -17,13 +17,19 @@ export function useBoard() {
   useEffect(() => followEvents({ onLink, onIdentity, onEvent: change }), []);
 
   useEffect(() => {
+    const tidy = () => document.hidden && change({ type: "view-changed" });
+    document.addEventListener("visibilitychange", tidy);
+    return () => document.removeEventListener("visibilitychange", tidy);
+  }, []);
+
+  useEffect(() => {
     if (link === "signed-out") {
       change({ type: "signed-out" });
       forgetAll();
     }
     if (link !== "live") return;
     // A snapshot holds only open asks, so it cannot say how the others ended.
-    void fetchLatestAsks(RECENT_LIMIT).then((reply) => {
+    void fetchDecisions({ limit: RECENT_LIMIT }).then((reply) => {
       if (reply.kind === "ok") change({ type: "learned", asks: reply.value });
     });
   }, [link]);

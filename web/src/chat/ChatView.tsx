@@ -1,5 +1,6 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { AskList } from "../asks/AskList";
+import { isDone } from "../board/board";
 import { Icon } from "../frame/Icon";
 import { Problem } from "../frame/Problem";
 import { sessionPath } from "../frame/route";
@@ -55,7 +56,7 @@ export function ChatView({ page, session, news }: TabProps) {
     else restorePlace.current?.();
     restorePlace.current = undefined;
     shownCard.current = chat && firstOpen;
-  }, [chat, firstOpen, session.state, queued, news?.recap]);
+  }, [chat, firstOpen, session.state, queued, slots.length, news?.recap]);
 
   function showLatest() {
     following.current = true;
@@ -66,6 +67,7 @@ export function ChatView({ page, session, news }: TabProps) {
 
   function moveOn() {
     news?.onDismiss();
+    for (const { ask } of slots.filter(isDone)) page.change({ type: "card-left", id: ask.id });
     showLatest();
   }
 
@@ -81,12 +83,12 @@ export function ChatView({ page, session, news }: TabProps) {
       )}
       <ol class="entries" aria-label="Chat">
         {chat?.entries.map((entry) => (
-          <Entry key={`${chat.conversation} ${entry.index}`} entry={entry} />
+          <Entry key={`${chat.conversation} ${entry.index}`} entry={entry} session={session.id} />
         ))}
       </ol>
       {hasLater && <MoreButton label="Later messages" onPress={readLater} />}
       {chat && news && <RecapPanel news={news} />}
-      {slots.length > 0 && <AskList page={page} slots={slots} />}
+      {slots.length > 0 && <AskList page={page} slots={slots} quietMs={0} />}
       {busy && <p class="working">{session.state === "starting" ? "Starting…" : "Working…"}</p>}
       <Queue page={page} session={session} sending={sending} />
       {page.link === "live" && <Problem failure={failure} />}

@@ -5,7 +5,9 @@ import { Icon } from "../frame/Icon";
 import { Problem } from "../frame/Problem";
 import { useDraft } from "../frame/useDraft";
 import type { TabProps } from "../sessions/SessionView";
-import type { Sending } from "./useSending";
+import { Attachments } from "./Message";
+import { joinUploads, splitUploads } from "./uploads";
+import { attachedDraft, type Sending } from "./useSending";
 
 /** On a touch keyboard, Enter is the only way to start a new line. */
 const ENTER_SENDS = matchMedia("(pointer: fine)").matches;
@@ -15,11 +17,14 @@ const LOOKS_LIKE_COMMAND = /^\/[\w:-]+(\s|$)/;
 /** Every message is queued. One that the daemon refuses comes back into the draft. */
 export function Composer({ page, session, sending, onTried }: TabProps & { sending: Sending; onTried(): void }) {
   const [text, edit] = useDraft(session.id);
+  const [attached, editAttached] = useDraft(attachedDraft(session.id));
+  const { uploads } = splitUploads(attached, session.id);
+  const paths = uploads.map(({ path }) => path);
   const picker = useRef<HTMLInputElement>(null);
   const uploading = useAction();
   const interrupting = useAction();
   const usable = page.access === "may-answer";
-  const maySend = usable && text.trim() !== "" && !sending.outgoing && !uploading.busy;
+  const maySend = usable && (text.trim() !== "" || paths.length > 0) && !sending.outgoing && !uploading.busy;
 
   useEffect(() => {
     if (sending.refusal) onTried();
@@ -28,7 +33,7 @@ export function Composer({ page, session, sending, onTried }: TabProps & { sendi
   function send(command: boolean) {
     if (!maySend) return;
     onTried();
-    sending.send(text.trimEnd(), command);
+    sending.send(joinUploads(text.trimEnd(), paths, command), command);
   }
 
   async function attach(input: HTMLInputElement) {
@@ -37,7 +42,7 @@ export function Composer({ page, session, sending, onTried }: TabProps & { sendi
     for (const file of files) {
       const reply = await uploading.run(() => uploadFile(session.id, file));
       if (reply?.kind !== "ok") return;
-      edit((now) => `${now.replace(/\S$/, "$& ")}${reply.value.path} `);
+      editAttached((now) => joinUploads(now, [reply.value.path], false));
     }
   }
 
@@ -61,6 +66,11 @@ export function Composer({ page, session, sending, onTried }: TabProps & { sendi
           </button>
         </p>
       )}
+      <Attachments
+        uploads={uploads}
+        session={session.id}
+        onRemove={({ path }) => editAttached(() => paths.filter((other) => other !== path).join("\n"))}
+      />
       <div class="composer">
         <input type="file" multiple hidden ref={picker} onChange={(event) => attach(event.currentTarget)} />
         <button

@@ -3,24 +3,28 @@ import type { ChatEntry } from "../api/types";
 import { Icon } from "../frame/Icon";
 import { Markdown } from "../markdown/Markdown";
 import { Untrusted } from "../text/Untrusted";
+import { Message } from "./Message";
 
 const SUMMARY_CHARS = 200;
 
-export function Entry({ entry }: { entry: ChatEntry }) {
+export function Entry({ entry, session }: { entry: ChatEntry; session: string }) {
   return useMemo(
     () => (
-      <li class="entry" data-entry={entry.index} data-role={entry.role}>
-        {entry.role !== "tool" && <span class="spoken-only">{entry.role === "user" ? "You:" : "Agent:"}</span>}
-        {entry.tool && <ToolCall tool={entry.tool} />}
-        {!entry.tool &&
-          (entry.role === "agent" ? <Markdown text={entry.text} /> : <Untrusted text={entry.text} shape="block" />)}
-      </li>
+      <>
+        <li class="entry" data-entry={entry.index} data-role={entry.role}>
+          {entry.role !== "tool" && <span class="spoken-only">{entry.role === "user" ? "You:" : "Agent:"}</span>}
+          {entry.tool && <ToolCall tool={entry.tool} wasInterrupted={entry.interrupted} />}
+          {!entry.tool &&
+            (entry.role === "agent" ? <Markdown text={entry.text} /> : <Message text={entry.text} session={session} />)}
+        </li>
+        {entry.interrupted && <li class="interrupted">Interrupted</li>}
+      </>
     ),
-    [entry],
+    [entry, session],
   );
 }
 
-function ToolCall({ tool }: { tool: NonNullable<ChatEntry["tool"]> }) {
+function ToolCall({ tool, wasInterrupted }: { tool: NonNullable<ChatEntry["tool"]>; wasInterrupted?: boolean }) {
   const [unfolded, setUnfolded] = useState(false);
   const request = [tool.command, tool.details].filter(Boolean).join("\n");
   return (
@@ -34,8 +38,8 @@ function ToolCall({ tool }: { tool: NonNullable<ChatEntry["tool"]> }) {
           <Untrusted text={request.slice(0, SUMMARY_CHARS).replace(/\s+/g, " ")} />
         </code>
         {tool.failed && (
-          <span class="tag" data-tone="denied">
-            Failed
+          <span class="tag" data-tone={tool.denied || wasInterrupted ? "neutral" : "denied"}>
+            {tool.denied ? "Denied" : wasInterrupted ? "Stopped" : "Failed"}
           </span>
         )}
       </summary>

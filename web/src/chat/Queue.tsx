@@ -7,6 +7,7 @@ import { Problem } from "../frame/Problem";
 import type { TabProps } from "../sessions/SessionView";
 import { asSentence } from "../text/sentence";
 import { Untrusted } from "../text/Untrusted";
+import { Message } from "./Message";
 import type { Sending } from "./useSending";
 import "./queue.css";
 
@@ -53,7 +54,7 @@ export function Queue({ page, session, sending }: TabProps & { sending: Sending 
               onClose={() => edit(undefined)}
             />
           ) : (
-            <Bubble key={message.id} {...message}>
+            <Bubble key={message.id} {...message} session={session.id}>
               {message.state !== "sending" && page.access !== "observer" && (
                 <>
                   {message.state !== "waiting" && (
@@ -70,9 +71,9 @@ export function Queue({ page, session, sending }: TabProps & { sending: Sending 
             </Bubble>
           ),
         )}
-        {outgoing && sending.busy && <Bubble {...outgoing} state="sending" />}
+        {outgoing && sending.busy && <Bubble {...outgoing} session={session.id} state="sending" />}
         {outgoing && !sending.busy && (
-          <Bubble {...outgoing} state="unconfirmed" reason={NO_REPLY}>
+          <Bubble {...outgoing} session={session.id} state="unconfirmed" reason={NO_REPLY}>
             <Action label="Try again" off={off} onPress={() => sending.post(outgoing)} />
             <Action label="Back to the draft" off={false} onPress={() => sending.takeBack(outgoing)} />
           </Bubble>
@@ -84,6 +85,7 @@ export function Queue({ page, session, sending }: TabProps & { sending: Sending 
 }
 
 interface BubbleProps {
+  session: string;
   text: string;
   command: boolean;
   state: State;
@@ -91,12 +93,12 @@ interface BubbleProps {
   children?: ComponentChildren;
 }
 
-function Bubble({ text, command, state, reason, children }: BubbleProps) {
+function Bubble({ session, text, command, state, reason, children }: BubbleProps) {
   const { label, tone } = STATES[state];
   return (
     <li class="queued" data-state={state} data-tone={tone}>
       <p data-command={command}>
-        <Untrusted text={text} shape="block" />
+        {command ? <Untrusted text={text} shape="block" /> : <Message text={text} session={session} />}
       </p>
       <p class="queued-why" role="status">
         <strong>{command ? `Command · ${label}` : label}</strong>

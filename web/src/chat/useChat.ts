@@ -1,6 +1,7 @@
 import type { RefObject } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { API, fetchChat, sessionRoute } from "../api/client";
+import { address, fetchChat } from "../api/client";
+import { listen } from "../api/listen";
 import type { ChatPage } from "../api/types";
 import { useAction } from "../api/useAction";
 import { useFresh } from "../api/useFresh";
@@ -8,9 +9,12 @@ import type { TabProps } from "../sessions/SessionView";
 import { hasEnded } from "../sessions/status";
 import { end, join, PAGE_ENTRIES, start } from "./stretch";
 
+const RETRY_MS = 2_000;
+
 /** A stretch of a session's chat, kept current. `beforeChange` runs just before the stretch is replaced. */
 export function useChat({ page, session }: TabProps, following: RefObject<boolean>, beforeChange: () => void) {
   const [chat, setChat] = useState<ChatPage>();
+  const [retries, setRetries] = useState(0);
   const paging = useAction();
   // Replies can overtake each other, and an older one must not undo a newer.
   const queue = useRef<Promise<unknown>>(Promise.resolve());
@@ -37,16 +41,22 @@ export function useChat({ page, session }: TabProps, following: RefObject<boolea
   // The stream speaks as soon as it opens, so reconnecting also catches up. A page that is shown again reconnects.
   useEffect(() => {
     if (!live || document.hidden) return undefined;
-    const changes = new EventSource(`${API}${sessionRoute(session.id)}/chat/changes`);
-    changes.addEventListener("chat", refresh);
-    // A browser has six connections for a host, and hidden tabs must leave some for answers.
-    const close = () => changes.close();
-    document.addEventListener("visibilitychange", close);
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const stopListening = listen(address("/sessions/{id}/chat/changes", { path: { id: session.id } }), {
+      names: ["chat"],
+      onData: refresh,
+      onEnd() {
+        timer = setTimeout(() => setRetries(retries + 1), RETRY_MS);
+      },
+    });
+    // The daemon watches the transcript for as long as anybody listens.
+    document.addEventListener("visibilitychange", stopListening);
     return () => {
-      document.removeEventListener("visibilitychange", close);
-      close();
+      document.removeEventListener("visibilitychange", stopListening);
+      clearTimeout(timer);
+      stopListening();
     };
-  }, [live, session.id, hasEnded(session), page.board.snapshots, refresh]);
+  }, [live, session.id, hasEnded(session), page.board.snapshots, retries, refresh]);
 
   return {
     chat,

@@ -4,6 +4,7 @@ import { useAction } from "../api/useAction";
 import { editDraft, useDraft } from "../frame/useDraft";
 import type { TabProps } from "../sessions/SessionView";
 import { isNotSent } from "./doubt";
+import { joinUploads, splitUploads } from "./uploads";
 
 /** A message older than this is no longer sent by itself when the page comes back. */
 const FRESH_MS = 120_000;
@@ -18,6 +19,9 @@ export interface Outgoing {
   at: number;
 }
 
+/** Names the draft that holds the paths of the files for a session's next message, a line for each. */
+export const attachedDraft = (session: string) => `attached:${session}`;
+
 export type Sending = ReturnType<typeof useSending>;
 
 /** Gets a message into the session's queue exactly once, through reloads and lost replies. */
@@ -28,7 +32,10 @@ export function useSending({ page, session }: TabProps) {
   const usable = page.access === "may-answer";
 
   function takeBack(message: Outgoing) {
-    editDraft(session.id, (typed) => (typed ? `${message.text}\n${typed}` : message.text));
+    const { words, uploads } = splitUploads(message.text, session.id);
+    const paths = uploads.map(({ path }) => path);
+    editDraft(session.id, (typed) => [words, typed].filter(Boolean).join("\n"));
+    editDraft(attachedDraft(session.id), (attached) => joinUploads(attached, paths, false));
     store(() => "");
   }
 
@@ -43,7 +50,7 @@ export function useSending({ page, session }: TabProps) {
     const key = crypto.getRandomValues(new Uint32Array(KEY_WORDS)).join("-");
     const message = { text, command, key, at: Date.now() };
     store(() => JSON.stringify(message));
-    editDraft(session.id, () => "");
+    for (const draft of [session.id, attachedDraft(session.id)]) editDraft(draft, () => "");
     void post(message, "first");
   }
 

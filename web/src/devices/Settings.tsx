@@ -1,3 +1,4 @@
+import { useEffect } from "preact/hooks";
 import { fetchDevices, removeDevice } from "../api/client";
 import type { Device } from "../api/types";
 import { useAction } from "../api/useAction";
@@ -11,11 +12,19 @@ import { Notifications } from "./Notifications";
 import { claimSubscription } from "./push";
 import "./settings.css";
 
+/** No event tells of a device that pairs, or of when one was last seen. */
+const READ_EVERY_MS = 2_000;
+
 export function Settings({ page }: { page: Page }) {
   const { value: devices, failure, refresh } = useFresh(fetchDevices, [page.board.snapshots]);
   const leaving = useAction();
   const current = devices?.find((device) => device.current);
   const live = page.link === "live";
+
+  useEffect(() => {
+    const timer = setInterval(() => live && !document.hidden && refresh(), READ_EVERY_MS);
+    return () => clearInterval(timer);
+  }, [live, refresh]);
 
   async function signOut(device: Device) {
     await claimSubscription();

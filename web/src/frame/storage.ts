@@ -1,4 +1,4 @@
-/** Storage can be full or forbidden, and then this lasts until a reload. */
+/** What storage has refused, because it is full or forbidden. It lasts until a reload. */
 const memory = new Map<string, string>();
 
 export function recall(key: string): string {
@@ -10,11 +10,13 @@ export function recall(key: string): string {
 }
 
 export function remember(key: string, value: string) {
-  memory.set(key, value);
   try {
     if (value) localStorage.setItem(key, value);
     else localStorage.removeItem(key);
-  } catch {}
+    memory.delete(key);
+  } catch {
+    memory.set(key, value);
+  }
 }
 
 export function forgetAll() {

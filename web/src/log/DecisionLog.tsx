@@ -1,19 +1,35 @@
 import { useState } from "preact/hooks";
-import { fetchLatestAsks } from "../api/client";
+import { fetchDecisions } from "../api/client";
+import { useAction } from "../api/useAction";
 import { useFresh } from "../api/useFresh";
 import type { Access } from "../asks/AnswerControls";
 import { isCarried } from "../asks/outcome";
-import { type Board, settledAt } from "../board/board";
+import type { Board } from "../board/board";
+import { memo } from "../frame/memo";
 import { Problem } from "../frame/Problem";
 import { Decision } from "./Decision";
+import { endOf, PAGE_SIZE, type Stretch, withNewest, withOlder } from "./pages";
 import { Suggestions } from "./Suggestions";
 
-const PAGE_SIZE = 100;
+const Row = memo(Decision);
 
 export function DecisionLog({ board, access }: { board: Board; access: Access }) {
-  const [limit, setLimit] = useState(PAGE_SIZE);
-  const { value, failure } = useFresh(() => fetchLatestAsks(limit), [limit, board.snapshots, board.recent]);
-  const settled = value?.filter((ask) => ask.outcome && !isCarried(ask)).sort((a, b) => settledAt(b) - settledAt(a));
+  const [stretch, setStretch] = useState<Stretch>();
+  const paging = useAction();
+  const { failure } = useFresh(readNewest, [board.snapshots, board.recent]);
+  const settled = stretch?.asks.filter((ask) => !isCarried(ask));
+
+  async function readNewest() {
+    const reply = await fetchDecisions({ limit: PAGE_SIZE });
+    if (reply.kind === "ok") setStretch((shown) => withNewest(shown, reply.value));
+    return reply;
+  }
+
+  async function readOlder(before: string) {
+    const reply = await paging.run(() => fetchDecisions({ limit: PAGE_SIZE, before }));
+    if (reply?.kind === "ok") setStretch((shown) => shown && withOlder(shown, before, reply.value));
+  }
+
   return (
     <section class="stack" aria-labelledby="log">
       <h2 id="log" class="spoken-only">
@@ -30,12 +46,13 @@ export function DecisionLog({ board, access }: { board: Board; access: Access })
       {settled && settled.length > 0 && (
         <ol class="rows">
           {settled.map((ask) => (
-            <Decision key={ask.id} ask={ask} session={board.sessions.find(({ id }) => id === ask.session)} />
+            <Row key={ask.id} ask={ask} session={board.sessions.find(({ id }) => id === ask.session)} />
           ))}
         </ol>
       )}
-      {value?.length === limit && (
-        <button type="button" class="button" onClick={() => setLimit(limit + PAGE_SIZE)}>
+      <Problem failure={paging.failure} />
+      {stretch?.hasOlder && (
+        <button type="button" class="button" onClick={() => readOlder(endOf(stretch))}>
           Show older decisions
         </button>
       )}

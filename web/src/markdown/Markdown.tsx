@@ -3,12 +3,12 @@ import type { ComponentChildren } from "preact";
 import { safeLink } from "../text/link";
 import { OutsideLink } from "../text/OutsideLink";
 import { Untrusted } from "../text/Untrusted";
+import { decodeEntities } from "./entities";
 import "./markdown.css";
 
 /** Some texts take the lexer quadratic time, so a longer one is shown as it was written. */
 const MAX_CHARS = 20_000;
 const MAX_DEPTH = 16;
-const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', "#39": "'", nbsp: "\u00a0" };
 
 /** Builds elements from tokens, so nothing in the text is ever parsed as HTML, and nothing loads. */
 export function Markdown({ text }: { text: string }) {
@@ -34,10 +34,12 @@ function elements(tokens: Token[], depth: number): ComponentChildren {
 function element(token: MarkedToken, depth: number): ComponentChildren {
   const inner = "tokens" in token && token.tokens ? elements(token.tokens, depth) : undefined;
   switch (token.type) {
+    // The lexer has already put a definition's address into the links that name it.
+    case "def":
     case "space":
       return null;
     case "text":
-      return inner ?? plain(token.text.replace(/&(amp|lt|gt|quot|#39|nbsp);/g, (all, name) => ENTITIES[name] ?? all));
+      return inner ?? plain(decodeEntities(token.text));
     case "escape":
       return plain(token.text);
     case "paragraph":
@@ -72,19 +74,20 @@ function element(token: MarkedToken, depth: number): ComponentChildren {
     case "link":
       return link(token, inner);
     case "image":
-      return link(token, plain(`Image: ${token.text}`));
+      return link(token, plain(`Image: ${decodeEntities(token.text)}`));
     default:
       return plain(token.raw);
   }
 }
 
 /** The words of a link can lie, so its host stands beside them. */
-function link({ href, text }: Tokens.Link | Tokens.Image, words: ComponentChildren) {
+function link({ href: written, text }: Tokens.Link | Tokens.Image, words: ComponentChildren) {
+  const href = decodeEntities(written);
   const safe = safeLink(href);
   return (
     <>
       <OutsideLink to={href}>{words}</OutsideLink>
-      {text !== href && <span class="markdown-address"> ({plain(safe ? new URL(safe).host : href)})</span>}
+      {text !== written && <span class="markdown-address"> ({plain(safe ? new URL(safe).host : href)})</span>}
     </>
   );
 }

@@ -1,5 +1,6 @@
 import { type IFunctionIdentifier, Terminal } from "@xterm/xterm";
 import "@xterm/xterm/css/xterm.css";
+import { followSwipes } from "./swipe";
 
 const SCROLLBACK_LINES = 2_000;
 const HYPERLINK = 8;
@@ -44,6 +45,7 @@ export function openEmulator(element: HTMLElement, onKeys: (keys: string) => voi
     return false;
   });
   terminal.open(element);
+  followSwipes(element, terminal);
   terminal.textarea?.setAttribute("aria-label", "Terminal input. F6 leaves it.");
   return terminal;
 }

@@ -1,7 +1,8 @@
 import type { Terminal } from "@xterm/xterm";
 import type { RefObject } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { API, sessionRoute } from "../api/client";
+import { address } from "../api/client";
+import { socketAddress } from "../api/listen";
 import type { Size } from "../api/types";
 import type { Page } from "../board/useBoard";
 import { openEmulator, revealCursor } from "./emulator";
@@ -34,7 +35,7 @@ export function useTerminal(host: RefObject<HTMLElement>, page: Page, id: string
 
   useEffect(() => {
     if (!terminal || !live) return undefined;
-    const opened = new WebSocket(`${location.origin.replace("http", "ws")}${API}${sessionRoute(id)}/terminal`);
+    const opened = new WebSocket(socketAddress(address("/sessions/{id}/terminal", { path: { id } })));
     let timer: ReturnType<typeof setTimeout> | undefined;
     let painted = false;
     opened.binaryType = "arraybuffer";

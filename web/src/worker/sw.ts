@@ -1,5 +1,7 @@
 // The service worker. It caches nothing, so it can never show an old ask or hold back an answer.
 
+import { actionsFor, answer } from "./answering";
+
 declare const self: ServiceWorkerGlobalScope;
 
 interface Push {
@@ -8,9 +10,12 @@ interface Push {
   title: string;
   body: string;
   path: string;
+  /** The ids of the options to offer. A platform without buttons leaves them out. */
+  buttons?: string[];
 }
 
 const PUSH_ROUTE = "/api/v1/push";
+const ICON = "/icon-192.png";
 
 /** An installed page has no address bar to reload from, so this one reloads itself. */
 const OFFLINE_PAGE = `<!doctype html><html lang="en"><meta charset="utf-8">
@@ -20,13 +25,22 @@ const OFFLINE_PAGE = `<!doctype html><html lang="en"><meta charset="utf-8">
 <h1 style="font-size:24px;font-weight:600">sayso cannot be reached</h1><p>This page keeps trying by itself.</p></main>
 <script>setTimeout(() => location.reload(), 3000)</script>`;
 
-async function show({ kind, tag, title, body, path }: Push) {
+async function show({ kind, tag, title, body, path, buttons = [] }: Push) {
   if (kind !== "settled") {
     // A session's tags are used again, and a notification that replaces another is silent unless told otherwise.
-    const options = { tag, body, data: path, icon: "/icon-192.png", renotify: kind === "turn" || kind === "ci" };
+    const renotify = kind === "turn" || kind === "ci";
+    const options = { tag, body, data: path, icon: ICON, renotify, actions: actionsFor(buttons) };
     return self.registration.showNotification(title, options);
   }
   for (const shown of await self.registration.getNotifications({ tag })) shown.close();
+}
+
+/** A mishap has a tag of its own, so that it stays when the ask's own notification is cleared. */
+async function press({ tag, body, data }: Notification, option: string) {
+  const mishap = await answer(String(data), option);
+  if (!mishap) return;
+  const options = { tag: `answer-${tag}`, body: `${mishap.why}\n${body}`, data, icon: ICON };
+  await self.registration.showNotification(mishap.title, options);
 }
 
 async function open(path: string) {
@@ -55,7 +69,7 @@ self.addEventListener("pushsubscriptionchange", (event) => event.waitUntil(resub
 
 self.addEventListener("notificationclick", (event) => {
   event.notification.close();
-  event.waitUntil(open(String(event.notification.data)));
+  event.waitUntil(event.action ? press(event.notification, event.action) : open(String(event.notification.data)));
 });
 
 self.addEventListener("fetch", (event) => {

@@ -1,0 +1,54 @@
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { type Slot, warningOf } from "../board/board";
+import type { Page } from "../board/useBoard";
+import { Untrusted } from "../text/Untrusted";
+import { ConfigBanner } from "./ConfigBanner";
+import { GateBanners } from "./GateBanners";
+import { HostBanners } from "./HostBanners";
+import type { Route } from "./route";
+import "./banners.css";
+
+const MAX_TITLE_CHARS = 80;
+
+/** While a card is open the banners' room keeps its height, so one that comes then lies over the page until moved. */
+export function Banners({ page: { board }, route }: { page: Page; route: Route }) {
+  const content = useRef<HTMLDivElement>(null);
+  const [height, setHeight] = useState<number>();
+  const [overlaps, setOverlaps] = useState(false);
+  const showsOpenCard = board.slots.some((slot) => slot.open && hasCard(route, slot));
+  const unseen = board.slots.filter((slot) => warningOf(slot) && !hasCard(route, slot));
+  const makeRoom = () => setHeight(showsOpenCard ? content.current?.offsetHeight : undefined);
+
+  useLayoutEffect(makeRoom, [showsOpenCard, route]);
+  useLayoutEffect(() => setOverlaps(height !== undefined && (content.current?.offsetHeight ?? 0) > height));
+
+  return (
+    <div class="banners" style={{ height }} data-overlaps={overlaps}>
+      <div ref={content}>
+        {board.configError && <ConfigBanner error={board.configError} />}
+        <HostBanners hosts={board.hosts} />
+        <GateBanners sessions={board.sessions} />
+        {unseen[0] && (
+          <p class="notice banner" role="alert">
+            <span>
+              <strong>
+                <Untrusted text={unseen[0].ask.title.slice(0, MAX_TITLE_CHARS)} />:
+              </strong>{" "}
+              {warningOf(unseen[0])} <a href={`#/asks/${unseen[0].ask.id}`}>See the card</a>
+            </span>
+          </p>
+        )}
+      </div>
+      {overlaps && (
+        <button type="button" class="button" onClick={makeRoom}>
+          Show what is behind this
+        </button>
+      )}
+    </div>
+  );
+}
+
+function hasCard(route: Route, { ask }: Slot): boolean {
+  if (route.view === "session") return route.id === ask.session && (route.tab ?? "chat") === "chat";
+  return route.view === "inbox" || (route.view === "ask" && route.id === ask.id);
+}
