@@ -1,13 +1,14 @@
 """Each real agent's conversation, read from its own transcript."""
 
 import json
+import re
 import time
 from pathlib import Path
 
 import pytest
 from kit import http
 from kit.agents import AGENTS
-from kit.waiting import until
+from kit.waiting import TIMEOUT, until
 
 GREETING = "hello\n\n> a quote\nSAY: **bold** words"
 # It earns a hint, which is for the model alone.
@@ -30,6 +31,10 @@ def said(session, role):
     return [entry["text"] for entry in chat(session)["entries"] if entry["role"] == role]
 
 
+def calls(session):
+    return [entry["tool"] for entry in chat(session)["entries"] if entry["role"] == "tool"]
+
+
 def follow(session):
     return http.events(
         http.send(str(session.sayso.home / "run/api.sock"), "GET", f"/api/v1/sessions/{session.id}/chat/changes")
@@ -37,7 +42,7 @@ def follow(session):
 
 
 @pytest.mark.parametrize("agent", AGENTS)
-def test_a_chat_is_live_and_outlasts_its_session_and_the_daemon(sayso, install, agent):
+def test_a_chat_is_live_and_outlasts_its_session_and_the_daemon(sayso, install, model, agent):
     install(agent)
     session = sayso.start(agent, "--ask", f"--prompt={GREETING}")
     end_turn(session)
@@ -67,6 +72,16 @@ def test_a_chat_is_live_and_outlasts_its_session_and_the_daemon(sayso, install, 
     session.send("SAY: back")
     until(lambda: said(session, "agent")[-1:] == ["back"], lambda: chat(session))
     assert said(session, "user") == [GREETING, f"RUN: {FAILING}", "SAY: back"]
+    end_turn(session)
+
+    sayso("answer", session.asks_after("RUN: rm -rf ./kept")["id"], "deny")
+    session.reaches("idle")
+    until(lambda: [it["denied"] for it in calls(session)] == [False, True], lambda: chat(session))
+    session.send(slow := f"SLOW: {2 * TIMEOUT}")
+    until(lambda: model.heard(slow), session.report)
+    sayso("interrupt", session.id)
+    marked = until(lambda: [it["text"] for it in chat(session)["entries"] if it["interrupted"]], lambda: chat(session))
+    assert marked == [slow] and re.search(r" \(denied\):\n.*\(interrupted\)\n$", sayso("chat", session.id), re.DOTALL)
 
 
 def test_a_long_chat_comes_in_pages_and_a_new_conversation_starts_again(sayso, start):

@@ -126,7 +126,7 @@ def test_a_phone_does_the_whole_job_with_a_real_agent(sayso, install, model, pho
     expect(chat).to_contain_text("Bash")  # an entry that arrives moves the card, which then ignores a tap
     asked.get_by_label("Message to the agent").fill("Keep it for the audit")
     tap(asked, "button", "Deny")
-    expect(asked).to_contain_text("Denied from the page on Pocket")
+    expect(chat.locator("summary").first).to_contain_text("Denied")
     expect(chat.locator("summary").last).to_contain_text("notes.txt")
     expect(asked).to_have_count(0)
     tap(card(phone, session.next_ask()), "button", "Allow once")
@@ -151,11 +151,13 @@ def test_a_phone_does_the_whole_job_with_a_real_agent(sayso, install, model, pho
     expect(chat.locator("[data-role=agent]").last).to_contain_text("Typed by thumb")
 
     photo = (Path(__file__).parents[1] / "web/public/icon-192.png").read_bytes()
-    phone.locator("input[type=file]").set_input_files({"name": "a.png", "mimeType": "image/png", "buffer": photo})
-    expect(composer).to_have_value(re.compile(r"\.png $"))
-    assert Path(composer.input_value().strip()).read_bytes() == photo
-    tap(phone, "button", "Send")
-    expect(chat.locator("[data-role=user]")).to_have_count(4)
+    phone.locator("input[type=file]").set_input_files({"name": "Red cart.png", "mimeType": "image/png", "buffer": photo})
+    expect(phone.get_by_role("button", name="Remove Red-cart.png")).to_be_visible()
+    review(phone, "chat-attaching")
+    say(phone, "Why red?")
+    expect(chat.locator("[data-role=user]").nth(3)).to_have_text("You:Why red?Red-cart.png")
+    expect(chat.locator("img")).to_have_js_property("naturalWidth", 192)
+    session.reaches("idle")
     composer.fill("/nosuch")
     tap(phone, "button", "Run as a command")
     expect(queue).to_contain_text(re.compile(r"/nosuchCommand · Not sent · \w"))
@@ -164,8 +166,11 @@ def test_a_phone_does_the_whole_job_with_a_real_agent(sayso, install, model, pho
     expect(phone.get_by_role("alert")).to_contain_text("Not sent")
     expect(composer).to_have_value("A bell \a")
     say(phone, "SLOW: 600")
+    until(lambda: phone.evaluate("true") and model.heard("SLOW: 600"))
     tap(phone, "button", "Interrupt")
+    expect(chat.get_by_role("listitem").last).to_have_text("Interrupted")
     session.reaches("idle")
+    review(phone, "chat-interrupted")
 
     tap(phone, "link", "Run")
     tap(phone, "button", "Stop session")
@@ -241,9 +246,15 @@ def test_every_view_is_accessible_when_busy(sayso, start, phone):
     expect(phone.locator("summary")).to_contain_text("AskUserQuestion")
     for role, name in [("radio", "SQLite"), ("checkbox", "Lint"), ("checkbox", "Tests")]:
         tap(asked, role, name)
+    for tab in ["Run", "Chat"]:
+        tap(phone, "link", tab)
+        expect(asked).to_have_count(int(tab == "Chat"))
+    expect(asked.locator(":checked")).to_have_count(3)
     review(phone, "form")
     tap(asked, "button", "Send answers")
     session.reaches("idle")
+    expect(asked).to_contain_text("Answered from the page on Pocket")
+    review(phone, "chat-settled")
     session.send("SAY: **Done**: see `cart.py` and [the docs](https://example.com/docs).")
     expect(phone.get_by_role("link", name="the docs")).to_be_visible()
     asked = card(phone, session.asks_after("RUN: rm -r build; sed -i 's/items)$/items, 0)/' cart.py"))
@@ -269,6 +280,10 @@ def test_every_view_is_accessible_when_busy(sayso, start, phone):
         go(phone, route)
         expect(phone.locator("main")).to_contain_text(text)
         review(phone, name)
+    sayso("rm", "--force", session.id)
+    go(phone, "log")
+    expect(phone.locator("[data-settled]").last).to_contain_text("npm run gen")
+    expect(phone.locator("[data-settled]").nth(1)).to_contain_text(re.compile("“Lint”, “Tests”.*shop · Claude Code"))
 
 
 def test_a_long_chat_and_a_large_diff_load_in_parts_and_stay_harmless(sayso, start, phone):
@@ -282,8 +297,9 @@ def test_a_long_chat_and_a_large_diff_load_in_parts_and_stay_harmless(sayso, sta
     session.shows("Hello")
     transcript = until(lambda: list(Path(sayso.env["HOME"]).glob(".claude/projects/*/*.jsonl")))[0]
     hostile = "<img src=x onerror=alert(1)> ![seen](https://example.com/a.png) [run](javascript:alert(1))"
+    spelled = "A &mdash; &#169; &lt;b&gt; &notes; `&amp;` [docs][1]\n\n[1]: https://example.com/?a&amp;b"
     with transcript.open("a") as file:
-        for text in [*(f"**Message** {n}\n\n- one\n- `two`" for n in range(10_000)), hostile]:
+        for text in [*(f"**Message** {n}\n\n- one\n- `two`" for n in range(10_000)), spelled, hostile]:
             print(
                 json.dumps({"type": "assistant", "message": {"content": [{"type": "text", "text": text}]}}), file=file
             )
@@ -293,7 +309,10 @@ def test_a_long_chat_and_a_large_diff_load_in_parts_and_stay_harmless(sayso, sta
     go(phone, f"sessions/{session.id}")
     entries = phone.locator("[data-entry]")
     expect(phone.get_by_text("<img src=x onerror=alert(1)>")).to_be_in_viewport()
-    assert entries.locator("img").count() == 0 and entries.get_by_role("link").all_inner_texts() == ["Image: seen"]
+    assert entries.locator("img").count() == 0
+    assert entries.get_by_role("link").all_inner_texts() == ["docs", "Image: seen"]
+    expect(entries.nth(-2)).to_have_text("Agent:A — © <b> &notes; &amp; docs (example.com)")
+    expect(entries.get_by_role("link", name="docs")).to_have_attribute("href", "https://example.com/?a&b")
     for _ in range(6):
         first = phone.locator(f"[data-entry='{entries.first.get_attribute('data-entry')}']")
         phone.evaluate("scrollTo(0, 0)")

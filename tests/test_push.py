@@ -3,6 +3,7 @@
 from email.header import decode_header, make_header
 
 import pytest
+from kit import http
 from kit.device import Device
 from kit.github import TOKEN, GitHub
 from kit.waiting import until
@@ -17,6 +18,15 @@ def raise_ask(sayso, title, *options):
     known = sayso.json("asks")
     sayso.spawn("ask", "--title", title, *options)
     return until(lambda: [ask for ask in sayso.json("asks") if ask not in known])[0]
+
+
+def raise_question(sayso):
+    """Gives the ask, and the connection that keeps it open."""
+    choices = [{"label": "Canary"}, {"label": "Production"}]
+    question = {"text": "Where to?", "choices": choices, "multiple": False, "free_text": False}
+    body = {"title": "Where to?", "questions": [question]}
+    events = http.events(http.send(str(sayso.home / "run/api.sock"), "POST", "/api/v1/asks", body))
+    return next(events)["ask"], events
 
 
 def take_turn(sayso, session, type_line):
