@@ -8,6 +8,7 @@ import { useAttention } from "./devices/useAttention";
 import { Banners } from "./frame/Banners";
 import { Header } from "./frame/Header";
 import { Navigation } from "./frame/Navigation";
+import { onDemand } from "./frame/onDemand";
 import type { Route } from "./frame/route";
 import { Sidebar } from "./frame/Sidebar";
 import { SignedOut } from "./frame/SignedOut";
@@ -17,8 +18,10 @@ import { useWide } from "./frame/useWide";
 import { DecisionLog } from "./log/DecisionLog";
 import { SessionList } from "./sessions/SessionList";
 import { SessionView } from "./sessions/SessionView";
-import { StartForm } from "./start/StartForm";
 import "./frame/shell.css";
+
+const StartForm = onDemand<{ page: Page }>(async () => (await import("./start/StartForm")).StartForm);
+const UsageView = onDemand<{ page: Page }>(async () => (await import("./usage/UsageView")).UsageView);
 
 const TITLES: Record<Route["view"], string> = {
   inbox: "Inbox",
@@ -26,6 +29,7 @@ const TITLES: Record<Route["view"], string> = {
   sessions: "Sessions",
   session: "Session",
   new: "New session",
+  usage: "Usage",
   log: "Log",
   settings: "Settings",
 };
@@ -99,6 +103,8 @@ function View({ page, route, wide }: { page: Page; route: Route; wide: boolean }
       return <SessionView key={route.id} page={page} id={route.id} tab={route.tab} />;
     case "new":
       return <StartForm page={page} />;
+    case "usage":
+      return <UsageView page={page} />;
     case "log":
       return <DecisionLog board={page.board} access={page.access} />;
     case "settings":

@@ -1,5 +1,18 @@
 import { type Failure, type Query, request, SLOW_TIMEOUT_MS } from "./request";
-import type { Answer, NewMessage, NewSession, NewUndo, PushTarget, Removal, RuleEntry } from "./types";
+import type {
+  Answer,
+  ChangeScope,
+  NewCommit,
+  NewMerge,
+  NewMessage,
+  NewPullRequest,
+  NewPutBack,
+  NewSession,
+  NewUndo,
+  PushTarget,
+  Removal,
+  RuleEntry,
+} from "./types";
 
 export { API, address, type Failure, type Reply } from "./request";
 
@@ -34,7 +47,18 @@ export const interruptSession = (id: string) => request("post", "/sessions/{id}/
 export const fetchScreen = (id: string) => request("get", "/sessions/{id}/screen", { path: { id } });
 export const fetchFeed = (id: string) => request("get", "/sessions/{id}/feed", { path: { id } });
 
-export const fetchChanges = (id: string) => request("get", "/sessions/{id}/changes", { path: { id } }, SLOW);
+export const fetchChanges = (id: string, scope: ChangeScope) =>
+  request("get", "/sessions/{id}/changes", { path: { id }, query: { scope } }, SLOW);
+export const postPutBack = (id: string, body: NewPutBack) =>
+  request("post", "/sessions/{id}/put-back", { path: { id }, body });
+export const fetchProgress = (id: string) => request("get", "/sessions/{id}/progress", { path: { id } }, SLOW);
+export const postCommit = (id: string, body: NewCommit) =>
+  request("post", "/sessions/{id}/commit", { path: { id }, body }, PATIENT);
+export const postMerge = (id: string, body: NewMerge) =>
+  request("post", "/sessions/{id}/merge", { path: { id }, body }, PATIENT);
+export const postPullRequest = (id: string, body: NewPullRequest) =>
+  request("post", "/sessions/{id}/pr", { path: { id }, body }, PATIENT);
+export const fetchUsage = (since: number) => request("get", "/usage", { query: { since } }, SLOW);
 
 export const fetchTimeline = (id: string, limit: number) =>
   request("get", "/sessions/{id}/timeline", { path: { id }, query: { limit } });

@@ -15,7 +15,7 @@ export function DiffBlock({ text }: { text: string }) {
   );
 }
 
-export function DiffPages({ pages }: { pages: Run[][] }) {
+function DiffPages({ pages }: { pages: Run[][] }) {
   return (
     <pre>
       {pages.map((runs) => (

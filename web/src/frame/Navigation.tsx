@@ -3,7 +3,7 @@ import type { Route } from "./route";
 
 const PLACES: { label: string; href: string; icon: IconName; views: Route["view"][] }[] = [
   { label: "Inbox", href: "#/", icon: "inbox", views: ["inbox", "ask"] },
-  { label: "Sessions", href: "#/sessions", icon: "terminal", views: ["sessions", "new"] },
+  { label: "Sessions", href: "#/sessions", icon: "terminal", views: ["sessions", "new", "usage"] },
   { label: "Log", href: "#/log", icon: "log", views: ["log"] },
   { label: "Settings", href: "#/settings", icon: "settings", views: ["settings"] },
 ];

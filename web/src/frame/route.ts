@@ -1,8 +1,8 @@
-export const TABS = ["chat", "terminal", "timeline", "changes", "run"] as const;
+export const TABS = ["chat", "terminal", "timeline", "changes", "finish", "run"] as const;
 export type Tab = (typeof TABS)[number];
 
 export type Route =
-  | { view: "inbox" | "sessions" | "new" | "log" | "settings" }
+  | { view: "inbox" | "sessions" | "new" | "log" | "settings" | "usage" }
   | { view: "ask"; id: string }
   | { view: "session"; id: string; tab: Tab | undefined };
 
@@ -12,7 +12,7 @@ export function readRoute(hash: string): Route {
   const [, place, id, tab] = /^#\/(\w+)(?:\/((?:[\w.-]+:)?[\w-]+))?(?:\/(\w+))?$/.exec(hash) ?? [];
   if (place === "asks" && id) return { view: "ask", id };
   if (place === "sessions" && id) return { view: "session", id, tab: TABS.find((known) => known === tab) };
-  const known = place === "sessions" || place === "new" || place === "log" || place === "settings";
+  const known = place === "sessions" || place === "new" || place === "log" || place === "settings" || place === "usage";
   return { view: known ? place : "inbox" };
 }
 

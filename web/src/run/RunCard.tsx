@@ -3,6 +3,7 @@ import { gateNotice } from "../sessions/gate";
 import { terminalCommand } from "../sessions/status";
 import { asSentence } from "../text/sentence";
 import { Untrusted } from "../text/Untrusted";
+import { LimitGauges } from "../usage/LimitGauges";
 import { type Figure, NEAR_CEILING, route, spend, steps, tokens } from "./figures";
 import "./run.css";
 
@@ -22,6 +23,7 @@ export function RunCard({ session }: { session: Session }) {
       <div class="figures">
         <Gauge figure={steps(session)} />
         <Gauge figure={spend(session)} />
+        <LimitGauges session={session} />
       </div>
       {session.warning && (
         <p class="notice">

@@ -1,7 +1,9 @@
+import { useState } from "preact/hooks";
 import type { Page } from "../board/useBoard";
 import { Icon } from "../frame/Icon";
 import { memo } from "../frame/memo";
 import { byAttention } from "./order";
+import { RemoveDialog } from "./RemoveDialog";
 import { SessionRow } from "./SessionRow";
 import { hasEnded } from "./status";
 import "./sessions.css";
@@ -18,10 +20,17 @@ interface Props {
 export function SessionList({ page, show, current }: Props) {
   const all = show === "all";
   const sessions = byAttention(page.board.sessions.filter((session) => all || !hasEnded(session)));
+  const [removingId, setRemovingId] = useState<string>();
+  const removing = sessions.find(({ id }) => id === removingId);
   return (
     <section>
       <div class="section-title">
         <h2>{all ? "All sessions" : "Running"}</h2>
+        {all && (
+          <a class="text-button usage-link" href="#/usage">
+            Usage
+          </a>
+        )}
         {page.access !== "observer" && (
           <a class="text-button" href="#/new">
             <Icon name="plus" /> New session
@@ -31,7 +40,12 @@ export function SessionList({ page, show, current }: Props) {
       {sessions.length > 0 ? (
         <ul class="rows">
           {sessions.map((session) => (
-            <Row key={session.id} session={session} current={session.id === current} />
+            <Row
+              key={session.id}
+              session={session}
+              current={session.id === current}
+              onRemove={hasEnded(session) && page.access !== "observer" ? setRemovingId : undefined}
+            />
           ))}
         </ul>
       ) : (
@@ -41,6 +55,7 @@ export function SessionList({ page, show, current }: Props) {
           <code class="typed">sayso run claude</code>
         </div>
       )}
+      {removing && <RemoveDialog page={page} session={removing} onClose={() => setRemovingId(undefined)} />}
     </section>
   );
 }

@@ -1,15 +1,25 @@
 import type { Session } from "../api/types";
+import { Icon } from "../frame/Icon";
 import { sessionPath } from "../frame/route";
 import { ciHeadline } from "../run/ci";
 import { progressLine } from "../run/figures";
-import { TimeAgo } from "../text/TimeAgo";
 import { Untrusted } from "../text/Untrusted";
+import { contextLine } from "../usage/limits";
 import { gateNotice } from "./gate";
 import { SessionStatus } from "./SessionStatus";
+import { StateAge } from "./StateAge";
 import { fullName } from "./status";
 
-export function SessionRow({ session, current }: { session: Session; current: boolean }) {
-  const progress = progressLine(session);
+interface Props {
+  session: Session;
+  current: boolean;
+  /** Given if the row offers that. */
+  onRemove: ((id: string) => void) | undefined;
+}
+
+export function SessionRow({ session, current, onRemove }: Props) {
+  const progress = [progressLine(session), contextLine(session)].filter(Boolean).join(" · ");
+  const branch = session.branch ?? session.worktree?.branch;
   const ci = session.ci && ciHeadline(session.ci);
   const gate = gateNotice(session);
   const note = session.note ?? session.warning;
@@ -23,10 +33,22 @@ export function SessionRow({ session, current }: { session: Session; current: bo
           <Untrusted text={session.label} />
         </span>
         <SessionStatus session={session} />
-        <span class="folder">
-          <Untrusted text={session.cwd} />
+        {session.task && (
+          <span class="session-task">
+            <Untrusted text={session.task} />
+          </span>
+        )}
+        <span class="session-place">
+          <span class="folder">
+            <Untrusted text={session.worktree?.repository ?? session.cwd} />
+          </span>
+          {branch && (
+            <span class="session-branch">
+              <Untrusted text={branch} />
+            </span>
+          )}
         </span>
-        <TimeAgo at={session.ended_at ?? session.started_at} />
+        <StateAge session={session} />
         {(progress || ci || gate) && (
           <span class="session-more">
             {progress}{" "}
@@ -48,6 +70,16 @@ export function SessionRow({ session, current }: { session: Session; current: bo
           </span>
         )}
       </a>
+      {onRemove && (
+        <button
+          type="button"
+          class="icon-button session-remove"
+          aria-label={`Remove ${fullName(session)}`}
+          onClick={() => onRemove(session.id)}
+        >
+          <Icon name="cross" />
+        </button>
+      )}
     </li>
   );
 }

@@ -18,6 +18,7 @@ const LABELS: Record<Tab, string> = {
   terminal: "Terminal",
   timeline: "Timeline",
   changes: "Changes",
+  finish: "Finish",
   run: "Run",
 };
 const VIEWS = {
@@ -25,6 +26,7 @@ const VIEWS = {
   terminal: onDemand<TabProps>(async () => (await import("../terminal/TerminalView")).TerminalView),
   timeline: onDemand<TabProps>(async () => (await import("../timeline/TimelineView")).TimelineView),
   changes: onDemand<TabProps>(async () => (await import("../changes/ChangesView")).ChangesView),
+  finish: onDemand<TabProps>(async () => (await import("../finish/FinishView")).FinishView),
   run: RunView,
 };
 

@@ -1,4 +1,5 @@
 import type { Session, SessionState } from "../api/types";
+import { formatAge } from "../text/age";
 
 const LABELS: Record<SessionState, string> = {
   starting: "Starting",
@@ -18,6 +19,12 @@ export function statusLabel({ state, exit_code, stale, stopped }: Session): stri
 
 export function hasEnded({ state }: Session): boolean {
   return state === "exited" || state === "lost";
+}
+
+/** Words a stretch of time that still goes on. */
+export function lasted(ms: number): string {
+  const age = formatAge(ms);
+  return age === "now" ? "just now" : `for ${age.replace(" ago", "")}`;
 }
 
 /** People paste this into a shell, so a name that a shell would interpret gives way to the id. */

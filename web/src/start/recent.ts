@@ -1,4 +1,4 @@
-import type { Session } from "../api/types";
+import type { Agent, Session } from "../api/types";
 
 const MAX_FOLDERS = 4;
 
@@ -13,6 +13,6 @@ export function recentFolders(sessions: Session[]): string[] {
   return [...new Set(folders)].slice(0, MAX_FOLDERS);
 }
 
-export function lastAgent(sessions: Session[], offered: string[]): string | undefined {
-  return newestFirst(sessions).find(({ agent }) => agent && offered.includes(agent))?.agent ?? offered[0];
+export function lastAgent(sessions: Session[], offered: Agent[]): Agent | undefined {
+  return newestFirst(sessions).flatMap(({ agent }) => offered.filter(({ id }) => id === agent))[0] ?? offered[0];
 }

@@ -1,0 +1,26 @@
+import { expect, test } from "vitest";
+import type { Progress } from "../api/types";
+import { asReason, nextStep } from "./steps";
+
+const nothing: Progress = { uncommitted: 0, unmerged: 0, merged: false, message: "", left_out: [], changed_hooks: [] };
+
+test.each<[Partial<Progress>, string | undefined]>([
+  [{}, undefined],
+  [{ uncommitted: 1, unmerged: 1 }, "commit"],
+  [{ uncommitted: 1, no_commit: "the agent is working" }, undefined],
+  [{ uncommitted: 1, merged: true }, "commit"],
+  [{ unmerged: 1 }, "merge"],
+  [{ unmerged: 1, no_merge: "it has no worktree" }, "pull-request"],
+  [{ unmerged: 1, pull_request: { number: 7, url: "" } }, undefined],
+  [{ merged: true }, "remove"],
+])("after %j comes %s", (progress, step) => {
+  expect(nextStep({ ...nothing, ...progress })).toBe(step);
+});
+
+test.each([
+  ["cart is working; wait", "cart is working; wait."],
+  ["the repository has no remote", "The repository has no remote."],
+  ["cart has uncommitted work (a.py); commit it first", "Commit first."],
+])("%s", (why, shown) => {
+  expect(asReason(why, "cart", nothing)).toBe(shown);
+});

@@ -1,0 +1,58 @@
+import type { Session } from "../api/types";
+import { NEAR_CEILING } from "../run/figures";
+import { Untrusted } from "../text/Untrusted";
+import { useNow } from "../text/useNow";
+import { compact, contextShare, percent, resetLine, standingLimits } from "./limits";
+
+const REFRESH_MS = 20_000;
+
+/** The context and the plan's limits, as far as the agent reports them. They go among the run card's figures. */
+export function LimitGauges({ session }: { session: Session }) {
+  const now = useNow(REFRESH_MS);
+  const { context } = session;
+  const share = contextShare(session);
+  return (
+    <>
+      {context && (
+        <Gauge
+          name="Context"
+          value={share === undefined ? compact(context.tokens) : percent(share)}
+          detail={context.window ? `of ${compact(context.window)} tokens` : "tokens"}
+          share={share}
+        />
+      )}
+      {standingLimits(session, now).map(({ period, used_percent, resets_at }) => (
+        <Gauge
+          name={`Plan, ${period}`}
+          value={percent(used_percent / 100)}
+          detail="used"
+          share={used_percent / 100}
+          note={resets_at == null ? undefined : resetLine(resets_at, now)}
+        />
+      ))}
+    </>
+  );
+}
+
+interface Props {
+  name: string;
+  value: string;
+  detail: string;
+  share: number | undefined;
+  note?: string;
+}
+
+function Gauge({ name, value, detail, share, note }: Props) {
+  return (
+    <div class="gauge" data-tone={(share ?? 0) >= NEAR_CEILING ? "warning" : "allowed"}>
+      <p>
+        <span class="gauge-name">
+          <Untrusted text={name} />
+        </span>{" "}
+        <strong data-known="true">{value}</strong> {detail}
+      </p>
+      {share !== undefined && <progress value={share} aria-label={`${name}: share used`} />}
+      {note && <p class="gauge-name">{note}</p>}
+    </div>
+  );
+}
