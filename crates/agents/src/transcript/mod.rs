@@ -3,8 +3,8 @@
 mod entries;
 pub mod followed;
 pub mod growing_file;
-pub mod kept;
 pub mod interrupts;
+pub mod kept;
 pub mod sources;
 pub mod steps;
 

@@ -3,7 +3,11 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use sayso_protocol::{ErrorCode, Refusal, Session, SessionState, split_host};
 
-use crate::{api::Api, desk::Desk, start::lost};
+use crate::{
+    api::Api,
+    desk::{self, Desk},
+    start::lost,
+};
 
 #[derive(clap::Args)]
 pub struct Attach {
@@ -27,6 +31,7 @@ impl Attach {
                 bail!(Refusal::new(ErrorCode::NotRunning, format!("no session is running; {tip}")))
             }
             [only] => attach(&only.id.0),
+            _ if desk::is_present() => desk::roam(None),
             several => {
                 let count = several.len();
                 bail!(Refusal::bad_request(format!("{count} sessions are running; name one")))

@@ -17,19 +17,15 @@ mod visit;
 use std::{
     fs::File,
     io::{IsTerminal, Read, Write},
-    os::unix::{ffi::OsStrExt, fs::OpenOptionsExt},
     process::ExitCode,
 };
 
 use anyhow::{Result, ensure};
 use place::Place;
-use rustix::{
-    fs::OFlags,
-    termios::{self, OptionalActions, Termios},
-};
+use rustix::termios::{self, OptionalActions, Termios};
 use sayso_daemon::{Attach, LiveConfig, RELAYED_VARIABLE};
 use sayso_protocol::{Refusal, Session, Size};
-use sayso_system::Paths;
+use sayso_system::{Paths, descriptors::reopen_terminal};
 use visit::{Arrival, Visit};
 
 use crate::{api::Api, autostart};
@@ -106,14 +102,4 @@ impl Desk {
         let mut buffer = [0; 4096];
         (&self.terminal).read(&mut buffer).ok().filter(|&length| length > 0).map(|length| buffer[..length].to_vec())
     }
-}
-
-/// A description of its own, because the holder makes it non-blocking and the shell shares the inherited one.
-/// After `su`, only `/dev/tty` may be opened.
-fn reopen_terminal() -> std::io::Result<File> {
-    let open = |path: &std::ffi::OsStr| {
-        File::options().read(true).write(true).custom_flags(OFlags::NOCTTY.bits() as i32).open(path)
-    };
-    let name = termios::ttyname(std::io::stdin(), Vec::new())?;
-    open(std::ffi::OsStr::from_bytes(name.as_bytes())).or_else(|_| open("/dev/tty".as_ref()))
 }
