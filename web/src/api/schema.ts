@@ -4,6 +4,23 @@
  */
 
 export interface paths {
+    "/adoptable": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** A folder's conversations that no session has, newest first. A new session's `adopt` goes on with one. */
+        post: operations["list_adoptable"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/agents": {
         parameters: {
             query?: never;
@@ -345,6 +362,23 @@ export interface paths {
         put?: never;
         /** Makes a code that pairs one device, within five minutes. Unix socket only. */
         post: operations["create_pairing"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/prune": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Forgets this machine's ended sessions that hold no work, and says why each other one is kept. */
+        post: operations["prune_sessions"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1000,6 +1034,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/sessions/{id}/view": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * A running session's terminal, to be watched only. The first line is its size as JSON. Then comes its output, which
+         *     begins with a full repaint. The stream ends when the session does or is resized. It also crosses to a host.
+         */
+        get: operations["view_terminal"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/sign-ins": {
         parameters: {
             query?: never;
@@ -1074,6 +1128,30 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /** @description A conversation that an agent has kept, and that no session has. */
+        Adoptable: {
+            agent: string;
+            /** @description The agent's own id for it. */
+            id: string;
+            /** @description An agent outside sayso has it open, so it cannot be adopted yet. */
+            running: boolean;
+            /** @description The start of its first message. Untrusted. */
+            task: string;
+            /**
+             * Format: int64
+             * @description Milliseconds since the Unix epoch.
+             */
+            updated_at: number;
+        };
+        /** @description Where to look for conversations. */
+        AdoptableSearch: {
+            /** @description The folder that they ran in: an absolute path, or one that starts with `~`. */
+            cwd: string;
+            /** @description It says where the agents keep their files. Without it, the user's login shell is asked. */
+            env?: {
+                [key: string]: string;
+            };
+        };
         /** @description An agent that a session can run. */
         Agent: {
             /** @description Such as `screen_reader`, `veto`, `hints`, `tokens` and `cost`. */
@@ -1556,6 +1634,10 @@ export interface components {
             saved: boolean;
             skipped: components["schemas"]["SkippedRule"][];
         };
+        KeptSession: {
+            session: components["schemas"]["Session"];
+            why: string;
+        };
         /** @description A changed file that is no part of a commit. */
         LeftOut: {
             path: string;
@@ -1832,6 +1914,8 @@ export interface components {
             version: string;
         };
         NewSession: {
+            /** @description A conversation of `cwd` that began without sayso, by the agent's id for it or the start of that id. */
+            adopt?: string | null;
             /** @description An adapter's id. Without one, `args` is the command. */
             agent?: string | null;
             args?: string[];
@@ -1955,6 +2039,25 @@ export interface components {
             project: string;
             /** @description The rules go in the list `unsandboxed`, because the call leaves the agent's sandbox. */
             unsandboxed?: boolean;
+        };
+        /** @description What became of each of this machine's ended sessions. */
+        Pruned: {
+            forgotten: components["schemas"]["Session"][];
+            kept: components["schemas"]["KeptSession"][];
+        };
+        Pruning: {
+            /**
+             * @description Also forgets those that are lost, have queued messages or can still be undone. Work in a worktree always stays.
+             * @default false
+             */
+            all?: boolean;
+            /**
+             * @description The environment for git. It is never written to disk.
+             * @default {}
+             */
+            env?: {
+                [key: string]: string;
+            };
         };
         PullRequest: {
             /** Format: int64 */
@@ -2413,6 +2516,38 @@ export interface components {
 }
 export type $defs = Record<string, never>;
 export interface operations {
+    list_adoptable: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AdoptableSearch"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Adoptable"][];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
     list_agents: {
         parameters: {
             query?: never;
@@ -3137,6 +3272,38 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Pairing"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    prune_sessions: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Pruning"] | null;
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Pruned"];
                 };
             };
             /** @description A refusal */
@@ -4538,6 +4705,36 @@ export interface operations {
             path: {
                 id: string;
                 name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    view_terminal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
             };
             cookie?: never;
         };

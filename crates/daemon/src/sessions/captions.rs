@@ -53,7 +53,7 @@ impl Captions {
         // Only the agent's transcript has a prompt that was typed at the desk.
         for session in sessions.iter().filter(|it| it.task.is_none() && it.upstream_id.is_some()) {
             if let Some(task) = self.chats.first_prompt(session).await.as_deref().and_then(task_in) {
-                self.roster.update(&session.id, |session| drop(session.task.get_or_insert(task)));
+                self.roster.update(&session.id, |session| _ = session.task.get_or_insert(task));
             }
         }
     }

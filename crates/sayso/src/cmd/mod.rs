@@ -11,7 +11,6 @@ mod chat;
 mod check;
 mod ci;
 mod commit;
-mod completions;
 pub mod completions;
 mod daemon;
 mod demo;

@@ -32,7 +32,7 @@ pub enum Choice {
 
 pub fn show(mut keyboard: Keyboard, place: &mut Place, last: Option<&SessionId>) -> Choice {
     let (size, prefix) = (keyboard.desk.size(), keyboard.desk.config.prefix);
-    let line = if LINE.len() <= size.columns.into() { LINE } else { NARROW_LINE };
+    let line = if LINE.len() <= usize::from(size.columns) { LINE } else { NARROW_LINE };
     let line: String = line.chars().take(size.columns.into()).collect();
     keyboard
         .desk
