@@ -59,7 +59,9 @@ def test_an_agents_work_is_told_from_the_users_and_only_that_is_committed(sayso,
     worker = Worker(sayso)
     worker.does("echo two > api/code.txt; git commit -qam Two", "echo PRIVATE=quince > id_rsa")
     write(sayso.work, {"meanwhile": "mine\n", "list": (sayso.work / "list").read_text().replace("19", "mine")})
-    worker.does("mv old new; sed -i 1s/0/first/ list")
+    worker.does("mv old new; sed -i 1s/0/frist/ list")
+    edited = (sayso.work / "list").read_text().replace("frist", "first").replace("10", "mine too")
+    write(sayso.work, {"list": edited})
 
     whole, turn = changes(sayso, worker.id, "session"), changes(sayso, worker.id, "turn")
     assert (list(whole), list(turn)) == (["api/code.txt", "id_rsa", "list", "new"], ["list", "new"])
@@ -74,7 +76,8 @@ def test_an_agents_work_is_told_from_the_users_and_only_that_is_committed(sayso,
     sayso.env["CHECKER"] = "teal"
     said = sayso("commit", worker.id, "-m", "Rename it")
     assert "committed 3 files to main" in said and "left out id_rsa: it may hold secrets" in said
-    assert "Checked-by: teal" in git("log", "-1") and "mine" not in git("show")
+    assert "Checked-by: teal" in git("log", "-1") and "mine" not in git("show") and "+first" in git("show")
+    assert (sayso.work / "list").read_text() == edited
     assert git("status", "-s").split() == ["M", "list", "??", "before", "??", "id_rsa", "??", "meanwhile"]
 
 
@@ -198,10 +201,13 @@ def test_a_pull_request_is_opened_once_and_its_verdict_shows(sayso, git, github)
 
 
 @pytest.mark.installed
-def test_the_base_itself_is_never_pushed(sayso, git, github):
+def test_neither_the_base_nor_the_default_branch_is_ever_pushed(sayso, git, github):
     session, before = sayso.shell("git commit -q --allow-empty -m Work"), github.tip("main")
     session.reaches("exited")
-    assert "needs a branch of its own" in sayso.refusal("pr", session.id) and github.tip("main") == before
+    assert "needs a branch of its own" in sayso.refusal("pr", session.id)
+    git("switch", "-qc", "topic")
+    ran(sayso, "git switch -q main; git commit -q --allow-empty -m More")
+    assert "needs a branch of its own" in sayso.refusal("pr", "fix") and github.tip("main") == before
 
 
 @pytest.mark.installed

@@ -108,6 +108,18 @@ def test_continue_in_the_original_folder_returns_to_the_worktree(sayso, git):
     assert sayso("logs", session.id).split() == [session["worktree"]["path"] + "/api"] * 2
 
 
+def test_a_resume_that_fails_leaves_no_socket(sayso):
+    program = sayso.root / "once"
+    write(sayso.home, {"agents/once.toml": f'id = "once"\nlabel = "Once"\nexecutable = "{program}"\n[modes.resume]\n'})
+    program.write_text("#!/bin/sh\n")
+    program.chmod(0o755)
+    session = sayso.start("once")
+    session.reaches("exited")
+    program.write_text("#!/no/such/shell\n")
+    assert str(program) in sayso.refusal("resume", "-d", session.id)
+    assert (session["state"], list((sayso.home / "run").glob(f"*{session.id}*"))) == ("exited", [])
+
+
 def test_a_named_session_gets_a_branch_of_its_name_that_is_free(sayso, git):
     trees = [ran(sayso, "true", "--name", "fix login")["worktree"] for _ in range(2)]
     assert [(it["branch"], it["base"]) for it in trees] == [("sayso/fix-login", "main"), ("sayso/fix-login-2", "main")]

@@ -37,11 +37,14 @@ impl Proposal {
         let token = find_token(host, env).ok_or(Refusal::bad_request(no_token))?;
         let mut github = GitHub::at(&to.api_base, &to.repository, Some(&token)).map_err(refusal)?;
         github.allow(TIME_LIMIT);
-        let base = match base {
-            Some(base) => github.pull_from(&to.owner, branch).map(|_| base.into()),
-            None => github.default_branch(),
-        };
-        Ok(Self { base: base.map_err(refusal)?, github, owner: to.owner.clone(), branch: branch.into() })
+        let default = github.default_branch().map_err(refusal)?;
+        // An agent may have switched its worktree to that branch, and a push would then publish its work unreviewed.
+        if branch == default || Some(branch) == base {
+            let message = format!("the session works on {branch} itself; a pull request needs a branch of its own");
+            return Err(Refusal::bad_request(message));
+        }
+        github.pull_from(&to.owner, branch).map_err(refusal)?;
+        Ok(Self { base: base.map_or(default, Into::into), github, owner: to.owner.clone(), branch: branch.into() })
     }
 
     pub fn open(mut self, wording: &Wording) -> Result<PullRequest, Refusal> {

@@ -83,8 +83,9 @@ impl Sessions {
                     anyhow!("in the new worktree, which has only what is committed, {}", refusal.message)
                 })?;
             }
-            if before.is_none() {
-                workspace::origin::note_start(&session, &folder).await;
+            match before {
+                Some(_) => workspace::origin::note_resume(&session, &folder).await,
+                None => workspace::origin::note_start(&session, &folder).await,
             }
             self.start_holder(&id, self.spec(&session, new, adapter, executable, troubles)?).await
         };
@@ -101,6 +102,7 @@ impl Sessions {
             }
             Err(error) => {
                 self.supervisors.close_inbox(&id);
+                self.site.remove_sockets(&id);
                 if let Some(worktree) = new_worktree
                     && let Err(refusal) = worktree::remove(&worktree, true, &env).await
                 {

@@ -43,7 +43,7 @@ impl Sessions {
         self.outbox.forget(id);
         self.gate.forget(id);
         self.asks.ledger().forget_session(id);
-        let _ = std::fs::remove_file(self.site.paths.holder_socket(&id.0));
+        self.site.remove_sockets(id);
         let _ = std::fs::remove_dir_all(self.site.paths.session_folder(&id.0));
         Ok(())
     }

@@ -9,7 +9,7 @@ use std::{
 
 use rustix::process::Signal;
 use sayso_agents::{Adapter, Catalogue, Places};
-use sayso_protocol::{Session, holder::Program};
+use sayso_protocol::{Session, SessionId, holder::Program};
 use sayso_system::{Paths, process, tree};
 
 /// A copy of the session in its folder, from which a new or restored database lists the sessions that it lacks.
@@ -52,6 +52,13 @@ impl Site {
             server_socket: self.paths.server_socket(&id.0),
             daemon_socket: self.paths.daemon_socket(),
             sayso: self.sayso.clone(),
+        }
+    }
+
+    /// Clears away the sockets of a session whose holder is gone.
+    pub fn remove_sockets(&self, id: &SessionId) {
+        for socket in [self.paths.holder_socket(&id.0), self.paths.server_socket(&id.0)] {
+            let _ = std::fs::remove_file(socket);
         }
     }
 

@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Result, bail};
-use sayso_checkpoint::{Change, Entry, Store};
+use sayso_checkpoint::{Change, Digest, Entry, Store};
 use sayso_protocol::{ChangeScope, Changes, ErrorCode, FileStatus, GateState, Refusal, Session, Undo};
 
 use super::{
@@ -48,20 +48,36 @@ impl Timelines {
             return None;
         }
         let spans = history.deeds.iter().filter(|deed| deed.record().is_some()).flat_map(|deed| &deed.spans);
-        let last_acted_at = match history.deeds.iter().any(|deed| deed.is_open) {
+        let is_acting = history.deeds.iter().any(|deed| deed.is_open);
+        let last_acted_at = match is_acting {
             true => sayso_system::clock::unix_ms(),
             false => spans.filter_map(|(_, span)| span.ended_at).max().unwrap_or(0),
         };
         let (mut witness, mut room) = (Witness { last_acted_at, ..Witness::default() }, MAX_WITNESSED_BYTES);
-        for Change { path, before, .. } in self.standing(&history, ChangeScope::Session).ok()? {
-            let before = match before {
-                None | Some(Entry::Folder { .. }) => Before::Absent,
-                Some(Entry::Link(target)) => Before::Known(Content::Link(target)),
-                Some(Entry::File { content, bytes, mode }) if bytes <= MAX_COPY_BYTES.min(room) => {
-                    room -= bytes;
-                    store.content(content).map_or(Before::Unknown, |bytes| Before::Known(Content::File { bytes, mode }))
+        let mut load = |entry| match entry {
+            None | Some(Entry::Folder { .. }) => Before::Absent,
+            Some(Entry::Link(target)) => Before::Known(Content::Link(target)),
+            Some(Entry::File { content, bytes, mode }) if bytes <= MAX_COPY_BYTES.min(room) => {
+                room -= bytes;
+                store.content(content).map_or(Before::Unknown, |bytes| Before::Known(Content::File { bytes, mode }))
+            }
+            Some(_) => Before::Unknown,
+        };
+        for Change { path, before, after, .. } in self.standing(&history, ChangeScope::Session).ok()? {
+            // What differs from how the last call left it is somebody else's doing.
+            let is_theirs = !is_acting && before.is_some();
+            let before = match (is_theirs.then(|| Content::read(&path, MAX_COPY_BYTES)), &after) {
+                (Some(None), Some(_)) if path.symlink_metadata().is_err() => Before::Absent,
+                (Some(Some(now)), None) => Before::Known(now),
+                (Some(Some(Content::File { bytes: now, .. })), Some(Entry::File { content, .. }))
+                    if Digest::of(&now) != *content =>
+                {
+                    if let Before::Known(Content::File { bytes: left, .. }) = load(after) {
+                        witness.later_edits.insert(path.clone(), [left, now]);
+                    }
+                    load(before)
                 }
-                Some(_) => Before::Unknown,
+                _ => load(before),
             };
             witness.files.insert(path, before);
         }

@@ -128,15 +128,25 @@ impl Bench {
         let [Some(base), Some(ours), Some(theirs)] = [base, ours, theirs].map(|blob| blob.filter(is_file)) else {
             return Ok(Err(Clash));
         };
-        let mut args = vec![PathBuf::from("merge-file"), "--stdout".into()];
-        for (name, blob) in [("ours", ours), ("base", base), ("theirs", theirs)] {
-            let file = self.folder.path().join(name);
-            fs::write(&file, self.bytes(blob).await?)?;
-            args.push(file);
-        }
-        let Ok(merged) = self.git.bytes(&args).await else { return Ok(Err(Clash)) };
+        let texts = tokio::try_join!(self.bytes(base), self.bytes(ours), self.bytes(theirs))?;
+        let Ok(merged) = self.merge_texts([&texts.0, &texts.1, &texts.2], &[]).await? else { return Ok(Err(Clash)) };
         let mode = if ours.mode == base.mode { &theirs.mode } else { &ours.mode };
         Ok(Ok(Some(self.blob(mode, &merged).await?)))
+    }
+
+    /// Gives `ours` with the changes from `base` to `theirs`. The options are those of `git merge-file`.
+    pub async fn merge_texts(
+        &self,
+        [base, ours, theirs]: [&[u8]; 3],
+        options: &[&str],
+    ) -> Result<Result<Vec<u8>, Clash>> {
+        let mut args: Vec<_> = ["merge-file", "--stdout"].iter().chain(options).map(PathBuf::from).collect();
+        for (name, text) in [("ours", ours), ("base", base), ("theirs", theirs)] {
+            let file = self.folder.path().join(name);
+            fs::write(&file, text)?;
+            args.push(file);
+        }
+        Ok(self.git.bytes(&args).await.or(Err(Clash)))
     }
 
     /// Copies a blob to where this other git keeps its objects.

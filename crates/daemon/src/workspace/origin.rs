@@ -35,7 +35,7 @@ pub struct Origin {
     /// How many entries the reflog of `HEAD` had.
     pub moves: usize,
     pub hooks: Prints,
-    /// What was uncommitted. A copy is named by its place in this list.
+    /// What was uncommitted. A copy is named by its place in this list, and a path's last entry counts.
     dirt: Vec<Dirt>,
     pub end: Option<End>,
     #[serde(skip)]
@@ -71,8 +71,25 @@ pub async fn note_start(session: &Session, folder: &Path) {
         let moves = async { Ok(fork::count_moves(&git).await) };
         let (head, moves, hooks, states) =
             tokio::try_join!(git.head_or_nothing(), moves, hooks::survey(&git, made_from(session)), states)?;
-        let dirt = tokio::task::block_in_place(|| copy_dirt(&git.folder, &states, &folder.join(COPIES)))?;
-        Origin { head, moves, hooks: hooks.prints, dirt, end: None, folder: folder.into() }.save()
+        let mut origin =
+            Origin { head, moves, hooks: hooks.prints, dirt: Vec::new(), end: None, folder: folder.into() };
+        tokio::task::block_in_place(|| origin.add_dirt(&git.folder, &states))?;
+        origin.save()
+    };
+    within_limit(session, note).await;
+}
+
+/// Records what the user has changed since the session ended, so that its next run is not taken for the author.
+pub async fn note_resume(session: &Session, folder: &Path) {
+    let note = async {
+        let Some(mut origin) = Origin::load(folder).filter(|_| session.worktree.is_none()) else { return Ok(()) };
+        let Some(end) = &origin.end else { return Ok(()) };
+        let git = Git::for_reading(session.cwd.as_ref()).await?.context("git finds no repository")?;
+        let mut states = status::uncommitted(&git).await?;
+        let changed = origin.touched(&git, &origin.head, &states).await?;
+        states.retain(|path, _| changed.contains(path) && !end.touched.contains(path.as_os_str()));
+        tokio::task::block_in_place(|| origin.add_dirt(&git.folder, &states))?;
+        origin.save()
     };
     within_limit(session, note).await;
 }
@@ -130,26 +147,29 @@ impl Origin {
         self.dirt.iter().enumerate().filter(|(_, dirt)| paths.contains(Path::new(&dirt.path))).map(before).collect()
     }
 
+    /// Tracked files are copied first, since a session is likeliest to change those.
+    fn add_dirt(&mut self, top: &Path, states: &BTreeMap<PathBuf, State>) -> Result<()> {
+        let mut paths: Vec<_> = states.iter().collect();
+        paths.sort_by_key(|(path, state)| (**state == State::Untracked, path.components().count()));
+        let mut room = MAX_BYTES_OF_COPIES;
+        for (count, (path, _)) in paths.into_iter().enumerate() {
+            let (file, copy) = (top.join(path), self.folder.join(COPIES).join(self.dirt.len().to_string()));
+            self.dirt.push(Dirt { path: path.into(), stamp: stamp(&file) });
+            // An attempt that was cut short may have left one.
+            let _ = std::fs::remove_file(&copy);
+            if let Some(content) =
+                (count < MAX_COPIES && room > 0).then(|| Content::read(&file, MAX_COPY_BYTES)).flatten()
+            {
+                room = room.saturating_sub(if let Content::File { bytes, .. } = &content { bytes.len() } else { 0 });
+                content.write(&copy)?;
+            }
+        }
+        Ok(())
+    }
+
     fn save(&self) -> Result<()> {
         crate::config::edit::replace(&self.folder.join(RECORD), &serde_json::to_string(self)?)
     }
-}
-
-/// Tracked files are copied first, since a session is likeliest to change those.
-fn copy_dirt(top: &Path, states: &BTreeMap<PathBuf, State>, copies: &Path) -> Result<Vec<Dirt>> {
-    let mut paths: Vec<_> = states.iter().collect();
-    paths.sort_by_key(|(path, state)| (**state == State::Untracked, path.components().count()));
-    let (mut dirt, mut room) = (Vec::new(), MAX_BYTES_OF_COPIES);
-    for (place, (path, _)) in paths.into_iter().enumerate() {
-        let file = top.join(path);
-        dirt.push(Dirt { path: path.into(), stamp: stamp(&file) });
-        if let Some(content) = (place < MAX_COPIES && room > 0).then(|| Content::read(&file, MAX_COPY_BYTES)).flatten()
-        {
-            room = room.saturating_sub(if let Content::File { bytes, .. } = &content { bytes.len() } else { 0 });
-            content.write(&copies.join(place.to_string()))?;
-        }
-    }
-    Ok(dirt)
 }
 
 async fn within_limit(session: &Session, note: impl Future<Output = Result<()>>) {

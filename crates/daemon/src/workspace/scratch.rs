@@ -77,6 +77,11 @@ impl Scratch {
         self.session.state = SessionState::Exited;
     }
 
+    pub async fn resume(&mut self) {
+        origin::note_resume(&self.session, &self.folder()).await;
+        self.session.state = SessionState::Idle;
+    }
+
     pub async fn task(&self) -> Task {
         Task::open(self.session.clone(), &self.folder(), None).await.unwrap().unwrap()
     }

@@ -2,13 +2,13 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 use anyhow::Result;
 
 use super::{
-    Before, Task,
+    Before, Content, Task, Witness,
     bench::{self, Bench, Blob, Listing},
     fork,
     origin::Origin,
@@ -52,8 +52,8 @@ impl Share {
         if let Some(witness) = &task.witness {
             // A checkpoint also has what the user wrote after the start, but not in the form that a filter stores.
             for path in paths.difference(&git.filtered(&paths).await?) {
-                let seen = witness.files.get(&git.folder.join(path)).filter(|it| **it != Before::Unknown);
-                befores.extend(seen.map(|seen| (path.clone(), seen.clone())));
+                let seen = without_sessions_work(&bench, witness, &git.folder.join(path)).await?;
+                befores.extend(seen.map(|seen| (path.clone(), seen)));
             }
         }
         let (mut unknown, mut contents, mut found) = (BTreeSet::new(), BTreeMap::new(), BTreeMap::new());
@@ -85,4 +85,17 @@ impl Share {
         }
         Ok(before)
     }
+}
+
+/// Gives a file with only the edits of others. An edit to the session's own lines cannot stand without those, so it
+/// counts as the session's.
+async fn without_sessions_work(bench: &Bench, witness: &Witness, file: &Path) -> Result<Option<Before>> {
+    let mut before = witness.files.get(file).filter(|it| **it != Before::Unknown).cloned();
+    if let Some(Before::Known(Content::File { bytes, .. })) = &mut before
+        && let Some([left, now]) = witness.later_edits.get(file)
+        && let Ok(edited) = bench.merge_texts([left, bytes, now], &["--ours"]).await?
+    {
+        *bytes = edited;
+    }
+    Ok(before)
 }

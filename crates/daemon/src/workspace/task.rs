@@ -1,7 +1,7 @@
 //! All that is known of one session's work in a checkout.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
 };
 
@@ -31,6 +31,8 @@ pub enum Before {
 pub struct Witness {
     /// What its calls changed, by absolute path.
     pub files: BTreeMap<PathBuf, Before>,
+    /// The files that somebody else has edited since, each as its last call left it and as it is now.
+    pub later_edits: BTreeMap<PathBuf, [Vec<u8>; 2]>,
     /// When its last call ended, in milliseconds since the Unix epoch.
     pub last_acted_at: i64,
 }
@@ -100,7 +102,18 @@ impl Task {
         if let Some(Witness { last_acted_at, .. }) = self.witness {
             changed.retain(|name| now.changed_at.get(name).is_none_or(|at| *at <= last_acted_at + CLOCK_SLACK_MS));
         }
+        let incoming = self.incoming().await?.into_iter().filter(|path| now.would_run(path));
+        changed.extend(incoming.map(|path| path.to_string_lossy().into_owned()));
         Ok((now, changed.into_iter().collect()))
+    }
+
+    /// Gives the files that a merge would bring into the base. The commits say that, whatever the worktree's disk has.
+    async fn incoming(&self) -> Result<BTreeSet<PathBuf>> {
+        let Some(base) = self.base().await else { return Ok(BTreeSet::new()) };
+        let base = format!("refs/heads/{base}");
+        let Some(fork) = self.git.words(&["merge-base", &base, "HEAD"]).await.pop() else { return Ok(BTreeSet::new()) };
+        let (own, lacked) = tokio::try_join!(self.git.differing(&fork, "HEAD"), self.git.differing(&base, "HEAD"))?;
+        Ok(&own & &lacked)
     }
 
     async fn hooks_of_repository(&self) -> Option<Prints> {

@@ -13,6 +13,7 @@ use crate::Places;
 const COPY: &str = "trustedFolders.json";
 const TRUSTED: &str = "TRUST_FOLDER";
 const PARENT_TRUSTED: &str = "TRUST_PARENT";
+const DISTRUSTED: &str = "DO_NOT_TRUST";
 
 type Rules = Map<String, Value>;
 
@@ -20,22 +21,31 @@ pub fn is_decided(list: &Path, folder: &Path) -> bool {
     level(&rules(list), folder).is_some()
 }
 
-/// Gives the copy, if the session's folder is in a worktree on which the list has no word and whose original it trusts.
+/// Gives the copy, if the session's folder is in a worktree and the list would treat it otherwise than its original.
 pub fn carry_over(list: &Path, places: &Places) -> Result<Option<PathBuf>> {
     let Some(worktree) = &places.worktree else { return Ok(None) };
     let Ok(below) = places.cwd.strip_prefix(&worktree.path) else { return Ok(None) };
     let (mut rules, copy) = (rules(list), places.folder.join(COPY));
-    let is_trusted =
-        matches!(level(&rules, &Path::new(&worktree.repository).join(below)), Some(TRUSTED | PARENT_TRUSTED));
-    if !is_trusted || level(&rules, &places.cwd).is_some() {
+    let Some(carried) = carried(&rules, &Path::new(&worktree.repository).join(below), &places.cwd) else {
         return Ok(None);
-    }
+    };
     // In an earlier run, the user may have taken the trust back.
     let own = places.cwd.to_string_lossy().into_owned();
-    let earlier = self::rules(&copy).remove(&own).filter(|level| level != PARENT_TRUSTED);
-    rules.insert(own, earlier.unwrap_or(TRUSTED.into()));
+    let is_taken_back = self::rules(&copy).get(&own).is_some_and(|level| level == DISTRUSTED);
+    rules.insert(own, if is_taken_back { DISTRUSTED } else { carried }.into());
     std::fs::write(&copy, Value::Object(rules).to_string()).context("cannot write to the session's folder")?;
     Ok(Some(copy))
+}
+
+/// Gives the level that a worktree's folder lacks. Trust in a folder above all worktrees must not undo a refusal.
+fn carried(rules: &Rules, original: &Path, folder: &Path) -> Option<&'static str> {
+    match (level(rules, original)?, level(rules, folder)) {
+        (TRUSTED | PARENT_TRUSTED, None) => Some(TRUSTED),
+        (DISTRUSTED, Some(TRUSTED | PARENT_TRUSTED)) if !rules.contains_key(&*folder.to_string_lossy()) => {
+            Some(DISTRUSTED)
+        }
+        _ => None,
+    }
 }
 
 fn rules(list: &Path) -> Rules {
@@ -55,7 +65,26 @@ fn level<'a>(rules: &'a Rules, folder: &Path) -> Option<&'a str> {
 
 #[test]
 fn the_longest_rule_decides() {
-    let rules = serde_json::json!({"/no/such/a": PARENT_TRUSTED, "/no/such/theirs": "DO_NOT_TRUST"});
+    let rules = serde_json::json!({"/no/such/a": PARENT_TRUSTED, "/no/such/theirs": DISTRUSTED});
     let levels = ["/no/such/b", "/no/such/theirs/api", "/no"].map(|it| level(rules.as_object().unwrap(), it.as_ref()));
-    assert_eq!(levels, [Some(PARENT_TRUSTED), Some("DO_NOT_TRUST"), None]);
+    assert_eq!(levels, [Some(PARENT_TRUSTED), Some(DISTRUSTED), None]);
+}
+
+#[test]
+fn a_worktree_stands_as_its_original_does() {
+    let rules = serde_json::json!({"/no/home": TRUSTED, "/no/home/theirs": DISTRUSTED, "/no/home/chosen": TRUSTED});
+    for (original, folder, level) in [
+        ("/no/home/mine", "/no/state/tree", Some(TRUSTED)),
+        ("/no/unknown", "/no/state/tree", None),
+        ("/no/home/theirs", "/no/state/tree", None),
+        ("/no/home/theirs", "/no/home/state/tree", Some(DISTRUSTED)),
+        ("/no/home/theirs", "/no/home/chosen", None),
+        ("/no/home/mine", "/no/home/theirs/tree", None),
+    ] {
+        assert_eq!(
+            carried(rules.as_object().unwrap(), original.as_ref(), folder.as_ref()),
+            level,
+            "{original} {folder}"
+        );
+    }
 }

@@ -63,9 +63,7 @@ pub async fn record(sessions: &Sessions, id: &SessionId, exit_code: Option<i32>)
         let orphans = tokio::task::spawn_blocking(move || tree::marked_with(&mark)).await;
         orphans.into_iter().flatten().for_each(|pid| process::signal(pid, Signal::KILL));
     }
-    for socket in [sessions.site.paths.holder_socket(&id.0), sessions.site.paths.server_socket(&id.0)] {
-        let _ = std::fs::remove_file(socket);
-    }
+    sessions.site.remove_sockets(id);
     sessions.outbox.session_ended(id);
     // The asks come first, because no later daemon looks at a session that has ended.
     settle_asks(sessions, id, exit_code);

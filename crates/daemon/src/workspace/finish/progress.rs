@@ -31,7 +31,7 @@ impl Task {
         let proposable = async {
             let branch = branch.as_deref().context("no branch is checked out")?;
             ensure!(!git.words(&["remote"]).await.is_empty(), "the repository has no remote");
-            let is_base = base.as_deref().map_or(USUAL_BASES.contains(&branch), |base| base == branch);
+            let is_base = USUAL_BASES.contains(&branch) || base.as_deref() == Some(branch);
             ensure!(!is_base, "the session works on {branch} itself; a pull request needs a branch of its own");
             ensure!(made > 0 || unmerged > 0, "the session has made no commit");
             Ok(())

@@ -31,11 +31,11 @@ impl Act<'_> {
         remote: &str,
         base: &str,
     ) -> Result<(String, String)> {
-        ensure!(branch != base, "the session works on {base} itself; a pull request needs a branch of its own");
         let git = &self.task.git;
         let known = git.commit(&format!("refs/remotes/{remote}/{base}")).await.or(git.tip(base).await);
         let known = known.with_context(|| format!("git does not know the branch {base}; fetch it"))?;
         ensure!(!git.is_ancestor(tip, &known).await, "{branch} has no commit that {base} lacks");
+        ensure!(git.tip(branch).await.as_ref() == Some(tip), "{branch} has moved meanwhile; look at it, and try again");
         let reference = format!("refs/heads/{branch}:refs/heads/{branch}");
         let push = ["push", "--quiet", "--set-upstream", "--no-follow-tags", "--recurse-submodules=no", "--"];
         let pushed = self.git.act(&[&push[..], &[remote, &reference]].concat()).await;

@@ -97,13 +97,21 @@ async fn what_a_session_made_git_run_is_not_run() {
     let husky = "mkdir -p .husky/_; echo '*' > .husky/_/.gitignore; echo true > .husky/pre-commit; git add .
         echo 'sh .husky/pre-commit' > .husky/_/pre-commit; chmod +x .husky/_/pre-commit; git commit -qm Husky
         git config core.hooksPath .husky/_";
-    let lint = "echo true > lint.sh; git add .; git commit -qm Lint; hook pre-commit 'sh ./lint.sh'";
+    let lint = "echo ': python check.py' > lint.sh; touch check.py; git add .; git commit -qm Lint; hook pre-commit 'sh ./lint.sh'";
     for (before, work, named) in [
         ("", "hook post-commit 'touch $HOME/ran'", "post-commit"),
         ("hook pre-commit false", "rm $MAIN/.git/hooks/pre-commit", "pre-commit"),
         ("", "git config filter.x.clean 'touch $HOME/ran'; echo '* filter=x' > .gitattributes", "filter.x.clean"),
         ("", "git config core.hooksPath hooks", "core.hookspath"),
+        ("", "git config includeIf.onbranch:main.path $HOME/more", "includeif"),
+        (
+            "git config extensions.worktreeConfig true",
+            "git -C $MAIN config --worktree core.hooksPath x",
+            "core.hookspath",
+        ),
+        ("hook pre-commit true; mkdir .git/hooks/all", "echo true > $MAIN/.git/hooks/all/one", "all/one"),
         (lint, "echo 'touch $HOME/ran' > lint.sh", "lint.sh"),
+        (lint, "echo 'import os' > check.py", "check.py"),
         (husky, "mkdir .husky/_; echo 'touch $HOME/ran' > .husky/_/pre-commit", ".husky/_/pre-commit"),
     ] {
         let mut scratch = Scratch::with_worktree(before).await;
@@ -122,6 +130,45 @@ async fn what_a_session_made_git_run_is_not_run() {
     scratch.run("echo 'touch $HOME/ran' > $MAIN/.husky/_/pre-commit");
     commit(&scratch).await.unwrap();
     scratch.run("test -e $HOME/ran");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_merge_does_not_bring_in_a_hook_and_then_run_it() {
+    let husky = "mkdir -p h/_; echo '*' > h/_/.gitignore; echo 'sh h/post-merge' > h/_/post-merge
+        chmod +x h/_/post-merge; git config core.hooksPath h/_";
+    let linked =
+        "mkdir h; echo true > h/post-merge; chmod +x h/*; mkdir -p .git/hooks; ln -s ../../h/post-merge .git/hooks";
+    let tracked = "mkdir h; echo true > h/post-merge; chmod +x h/*; git config core.hooksPath h";
+    let hidden = "git update-index --assume-unchanged h/post-merge; echo true > h/post-merge";
+    for (before, after) in [(husky, ""), (linked, ""), (tracked, hidden)] {
+        let scratch =
+            Scratch::with_worktree(&format!("{before}; git add .; git commit -q --allow-empty -m Hooks")).await;
+        scratch.run(&format!("mkdir -p h; echo 'touch $HOME/ran' > h/post-merge; {WORK}; {after}"));
+        let refused = merge(&scratch, false).await.expect_err(before);
+        assert!(refused.code == ErrorCode::Forbidden && refused.message.contains("h/post-merge"), "{refused}");
+        scratch.run("test ! -e $HOME/ran");
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_merge_is_made_under_the_name_that_the_repositorys_place_sets() {
+    let before = r#"git config -f $HOME/job user.name Worker; git config --global "includeIf.gitdir:$MAIN/.path" job"#;
+    let scratch = Scratch::with_worktree(before).await;
+    scratch.run(&format!("{WORK}; {MOVE_ON}"));
+    merge(&scratch, false).await.unwrap();
+    assert_eq!(scratch.run("git log -1 --format='%an: %s' main"), "Worker: Merge branch 'work' into main");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn what_the_user_changed_between_two_runs_is_not_committed() {
+    let mut scratch = Scratch::shared("echo x > notes").await;
+    scratch.run("echo a > a");
+    scratch.end().await;
+    scratch.run("edit 1 mine; echo more >> notes; echo x > draft");
+    scratch.resume().await;
+    scratch.run("edit 9 b");
+    assert_eq!(commit(&scratch).await.unwrap().files, ["a", "code"]);
+    assert_eq!(changed_lines(&scratch, "HEAD~ HEAD"), "+a -9 +b");
 }
 
 #[tokio::test(flavor = "multi_thread")]

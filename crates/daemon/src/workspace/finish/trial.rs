@@ -27,6 +27,8 @@ const SETTINGS: [&str; 5] = [
 pub struct Trial {
     git: Git,
     folder: TempDir,
+    /// Its git folder lies in the repository's, since the user's name and key may be set by `includeIf "gitdir:…"`.
+    _own: TempDir,
 }
 
 pub enum Outcome {
@@ -37,8 +39,9 @@ pub enum Outcome {
 impl Trial {
     pub async fn at(commit: &str, act: &Act<'_>) -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("merge-").tempdir_in(&act.task.folder)?;
-        let [own, tree, hooks] = ["git", "tree", "hooks"].map(|name| folder.path().join(name));
-        [&own, &tree, &hooks].into_iter().try_for_each(fs::create_dir)?;
+        let _own = tempfile::Builder::new().prefix("sayso-merge-").tempdir_in(act.task.git.own_folder().await?)?;
+        let (own, [tree, hooks]) = (_own.path(), ["tree", "hooks"].map(|name| folder.path().join(name)));
+        [&tree, &hooks].into_iter().try_for_each(fs::create_dir)?;
         fs::write(own.join("HEAD"), format!("{commit}\n"))?;
         fs::write(own.join("commondir"), act.task.repository().await?.as_os_str().as_bytes())?;
         fs::write(tree.join(".git"), [b"gitdir: ", own.as_os_str().as_bytes()].concat())?;
@@ -53,7 +56,7 @@ impl Trial {
         for path in act.task.git.paths(&ignored).await? {
             let _ = symlink(act.task.git.folder.join(&path), tree.join(path.components().as_path()));
         }
-        Ok(Self { git, folder })
+        Ok(Self { git, folder, _own })
     }
 
     pub async fn merge(&self, tip: &str, squash: bool, message: &str) -> Result<Outcome> {
