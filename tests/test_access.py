@@ -121,7 +121,8 @@ replies = []
 for address, route, headers in json.load(open("routes")):
     with http.send(address, "GET", "/api/v1" + route, **headers) as reply:
         is_stream = reply.headers.get_content_type() == "text/event-stream"
-        replies.append([reply.status, json.dumps(next(http.events(reply))) if is_stream else reply.read().decode()])
+        read = reply.readline if route.endswith("/view") else reply.read
+        replies.append([reply.status, json.dumps(next(http.events(reply))) if is_stream else read().decode()])
 json.dump(replies, open("replies", "w"))
 """
 

@@ -7,7 +7,7 @@ use crate::screen::{
     reading::{Dialog, Reading, Stroke},
 };
 
-const TRUST_QUESTIONS: [&str; 2] = ["Trust this folder?", "Do you trust the"];
+const TRUST_QUESTIONS: [&str; 3] = ["Trust this folder?", "Trust this repository?", "Do you trust the"];
 const SECRETS: [&str; 7] =
     ["password", "passphrase", "passcode", "secret", "paste code", "enter your api key", "token:"];
 const PLAIN_KEYS: [(&str, &str, &str); 6] = [
@@ -171,6 +171,7 @@ mod tests {
     #[test]
     fn only_a_question_of_trust_is_a_trust_card() {
         assert!(trust(&rows(" Trust this folder?\n\n ❯ No, exit\n   Yes, I trust this folder")).is_some());
+        assert!(trust(&rows(" Trust this repository?\n\n ❯ No, exit\n   Yes, I trust this repository")).is_some());
         assert!(trust(&rows(" Run: echo Trust this folder?\n\n ❯ 1. Yes\n   2. No")).is_none());
     }
 }

@@ -22,6 +22,7 @@ mod tests;
 mod threads;
 mod tools;
 mod transcript;
+mod trust;
 mod turn;
 
 use std::path::PathBuf;
@@ -59,7 +60,7 @@ impl Driver for Codex {
         launch.without_hooks = settings::why_no_hooks(run, &args, &folder);
         let hooks = if launch.without_hooks.is_none() { hooks::flags(run)? } else { Vec::new() };
         // Codex starts each hook in this folder, and runs the call unchecked if it cannot.
-        launch.needs_folder = (launch.without_hooks.is_none() && !run.options.observe).then_some(folder);
+        launch.needs_folder = (launch.without_hooks.is_none() && !run.options.observe).then(|| folder.clone());
         if run.options.one_shot {
             launch.warning = Some("Codex asks nothing in one-shot mode: it refuses what needs approval".into());
             arguments::add_settings(&mut launch.args, hooks);
@@ -70,6 +71,7 @@ impl Driver for Codex {
         launch.warning = arguments::why_no_approvals(run, &launch.args)?;
         let address = format!("unix://{}", run.places.server_socket.display());
         let mut server_args = [vec!["app-server".into(), "--listen".into(), address.clone()], hooks].concat();
+        server_args.extend(trust::flags(run, &folder));
         server_args.extend(arguments::shared(&launch.args));
         if run.resumes || run.args.first().is_some_and(|word| word == "resume" || word == "fork") {
             server_args.extend(arguments::take_permissions(&mut launch.args));

@@ -13,14 +13,15 @@ const FEATURE: [&str; 2] = ["hooks", "codex_hooks"];
 
 /// Says why Codex will not run sayso's hooks in this folder. Each flag and its value must be words of their own.
 pub fn why_no_hooks(run: &Run, args: &[String], folder: &Path) -> Option<String> {
-    let read = |file: &Path| parse(&settings::read(file).unwrap_or_default());
     let required = read(Path::new(REQUIREMENTS));
     if required["allow_managed_hooks_only"] == true || has_hooks(&required) == Some(false) {
         return Some("its managed requirements allow no hooks but your organisation's".into());
     }
-    let files =
-        [run.home_folder("CODEX_HOME", ".codex"), folder.join(".codex")].map(|it| read(&it.join("config.toml")));
-    why_off(&files, args).map(String::from)
+    why_off(&[of_user(run), read(&folder.join(".codex/config.toml"))], args).map(String::from)
+}
+
+pub fn of_user(run: &Run) -> Value {
+    read(&run.home_folder("CODEX_HOME", ".codex").join("config.toml"))
 }
 
 /// Later files outrank earlier ones, and flags outrank files.
@@ -42,7 +43,11 @@ fn has_hooks(layer: &Value) -> Option<bool> {
     FEATURE.iter().find_map(|name| layer["features"][name].as_bool())
 }
 
-fn parse(toml: &str) -> Value {
+fn read(file: &Path) -> Value {
+    parse(&settings::read(file).unwrap_or_default())
+}
+
+pub fn parse(toml: &str) -> Value {
     settings::parse(toml, Path::new("config.toml")).unwrap_or_default()
 }
 

@@ -45,7 +45,9 @@ async fn declared(git: &Git) -> Vec<(String, String)> {
 /// Gives git in the submodule, unless its settings say that it is not to be checked out.
 async fn fill_one(git: &Git, name: &str, path: &str, original: &Path) -> Result<Option<Git>> {
     let (inner, has_original) = (git.within(git.folder.join(path)), original.join(".git").exists());
-    let update = ["--literal-pathspecs", "submodule", "--quiet", "update", "--init", "--", path];
+    // With the address below in force, git would not write down the real one.
+    git.act(&["--literal-pathspecs", "submodule", "--quiet", "init", "--", path]).await?;
+    let update = ["--literal-pathspecs", "submodule", "--quiet", "update", "--", path];
     // A clone of the user's own checkout needs no network, and has the commits that they have not pushed.
     let local = git.clone().with_setting("protocol.file.allow=always");
     let local = local.with_setting(format!("submodule.{name}.url={}", original.display()));
