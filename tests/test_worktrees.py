@@ -157,7 +157,7 @@ def test_the_setup_runs_in_sight_before_the_agent_until_it_has_succeeded(sayso, 
 def test_a_bare_repository_gets_a_worktree_that_is_merged_and_removed(sayso, git):
     bare = sayso.root / "shop.git"
     git("clone", "-q", "--bare", ".", bare)
-    session = ran(sayso, "echo two > api/code.txt", "--cwd", bare)
+    session = ran(sayso, "echo two > api/code.txt; mkdir hooks; touch hooks/use-cart.js", "--cwd", bare)
     sayso("commit", session.id)
     sayso("merge", session.id, "--squash")
     sayso("rm", session.id)

@@ -93,7 +93,8 @@ impl Hooks {
         // Husky's hooks are in a folder named "_", and run the scripts beside that folder.
         let folder = self.folder.parent().filter(|_| self.folder.ends_with("_")).unwrap_or(&self.folder).to_path_buf();
         let scripts = files_below(&folder);
-        for place in scripts.iter().chain([&folder]).map(|it| it.canonicalize().unwrap_or(it.clone())) {
+        let places = scripts.iter().chain([&folder]).map(|it| it.canonicalize().unwrap_or(it.clone()));
+        for place in places.filter(|place| !place.starts_with(shared)) {
             let from_top = [top].into_iter().chain(made_from).find_map(|top| place.strip_prefix(top).ok());
             self.places.extend(from_top.map(Path::to_path_buf));
         }

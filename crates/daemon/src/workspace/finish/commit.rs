@@ -67,6 +67,10 @@ impl Act<'_> {
                 bench.hand_over(blob, &git).await?;
             }
         }
-        git.feed(&["update-index", "-z", "--index-info"], &index_info(&selection.parts)).await.map(drop)
+        git.feed(&["update-index", "-z", "--index-info"], &index_info(&selection.parts)).await?;
+        // With nothing to commit, git would print a status, and enter submodules under their own config for that.
+        let tree = git.text(&["write-tree"]).await?;
+        ensure!(!git.differing(head, &tree).await?.is_empty(), "git would store these files just as it has them");
+        Ok(())
     }
 }
