@@ -114,7 +114,7 @@ def test_a_turn_is_reviewed_and_undone(sayso, new_desk):
     assert tree(sayso.work) == before
 
 
-def test_after_a_reboot_one_key_brings_everything_back(sayso, new_desk):
+def test_after_a_reboot_the_board_brings_everything_back(sayso, new_desk):
     sessions = [sayso.shell("echo up; exec cat") for _ in range(2)]
     for session in sessions:
         os.kill(session["holder_pid"], signal.SIGKILL)
@@ -122,6 +122,7 @@ def test_after_a_reboot_one_key_brings_everything_back(sayso, new_desk):
     board = Board(new_desk(80, 24))
     board.desk.shows("2 sessions lost")
     board.desk.press("R")
+    board.choose("Enter bring back", "Enter")
     board.desk.shows("Brought back 2 sessions")
     assert not {session["state"] for session in sessions} & {"lost", "exited"}
 

@@ -31,7 +31,7 @@ def bells(sent):
 
 
 def test_an_ask_elsewhere_is_told_answered_in_place_and_visited(sayso, install, new_desk):
-    agents = {"shop": "claude", "tax": "codex", "web": "opencode"}
+    agents = {"shop": "claude", "tax": "codex", "web": "gemini"}
     for agent in agents.values():
         install(agent)
     shop, tax, web = (sayso.start(agent, "--name", name, "--ask") for name, agent in agents.items())

@@ -37,10 +37,6 @@ pub fn start_detached(api: &Api, new: NewSession) -> Result<Session> {
     api.post(&["sessions"], &NewSession { env: environment(), umask: Some(umask()), ..new })
 }
 
-pub fn resume_detached(api: &Api, session: &Session) -> Result<Session> {
-    start_detached(api, NewSession { resume: Some(session.id.to_string()), ..NewSession::default() })
-}
-
 /// Gives this machine's sessions that a reboot or a crash cut off. Nobody waits for a one-shot run any more.
 pub fn lost(sessions: &[Session]) -> Vec<&Session> {
     let is_wanted = |it: &&Session| it.host.is_none() && !it.options.one_shot && !it.stopped;

@@ -52,7 +52,7 @@ pub enum Purpose {
 /// What one argument is.
 #[derive(Debug, PartialEq)]
 enum Role {
-    /// It has several names if it is a cluster, such as `-cp`. A flag that `may_be_value` follows one that takes a value.
+    /// It has several names if it is a cluster, such as `-cp`. A flag that `may_be_value` follows one that may take one.
     Flags {
         names: Vec<String>,
         may_be_value: bool,
@@ -88,13 +88,16 @@ impl CommandLine {
             .chain(
                 self.ungated.iter().filter(|it| fits(it, false)).map(|it| (it.as_str(), Purpose::Ungated(it.clone()))),
             )
-            .chain(housekeeping.filter(|it| fits(it, true)).map(|it| (it, Purpose::Housekeeping)));
+            .chain(housekeeping.clone().filter(|it| fits(it, true)).map(|it| (it, Purpose::Housekeeping)));
         // A flag outranks a subcommand, and a longer subcommand a shorter one. Of two equals, the later is taken.
         let best = fitting.max_by_key(|(entry, _)| (entry.starts_with('-'), entry.split(' ').count()));
         let has_prompt = roles.iter().any(|role| matches!(role, Role::Operand | Role::Escaped));
         let opens_interface = self.opening.iter().any(|flag| has_flag(flag, false));
+        let may_be_housekeeping = housekeeping.into_iter().any(|entry| has_flag(entry, false));
         match best {
             Some((_, purpose)) => purpose,
+            // It most likely prints and exits, so it gets no session. In case it does not, it gets the hooks.
+            None if may_be_housekeeping => Purpose::Scripted,
             None if self.operands == Operands::Scripted && has_prompt && !opens_interface => Purpose::Scripted,
             None => Purpose::Interactive,
         }
@@ -117,22 +120,26 @@ impl CommandLine {
     fn roles(&self, args: &[String]) -> Vec<Role> {
         // This is the role of the next argument, unless that is a flag.
         let mut next = Role::Operand;
+        let mut awaits_value = false;
         let role = |arg: &String| match next {
             _ if next == Role::Escaped || arg == "--" => {
                 next = Role::Escaped;
                 Role::Escaped
             }
             _ if arg.len() > 1 && arg.starts_with('-') => {
-                let (may_be_value, (names, has_value)) = (next == Role::Value, self.names_in(arg));
+                let (may_be_value, (names, has_value)) = (awaits_value, self.names_in(arg));
                 next = match names.last() {
                     Some(name) if !has_value && self.valued.contains(name) => Role::Value,
                     Some(name) if !has_value && !self.switches.contains(name) => Role::Unclear,
                     _ => Role::Operand,
                 };
+                awaits_value = next != Role::Operand;
                 Role::Flags { names, may_be_value }
             }
-            Role::Unclear => Role::Unclear,
-            _ => std::mem::replace(&mut next, Role::Operand),
+            _ => {
+                awaits_value = false;
+                if next == Role::Unclear { Role::Unclear } else { std::mem::replace(&mut next, Role::Operand) }
+            }
         };
         args.iter().map(role).collect()
     }
@@ -177,6 +184,10 @@ mod tests {
             ("claude -cp more", Scripted),
             ("claude -p -- --help", Scripted),
             ("claude -p hi --append-system-prompt --help", Scripted),
+            ("claude -p hi --add-dir -v", Scripted),
+            ("claude --add-dir -v", Scripted),
+            ("claude --add-dir ../lib -v", Housekeeping),
+            ("claude -r --help", Scripted),
             ("claude mcp serve", ungated("mcp serve")),
             ("claude -p hi --cloud", ungated("--cloud")),
             ("codex -c a=1 -mgpt e hi", Scripted),
@@ -189,7 +200,7 @@ mod tests {
             ("hermes chat -Q -q hi", Scripted),
             ("hermes gateway status", Housekeeping),
             ("hermes gateway", ungated("gateway")),
-            ("aider --no-git --version", Housekeeping),
+            ("aider --version --no-git", Housekeeping),
             ("aider -mhi", Scripted),
             ("cline 'fix it'", Scripted),
             ("cline -i 'fix it'", Interactive),

@@ -4,7 +4,7 @@ use sayso_protocol::{Changes, Session, TimelineItem, Undo, text::visible_line};
 
 use super::{
     passage::{Passage, tone},
-    state::{Action, Reply, Sheet},
+    state::{Action, Reply, Request, Sheet},
 };
 use crate::{
     cmd::{timeline::listing, undo::report},
@@ -44,6 +44,14 @@ pub fn stop(session: &Session) -> Sheet {
         session,
         Action::Stop,
     )
+}
+
+/// An agent comes back idle, but a plain command does its work again, so the user sees each one first.
+pub fn rerun(lost: Vec<Session>) -> Sheet {
+    let mut body = vec![Passage::plain("These commands run again from their start:")];
+    body.extend(lost.iter().filter(|it| it.agent.is_none()).map(|it| Passage::command(&it.label)));
+    Sheet::new(format!("Bring back {}?", counted(lost.len(), "session")), body)
+        .offering_request("bring back", Request::ResumeAll(lost))
 }
 
 pub fn remove(session: &Session) -> Sheet {

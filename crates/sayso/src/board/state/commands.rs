@@ -1,11 +1,14 @@
 //! What each key does.
 
-use sayso_protocol::Session;
+use sayso_protocol::{Session, SessionState};
 
 use super::{
     Action, Board, Field, Goal, Link, Mode, Order, Request, Row, card::Effect, guard::STEADY_AFTER_MS, sheet::scrolled,
 };
-use crate::board::{keys::Key, sheets};
+use crate::{
+    board::{keys::Key, sheets},
+    start::lost,
+};
 
 const TOO_EARLY: &str = "That key came too soon, so it did nothing. Read, then press it again.";
 const LIST_PAGE: isize = 10;
@@ -104,8 +107,9 @@ impl Board {
                 Some(creation) => self.mode = Mode::Creating(creation),
                 None => self.send_and_wait(Request::ListAgents),
             },
-            Key::Char('R') => match self.lost().cloned().collect::<Vec<_>>() {
+            Key::Char('R') => match lost(&self.overview.sessions).into_iter().cloned().collect::<Vec<_>>() {
                 lost if lost.is_empty() => self.tell("No session was lost"),
+                lost if lost.iter().any(|session| session.agent.is_none()) => self.open(sheets::rerun(lost)),
                 lost => self.send_and_wait(Request::ResumeAll(lost)),
             },
             _ => {
@@ -119,7 +123,7 @@ impl Board {
     fn press_on_session(&mut self, key: &Key, session: Session, is_armed: bool, now: u64) {
         let (name, has_ended) = (session.full_name(), session.state.has_ended());
         let action = match key {
-            Key::Enter => return self.attach(session, is_armed, now),
+            Key::Enter => return self.attach(session, now),
             Key::Char('v') => return self.peeks = !self.peeks && self.card.is_some(),
             Key::Char('m' | 'i' | 'x') if has_ended => return self.complain(format!("{name} has ended; r resumes it")),
             Key::Char('r' | 'X') if !has_ended => return self.complain(format!("{name} still runs; x stops it")),
@@ -133,6 +137,9 @@ impl Board {
             Key::Char('i') => return self.send(Request::Act(session.into(), Action::Interrupt)),
             Key::Char('x') => return self.open(sheets::stop(&session)),
             Key::Char('X') => return self.open(sheets::remove(&session)),
+            Key::Char('r') if session.agent.is_none() && session.state == SessionState::Lost => {
+                return self.open(sheets::rerun(vec![session]));
+            }
             Key::Char('r') => Action::Resume,
             Key::Char('d') => Action::ShowDiff,
             Key::Char('t') => Action::ShowTimeline,
@@ -228,12 +235,12 @@ impl Board {
         self.list.arrange(&self.overview);
     }
 
-    fn attach(&mut self, session: Session, is_armed: bool, now: u64) {
+    fn attach(&mut self, session: Session, now: u64) {
         match session.state.has_ended() {
             true => self.complain(format!("{} has ended; r resumes it", session.full_name())),
             false if session.stale => self.complain(format!("The host of {} is unreachable", session.full_name())),
-            // The agent's own dialog would take the keys that follow, so it waits to see that none do.
-            false if self.card.is_some() && !is_armed => {
+            // The agent's own dialog would take the keys that follow, such as a held Enter, so it waits to see that none do.
+            false if self.card.is_some() || session.state.needs_user() => {
                 self.tell("Attaching…");
                 self.attaching = Some((session, now + STEADY_AFTER_MS));
             }

@@ -25,7 +25,7 @@ use list::List;
 pub use list::Row;
 pub use messages::*;
 use ratatui::layout::Rect;
-use sayso_protocol::{AskId, Event, Session, SessionId, SessionState};
+use sayso_protocol::{AskId, Event, Session, SessionId};
 pub use sheet::Sheet;
 
 use crate::{output, overview::Overview};
@@ -176,11 +176,6 @@ impl Board {
             self.selected_session().filter(|it| self.drawn.has_screen && !it.stale && self.link == Link::Up)?;
         let process = (!session.state.has_ended()).then(|| session.holder_pid.unwrap_or_default());
         Some(Watched { session: session.id.clone(), process })
-    }
-
-    /// Gives this machine's sessions that were lost, as at a reboot.
-    pub fn lost(&self) -> impl Iterator<Item = &Session> {
-        self.overview.sessions.iter().filter(|session| session.state == SessionState::Lost && session.host.is_none())
     }
 
     fn take_event(&mut self, event: Event) {

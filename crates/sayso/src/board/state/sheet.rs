@@ -25,15 +25,19 @@ impl Sheet {
 
     /// Offers an action on Enter. No key that opens a sheet is Enter, so holding one down confirms nothing.
     pub fn offering(self, label: &'static str, session: &Session, action: Action) -> Self {
-        self.with(Key::Enter, label, session, action)
+        self.offering_request(label, Request::Act(session.clone().into(), action))
+    }
+
+    pub fn offering_request(self, label: &'static str, request: Request) -> Self {
+        self.with(Key::Enter, label, request)
     }
 
     pub fn offering_on(self, key: char, label: &'static str, session: &Session, action: Action) -> Self {
-        self.with(Key::Char(key), label, session, action)
+        self.with(Key::Char(key), label, Request::Act(session.clone().into(), action))
     }
 
-    fn with(mut self, key: Key, label: &'static str, session: &Session, action: Action) -> Self {
-        self.offers.push(Offer { key, label, request: Request::Act(session.clone().into(), action) });
+    fn with(mut self, key: Key, label: &'static str, request: Request) -> Self {
+        self.offers.push(Offer { key, label, request });
         self
     }
 }

@@ -21,7 +21,7 @@ use super::{
     passage::{self, Passage, tone},
     state::{Board, Drawn, Link},
 };
-use crate::output::counted;
+use crate::{output::counted, start};
 
 /// From this width on, the list stands beside the selected session. Below it, the list is above.
 const SIDE_BY_SIDE_COLUMNS: u16 = 140;
@@ -120,7 +120,7 @@ fn troubles(board: &Board, columns: usize) -> Vec<Line<'static>> {
         words::cut_short(Passage::marked("! ", text, tone::BAD).rows(columns), rows_each, columns)
     };
     let mut rows: Vec<_> = troubles.iter().take(MAX_TROUBLE_ROWS).flat_map(trouble).collect();
-    let lost = board.lost().count();
+    let lost = start::lost(&board.overview.sessions).len();
     if lost > 0 && !board.is_in_place {
         let offer = format!("{} lost, as happens at a reboot. R brings everything back.", counted(lost, "session"));
         rows.extend(passage::rows(&[Passage::marked("! ", offer, tone::WARNING)], columns));

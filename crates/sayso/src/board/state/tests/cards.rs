@@ -139,3 +139,16 @@ fn typing_ahead_neither_interrupts_an_asker_nor_reaches_its_own_dialog() {
     rig.wait(STEADY_AFTER_MS);
     assert!(rig.has_left);
 }
+
+#[test]
+fn an_enter_that_is_held_down_does_not_reach_a_dialog() {
+    for (state, asks) in [(SessionState::Asking, vec![approval("1", Some("a"))]), (SessionState::Blocked, Vec::new())] {
+        let mut rig = Rig::new(vec![session("a", state, 0)], asks);
+        rig.read_and_type("\r");
+        rig.wait(STEADY_AFTER_MS - 1);
+        rig.type_in("\r");
+        assert!(!rig.has_left);
+        rig.wait(STEADY_AFTER_MS);
+        assert!(rig.has_left);
+    }
+}

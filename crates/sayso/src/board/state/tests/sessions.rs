@@ -67,6 +67,18 @@ fn stopping_takes_a_second_press_which_typing_ahead_does_not_give() {
 }
 
 #[test]
+fn a_lost_command_runs_again_only_after_it_is_shown_and_one_that_was_stopped_never() {
+    let command = |name: &str| Session { label: format!("make {name}"), ..session(name, Lost, 0) };
+    let mut rig = Rig::new(vec![command("watch"), Session { stopped: true, ..command("ship") }], Vec::new());
+    rig.shows("1 session lost");
+    rig.type_in("R\r");
+    rig.shows("$ make watch");
+    assert_eq!(rig.sent.len(), 0);
+    rig.read_and_type("\r");
+    assert!(matches!(&rig.sent[..], [(_, Request::ResumeAll(lost))] if lost.len() == 1));
+}
+
+#[test]
 fn after_a_conflict_one_key_asks_the_agent_to_resolve_it() {
     let shop = session("a", Idle, 0);
     let mut rig = Rig::new(vec![shop.clone()], Vec::new());
