@@ -58,7 +58,9 @@ def test_typing_ahead_while_cards_come_and_go_answers_none(sayso, new_desk):
         assert ask["outcome"] == "unavailable" or could_be_seen, ask
     assert len(asks) == CARDS and len(seen) >= CARDS / 3, seen
 
+    sent = board.desk.record()
     asker = sayso.spawn("ask", "--title", "Read", "--command", "deploy for real")
+    until(lambda: "sayso: A program asks: Read" in sent() and "\a" in sent(), sent)
     board.open_card("deploy for real")
     board.desk.tmux("set-buffer", "y", ";", "paste-buffer", "-p")
     board.desk.press("?")

@@ -161,6 +161,12 @@ def test_the_prefix_reaches_every_session_and_no_key_goes_astray(sayso, new_desk
 
     desk.go("p", "web")
     assert modes() == ["1", "1", "0"]
+    script = sayso.spawn("ask", "--title", "From a script")
+    desk.shows("From a script")
+    desk.open_card("Allow once")
+    desk.press("y")
+    until(lambda: "web is up" in desk.screen() and modes() == ["1", "1", "0"], desk.screen)
+    assert script.wait() == 0
     desk.type("\x1cp: ahead\r")
     desk.shows("tax got : ahead")
     assert modes() == ["0", "0", "1"] and "ahead" not in shop.screen() + web.screen()

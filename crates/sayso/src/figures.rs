@@ -15,6 +15,12 @@ pub fn dollars(usage: &Usage) -> Option<String> {
     usage.cost_usd.map(|cost| format!("{}${cost:.2}", if usage.cost_estimated { "~" } else { "" }))
 }
 
+/// Gives the dollars, or the tokens where no price is known.
+pub fn cost(usage: &Usage) -> Option<String> {
+    let count = usage.input_tokens.into_iter().chain(usage.output_tokens).reduce(u64::saturating_add);
+    dollars(usage).or_else(|| count.map(|count| format!("{} tok", tokens(count))))
+}
+
 pub fn context(context: ContextUse) -> String {
     match context.percent().zip(context.window) {
         Some((percent, window)) => format!("{percent}% of {}", tokens(window)),
@@ -37,6 +43,9 @@ pub fn plan_limit(limit: &PlanLimit, now: i64) -> Option<String> {
 #[test]
 fn figures_are_short_and_a_limit_that_has_reset_is_not_told() {
     assert_eq!([9_999, 10_000, 999_499, 999_500].map(tokens), ["9999", "10k", "999k", "1.0M"]);
+    let usage = Usage { input_tokens: Some(80_000), output_tokens: Some(4_000), ..Usage::default() };
+    assert_eq!(cost(&usage).as_deref(), Some("84k tok"));
+    assert_eq!(cost(&Usage { cost_usd: Some(0.5), ..usage }).as_deref(), Some("$0.50"));
     let limit = PlanLimit { period: "5h".into(), used_percent: 41.6, resets_at: Some(3_900_000) };
     assert_eq!(plan_limit(&limit, 1).as_deref(), Some("42% of the 5h limit, resets in 1h 5m"));
     assert_eq!(plan_limit(&limit, 3_900_001), None);

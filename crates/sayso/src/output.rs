@@ -4,7 +4,7 @@ use std::{fmt::Display, io::Write, process::ExitCode, time::Duration};
 
 use anyhow::Result;
 use sayso_protocol::{
-    Ask, Class, Loss, MessageUse, Refusal, Session,
+    Ask, Card, Class, Loss, MessageUse, Refusal, Session,
     text::{visible, visible_line},
 };
 use serde::Serialize;
@@ -85,6 +85,14 @@ pub fn age(unix_ms: i64) -> String {
 pub fn duration(ms: i64) -> String {
     let seconds = u64::try_from(ms / 1000).unwrap_or(0);
     humantime::format_duration(Duration::from_secs(seconds)).to_string().split(' ').take(1).collect()
+}
+
+/// Gives a card's title, in which a path inside the card's folder counts from there.
+pub fn short_title(card: &Card) -> String {
+    let within = |(verb, path): (&str, &str)| {
+        Some(format!("{verb} {}", path.strip_prefix(card.cwd.as_deref()?)?.strip_prefix('/')?))
+    };
+    card.title.split_once(' ').and_then(within).unwrap_or_else(|| card.title.clone())
 }
 
 /// Everything on a card but its options. Each line of the asker's is marked, so none can pose as a line of sayso's.

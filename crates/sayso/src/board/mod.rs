@@ -16,7 +16,7 @@ mod view;
 use std::io::IsTerminal;
 
 use anyhow::{Result, ensure};
-use feeds::{Feeds, Inbox};
+use feeds::{Feeds, Inbox, Sender};
 use requests::Requester;
 use sayso_protocol::{AskId, Refusal, Session, SessionId};
 use sayso_system::clock::{monotonic_ms, unix_ms};
@@ -28,21 +28,34 @@ use crate::api::Api;
 /// News is drawn at most this often, so that a flood of output costs little. A key is drawn at once.
 const FRAME_MS: u64 = 33;
 
+/// Lets another thread ring the terminal between two drawings. It does nothing once its board has closed.
+#[derive(Clone)]
+pub struct Bell(Sender);
+
+impl Bell {
+    pub fn ring(&self, sequences: String) {
+        self.0.post(Input::Signal(sequences));
+    }
+}
+
 /// Fills the terminal with the board. Gives the session to attach to, or `None` if the user quit.
-pub fn show(selected: Option<&SessionId>) -> Result<Option<Session>> {
+pub fn show(selected: Option<&SessionId>, lend_bell: impl FnOnce(Bell)) -> Result<Option<Session>> {
     let folder = std::env::current_dir().map(|folder| folder.to_string_lossy().into_owned()).unwrap_or_default();
-    run(Api::connect()?, Board::new(selected.cloned(), folder, std::env::var("HOME").ok()))
+    let inbox = Inbox::new()?;
+    lend_bell(Bell(inbox.sender()));
+    run(inbox, Board::new(selected.cloned(), folder, std::env::var("HOME").ok()))
 }
 
 /// Fills the terminal with one card, for somebody who is attached, until it is answered or left.
 pub fn answer_in_place(ask: &AskId) -> Result<()> {
-    run(Api::connect()?, Board::in_place(ask.clone(), std::env::var("HOME").ok())).map(drop)
+    run(Inbox::new()?, Board::in_place(ask.clone(), std::env::var("HOME").ok())).map(drop)
 }
 
-fn run(api: Api, mut board: Board) -> Result<Option<Session>> {
+fn run(inbox: Inbox, mut board: Board) -> Result<Option<Session>> {
     let needs = "the board needs a terminal; \"sayso ls\" and \"sayso asks\" work without one";
     ensure!(std::io::stdin().is_terminal() && std::io::stdout().is_terminal(), Refusal::bad_request(needs));
-    let (inbox, mut requester) = (Inbox::new()?, Requester::new(api.clone()));
+    let api = Api::connect()?;
+    let mut requester = Requester::new(api.clone());
     let mut feeds = Feeds::start(api, crate::autostart::paths()?, inbox.sender());
     let mut terminal = Terminal::take()?;
     let (mut draw_at, mut drawn_at) = (Some(0), 0);
@@ -74,6 +87,7 @@ fn run(api: Api, mut board: Board) -> Result<Option<Session>> {
             for order in board.take(input, monotonic_ms()) {
                 match order {
                     Order::Send(ticket, request) => requester.send(ticket, *request, inbox.sender()),
+                    Order::Signal(sequences) => terminal::write(sequences.as_bytes()),
                     Order::Suspend => terminal.suspend()?,
                     Order::Repaint => terminal.clear()?,
                     Order::Leave(session) => return Ok(session.map(|session| *session)),

@@ -158,7 +158,7 @@ fn give_back() {
 }
 
 /// A terminal that is gone has no use for it, so failure is not reported.
-fn write(bytes: &[u8]) {
+pub fn write(bytes: &[u8]) {
     let _ = stdout().write_all(bytes).and_then(|()| stdout().flush());
 }
 

@@ -26,7 +26,7 @@ use super::{
     needs::{self, Need},
     place::Place,
 };
-use crate::{api::Api, overview::Overview};
+use crate::{api::Api, board::Bell, overview::Overview};
 
 /// A session is often blocked for a moment before its dialog gets a card, or while an answered one closes.
 const BLOCKED_FOR_MS: u64 = 1500;
@@ -47,6 +47,7 @@ enum News {
     Event(Event),
     DaemonGone,
     Seat(Option<Seat>),
+    Board(Bell),
     Remark(String),
 }
 
@@ -56,6 +57,8 @@ struct Watch {
     /// `None` while no daemon says what is true.
     overview: Option<Overview>,
     seat: Option<Seat>,
+    /// It rings while no holder has the terminal.
+    board: Option<Bell>,
     shown: Option<Banner>,
     /// With the time at which it goes.
     remark: Option<(String, u64)>,
@@ -71,7 +74,8 @@ impl Lookout {
     pub fn start(paths: Paths, config: Attach) -> Self {
         let (tell, news) = mpsc::channel();
         let (events, started_at, noticed) = (tell.clone(), unix_ms(), HashMap::new());
-        let watch = Watch { config, started_at, overview: None, seat: None, shown: None, remark: None, noticed };
+        let watch =
+            Watch { config, started_at, overview: None, seat: None, board: None, shown: None, remark: None, noticed };
         std::thread::spawn(move || follow(&paths, &events));
         std::thread::spawn(move || watch.run(&news));
         Self(tell)
@@ -79,6 +83,10 @@ impl Lookout {
 
     pub fn sit(&self, seat: Option<Seat>) {
         let _ = self.0.send(News::Seat(seat));
+    }
+
+    pub fn sit_at_board(&self, bell: Bell) {
+        let _ = self.0.send(News::Board(bell));
     }
 
     /// Shows a few words for a moment.
@@ -130,6 +138,7 @@ impl Watch {
             News::Event(event) => self.overview.get_or_insert_default().apply(event),
             News::DaemonGone => self.overview = None,
             News::Seat(seat) => (self.seat, self.shown, self.remark) = (seat, None, None),
+            News::Board(bell) => self.board = Some(bell),
             News::Remark(text) => self.remark = Some((text, monotonic_ms() + SHOW_REMARK_MS)),
         }
     }
@@ -138,7 +147,12 @@ impl Watch {
     fn tell(&mut self, now: u64) {
         self.remark.take_if(|(_, until)| *until <= now);
         let (mut needs, newest) = self.notice(now);
-        let Some(seat) = &mut self.seat else { return };
+        let Some(seat) = &mut self.seat else {
+            if let Some((bell, need)) = self.board.as_ref().zip(newest) {
+                bell.ring(alert::signals(&need, &self.config));
+            }
+            return;
+        };
         self.overview.iter().for_each(|overview| seat.place.identify(overview));
         let (here, is_old) = (seat.place.id(), seat.version < OWN_BANNER_VERSION);
         needs.retain(|need| self.config.banner || need.is_in_sight(here));

@@ -7,7 +7,7 @@ use sayso_protocol::{
     text::{shortened, visible_line},
 };
 
-use crate::overview::Overview;
+use crate::{output::short_title, overview::Overview};
 
 /// More than a banner or a notification has room for.
 const MAX_WISH_CHARS: usize = 200;
@@ -83,7 +83,7 @@ impl Need {
             (Some(command), _) if ask.channel == Channel::External => format!("{} ({command})", card.title),
             (Some(command), _) => command.clone(),
             (None, Some(question)) => question.text.clone(),
-            (None, None) => card.title.clone(),
+            (None, None) => short_title(card),
         };
         Self {
             ask: Some(ask.id.clone()),

@@ -24,7 +24,9 @@ impl Desk {
         loop {
             let mut visit = match next.take() {
                 Some(visit) => visit,
-                None => match board::show(here.as_ref())? {
+                None => match board::show(here.as_ref(), |bell| {
+                    lookout.iter().for_each(|it| it.sit_at_board(bell.clone()))
+                })? {
                     Some(session) => Visit { place: session.into(), arrival: Arrival::Return, keys: Vec::new() },
                     None => return Ok(self.exit_code(home.as_ref())),
                 },

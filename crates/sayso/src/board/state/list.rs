@@ -13,8 +13,6 @@ use crate::overview::{Overview, need};
 
 /// The sessions that ended before this many others are folded away.
 const RECENTLY_ENDED: usize = 3;
-/// A fuzzy match must score this for each letter. Letters that lie scattered through a long task score less.
-const MIN_SCORE_PER_LETTER: u32 = 14;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Row {
@@ -125,12 +123,14 @@ impl List {
     }
 }
 
+/// Each typed word must fit within one word of the text, since a long task holds almost any letters scattered.
 fn matcher(words: &str) -> impl FnMut(&str) -> bool + use<> {
     let pattern = Pattern::new(words, CaseMatching::Smart, Normalization::Smart, AtomKind::Fuzzy);
-    let least = MIN_SCORE_PER_LETTER * words.chars().filter(|it| it.is_alphanumeric()).count() as u32;
     let (mut matcher, mut buffer) = ((!pattern.atoms.is_empty()).then(|| Matcher::new(Config::DEFAULT)), Vec::new());
     move |text| {
         let Some(matcher) = &mut matcher else { return true };
-        pattern.score(Utf32Str::new(text, &mut buffer), matcher).is_some_and(|score| score >= least)
+        pattern.atoms.iter().all(|atom| {
+            text.split_whitespace().any(|word| atom.score(Utf32Str::new(word, &mut buffer), matcher).is_some())
+        })
     }
 }

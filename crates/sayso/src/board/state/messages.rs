@@ -21,10 +21,13 @@ pub enum Input {
     DaemonAway(Option<String>),
     Screen(SessionId, Screen),
     Reply(Ticket, Box<Reply>),
+    /// A bell and a notification, which draw nothing.
+    Signal(String),
 }
 
 pub enum Order {
     Send(Ticket, Box<Request>),
+    Signal(String),
     Suspend,
     Repaint,
     /// Closes the board, in order to attach to the session if there is one.

@@ -112,6 +112,7 @@ impl Board {
             Input::Event(event) => self.take_event(*event),
             Input::DaemonAway(why) => self.link = Link::Away(why),
             Input::Screen(session, screen) => self.screen = Some((session, screen)),
+            Input::Signal(sequences) => self.orders.push(Order::Signal(sequences)),
             Input::Reply(ticket, reply) => self.take_reply(ticket, *reply),
         }
         self.choose_card();

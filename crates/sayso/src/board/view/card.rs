@@ -52,7 +52,7 @@ fn class(class: Class) -> Span<'static> {
 /// What is grave comes before what may be long.
 fn passages(board: &Board, open: &OpenCard) -> Vec<Passage> {
     let Ask { card, assessment, .. } = &open.ask;
-    let mut all = vec![Passage::new(visible_line(&card.title), tone::STRONG)];
+    let mut all = vec![Passage::new(visible_line(&output::short_title(card)), tone::STRONG)];
     let mut add = |mark: &str, text: Option<&str>, style| all.extend(text.map(|it| Passage::marked(mark, it, style)));
     add("! ", open.has_ended.then_some("This ask has ended. Esc closes it."), tone::GRAVE);
     add("! ", open.ask.stale.then_some("Its host is unreachable, so it cannot be answered now."), tone::WARNING);
@@ -84,9 +84,15 @@ fn passages(board: &Board, open: &OpenCard) -> Vec<Passage> {
     if open.option(sayso_protocol::option::SUBMIT).is_some() {
         card.questions.iter().for_each(|question| add("? ", Some(&question.text), tone::PLAIN));
     }
-    all.extend(card.diff.as_deref().map(Passage::diff).unwrap_or_default());
+    all.extend(card.diff.as_deref().map(|diff| Passage::diff(without_header(diff, &card.title))).unwrap_or_default());
     all.extend(card.details.as_deref().map(Passage::quote));
     all
+}
+
+/// Leaves out a diff's header if that only repeats the file of the title.
+fn without_header<'a>(diff: &'a str, title: &str) -> &'a str {
+    let path = title.split_once(' ').map_or(title, |(_, path)| path);
+    diff.strip_prefix(&format!("--- {path}\n+++ {path}\n")).unwrap_or(diff)
 }
 
 /// An option's key stands in brackets only while the card takes it.

@@ -1,7 +1,7 @@
 //! The last rows: the notice or the line that is being typed, and the keys that do something now.
 
 use ratatui::text::{Line, Span};
-use sayso_protocol::{AskKind, option};
+use sayso_protocol::{AskKind, SessionState, option};
 
 use super::{
     forms,
@@ -11,7 +11,7 @@ use crate::{
     board::{
         keys::Key,
         passage::{Passage, tone},
-        state::{Board, DIGITS, Field, Mode, OpenCard, Stage, is_slash_command},
+        state::{Board, DIGITS, Field, Link, Mode, OpenCard, Stage, is_slash_command},
     },
     output::counted,
 };
@@ -78,7 +78,7 @@ pub fn keys(board: &Board, is_armed: bool, columns: usize) -> Line<'static> {
 
 fn list_hints(board: &Board, is_armed: bool) -> Hints {
     let (card, session) = (board.shown_card(), board.selected_session());
-    let mut all = card.map(|card| card_hints(card, is_armed)).unwrap_or_default();
+    let mut all = card.filter(|_| board.link == Link::Up).map(|card| card_hints(card, is_armed)).unwrap_or_default();
     if board.is_in_place || card.is_some_and(|card| card.is_typed_in() || card.expires_at().is_some()) {
         all.push(("Esc".into(), "back"));
         return all;
@@ -87,6 +87,9 @@ fn list_hints(board: &Board, is_armed: bool) -> Hints {
         board.overview.asks.iter().any(|ask| board.list.selected.as_ref().is_none_or(|it| !it.holds(ask)));
     all.extend(others_wait.then(|| ("Tab".into(), "next ask")));
     all.extend(hints(match session {
+        Some(session) if session.state == SessionState::Exited && session.agent.is_none() => {
+            &[("d", "diff"), ("X", "remove")]
+        }
         Some(session) if session.state.has_ended() => &[("r", "resume"), ("d", "diff"), ("X", "remove")],
         Some(_) if card.is_some() => &[("Enter", "attach"), ("v", "screen"), ("d", "diff")],
         Some(_) => &[("Enter", "attach"), ("m", "message"), ("d", "diff"), ("i", "interrupt")],

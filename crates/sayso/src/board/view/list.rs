@@ -29,6 +29,8 @@ const AGE_COLUMNS: usize = 4;
 const MARGIN_COLUMNS: usize = 4;
 /// The branch gives way where the task would have less than this.
 const MIN_TASK_COLUMNS: usize = 24;
+/// The agent is named only where the task keeps this many.
+const ROOMY_TASK_COLUMNS: usize = 44;
 const MAX_BRANCH_COLUMNS: usize = 28;
 
 /// What a row says. The texts are untrusted.
@@ -42,6 +44,7 @@ struct Item {
     /// What is wrong or waits, which comes before the task.
     flag: Option<(String, Style)>,
     task: String,
+    agent: String,
     branch: String,
     cost: String,
     is_faint: bool,
@@ -53,6 +56,7 @@ struct Item {
 struct Columns {
     name: usize,
     task: usize,
+    agent: usize,
     branch: usize,
     cost: usize,
 }
@@ -114,8 +118,9 @@ fn session_item(board: &Board, session: &Session, clock: &Clock) -> Item {
         age: clock.age(session.state_since),
         flag,
         task: mention.or(session.task.clone()).unwrap_or(session.label.clone()),
+        agent: session.agent.clone().unwrap_or_default(),
         branch: session.branch.clone().unwrap_or_default(),
-        cost: figures::dollars(&session.usage).unwrap_or_default(),
+        cost: figures::cost(&session.usage).unwrap_or_default(),
         is_faint: session.state.has_ended() || session.stale,
         ..Item::default()
     }
@@ -134,10 +139,13 @@ impl Columns {
             items.iter().filter(|item| !item.is_fold).map(|item| visible_line(text(item)).width()).max().unwrap_or(0)
         };
         let (name, cost) = (widest(|item| &item.name).min(MAX_NAME_COLUMNS).min(width / 4), widest(|item| &item.cost));
+        let cost = cost + usize::from(cost > 0);
         let rest = width.saturating_sub(MARGIN_COLUMNS + name + 2 + STATE_COLUMNS + AGE_COLUMNS + 2 + cost + 1);
         let branch = widest(|item| &item.branch).min(MAX_BRANCH_COLUMNS).min(rest / 3);
         let branch = if rest < MIN_TASK_COLUMNS + branch { 0 } else { branch };
-        Self { name, task: rest.saturating_sub(branch + 1), branch, cost }
+        let agent = widest(|item| &item.agent) + 2;
+        let agent = if rest < ROOMY_TASK_COLUMNS + agent + branch { 0 } else { agent };
+        Self { name, task: rest.saturating_sub(agent + branch + 1), agent, branch, cost }
     }
 }
 
@@ -151,7 +159,10 @@ impl Item {
         spans.extend(self.state_and_age());
         spans.push(Span::raw("  "));
         spans.extend(self.flag_and_task(columns.task));
-        spans.push(Span::styled(format!(" {}", padded(&self.branch, columns.branch)), tone::FAINT));
+        spans.push(Span::styled(
+            format!(" {}{}", padded(&self.agent, columns.agent), padded(&self.branch, columns.branch)),
+            tone::FAINT,
+        ));
         spans.push(Span::styled(format!(" {:>1$}", self.cost, columns.cost), self.text_style()));
         Line::from(spans)
     }
@@ -163,11 +174,13 @@ impl Item {
         let mut right = vec![Span::styled(format!("{}  ", self.cost), self.text_style())];
         right.extend(self.state_and_age());
         let room = width.saturating_sub(MARGIN_COLUMNS + 1 + right.iter().map(Span::width).sum::<usize>());
+        let name = fitted(&self.name, room);
+        let agent = Span::styled(fitted(&format!("  {}", self.agent), room.saturating_sub(name.width())), tone::FAINT);
         let branch = fitted(&self.branch, MAX_BRANCH_COLUMNS.min(width / 3));
         let mut second = vec![self.pointer(), Span::raw("   ")];
         second.extend(self.flag_and_task(width.saturating_sub(MARGIN_COLUMNS + branch.width() + 1)));
         second.push(Span::styled(format!(" {branch}"), tone::FAINT));
-        vec![spread(self.opening(fitted(&self.name, room)), right, width), Line::from(second)]
+        vec![spread([self.opening(name), vec![agent]].concat(), right, width), Line::from(second)]
     }
 
     fn pointer(&self) -> Span<'static> {

@@ -19,7 +19,7 @@ use words::{Clock, spread};
 
 use super::{
     passage::{self, Passage, tone},
-    state::{Board, Drawn, Link},
+    state::{Board, Drawn, Link, Mode},
 };
 use crate::{output::counted, start};
 
@@ -28,8 +28,12 @@ const SIDE_BY_SIDE_COLUMNS: u16 = 140;
 /// Beside the list, a screen of the usual width is shown whole if that leaves the list enough.
 const PANE_COLUMNS: u16 = 123;
 const LIST_COLUMNS: std::ops::RangeInclusive<u16> = 46..=76;
-/// Above a card that needs the room, the list keeps this many rows.
+/// Above a card that needs the room, the list keeps this many rows, or one fewer if the card then fits whole.
 const MIN_LIST_ROWS: u16 = 3;
+/// A card that would have fewer rows than this takes the list's too. A sheet or a form does whenever it needs them.
+const MIN_CARD_ROWS: u16 = 14;
+/// The list gets a blank row above and below it if that leaves the pane this many, and all that its cover needs.
+const ROOMY_PANE_ROWS: u16 = 18;
 const MAX_TROUBLE_ROWS: usize = 4;
 
 pub fn draw(board: &Board, frame: &mut Frame, unix_ms: i64) -> Drawn {
@@ -71,12 +75,17 @@ fn divide(board: &Board, frame: &mut Frame, body: Rect, borrowed: u16, clock: &C
     }
     let height = body.height + borrowed;
     let usual = board.list.rows.len().min(usize::from(height) * 2 / 5) as u16;
-    let rows = match pane::wanted_rows(board, inset(body).width.into(), clock) {
-        Some(wanted) if wanted.saturating_add(MIN_LIST_ROWS.min(usual)) > height => 0,
-        Some(wanted) => usual.min(height - wanted),
+    let (least, wanted) = (MIN_LIST_ROWS.min(usual), pane::wanted_rows(board, inset(body).width.into(), clock));
+    let is_card = !matches!(board.mode, Mode::Sheet(..) | Mode::Creating(_));
+    let rows = match wanted.map(|wanted| height.saturating_sub(wanted)) {
+        Some(spare) if spare + 1 >= least => usual.min(spare),
+        Some(_) if is_card && height >= MIN_CARD_ROWS + least => least,
+        Some(_) => 0,
         None => usual,
     };
-    let [list, pane] = Layout::vertical([Constraint::Length(rows), Constraint::Fill(1)]).areas(body);
+    let gap = u16::from(rows + wanted.unwrap_or(0).max(ROOMY_PANE_ROWS).min(height) + 2 <= height);
+    let heights = [gap, rows, gap].map(Constraint::Length);
+    let [_, list, _, pane] = Layout::vertical([heights[0], heights[1], heights[2], Constraint::Fill(1)]).areas(body);
     (list, pane)
 }
 

@@ -2,7 +2,7 @@
 
 use ratatui::{
     Frame,
-    layout::Rect,
+    layout::{Constraint, Rect},
     style::Style,
     text::{Line, Span},
 };
@@ -74,13 +74,12 @@ pub fn draw(board: &Board, frame: &mut Frame, place: Rect, clock: &Clock) -> Dra
     }
     match board.selected_session().filter(|_| !board.is_in_place) {
         Some(session) => draw_session(board, session, frame, area, clock),
-        None => put(
-            frame,
-            area,
-            [rule("", tone::FAINT, Vec::new(), columns), Line::default()]
-                .into_iter()
-                .chain(passage::rows(&vacancy(board), columns)),
-        ),
+        None => {
+            let rows = passage::rows(&vacancy(board), columns);
+            let (width, height) = (rows.iter().map(Line::width).max().unwrap_or(0), rows.len() as u16);
+            put(frame, area, [rule("", tone::FAINT, Vec::new(), columns)]);
+            put(frame, area.centered(Constraint::Length(width as u16), Constraint::Length(height)), rows);
+        }
     }
     Drawn { has_screen: !board.is_in_place, ..Drawn::default() }
 }
@@ -193,7 +192,7 @@ fn remarks(board: &Board, session: &Session, clock: &Clock) -> Vec<Passage> {
 
 /// Says why nothing is shown, and what to do next.
 fn vacancy(board: &Board) -> Vec<Passage> {
-    let key = |key: &str, does: &str| Passage::marked(format!("  {key:5}"), does, tone::PLAIN).with_key_mark();
+    let key = |key: &str, does: &str| Passage::marked(format!("{key:5}"), does, tone::PLAIN).with_key_mark();
     let (heading, keys) = match &board.list.selected {
         _ if board.link == Link::Connecting => return Vec::new(),
         _ if board.is_in_place => ("This ask is no longer open.", vec![key("Esc", "goes back")]),

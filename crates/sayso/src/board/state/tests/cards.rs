@@ -152,3 +152,15 @@ fn an_enter_that_is_held_down_does_not_reach_a_dialog() {
         assert!(rig.has_left);
     }
 }
+
+#[test]
+fn a_long_edit_leaves_the_list_in_sight_and_names_its_file_once() {
+    let diff = Some(format!("--- /shop/tax.js\n+++ /shop/tax.js\n@@ -0,0 +1,30 @@\n{}", "+line\n".repeat(30)));
+    let card = Card { cwd: Some("/shop".into()), diff, ..Card::approval("Edit /shop/tax.js") };
+    let outside = Card { title: "Edit /shopping/tax.js".into(), ..card.clone() };
+    assert_eq!(crate::output::short_title(&outside), outside.title);
+    let sessions = vec![session("a", SessionState::Asking, 0), session("other", SessionState::Idle, 0)];
+    let rig = Rig::new(sessions, vec![ask_with("1", Some("a"), card)]);
+    ["other", "Edit tax.js", "more rows below", "Deny"].into_iter().for_each(|text| rig.shows(text));
+    assert_eq!(rig.rows().concat().matches("tax.js").count(), 1);
+}

@@ -61,7 +61,7 @@ impl Rig {
             match order {
                 Order::Send(ticket, request) => self.sent.push((ticket, *request)),
                 Order::Leave(_) => self.has_left = true,
-                Order::Suspend | Order::Repaint => {}
+                Order::Signal(_) | Order::Suspend | Order::Repaint => {}
             }
         }
     }

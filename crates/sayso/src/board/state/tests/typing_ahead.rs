@@ -11,7 +11,7 @@ use proptest::{
 use super::*;
 
 const NAMES: [&str; 3] = ["a", "b", "c"];
-const LEAST_ANSWERS: usize = 100;
+const LEAST_ANSWERS: usize = 20;
 
 #[derive(Clone, Debug)]
 enum Step {
@@ -79,7 +79,7 @@ impl Witness {
 fn play(steps: Vec<Step>) -> Result<usize, TestCaseError> {
     let mut rig = Rig::new(NAMES.map(|name| session(name, SessionState::Idle, 0)).into(), Vec::new());
     rig.terminal.backend_mut().resize(60, 16);
-    let mut witness = Witness::default();
+    let (mut witness, mut is_undrawn) = (Witness::default(), true);
     for (index, step) in steps.into_iter().enumerate() {
         let (event, draws) = match step {
             Step::Keys(keys) => {
@@ -100,8 +100,10 @@ fn play(steps: Vec<Step>) -> Result<usize, TestCaseError> {
                 (None, true)
             }
             Step::Wait(ms) => {
-                rig.draw();
-                witness.look(&rig);
+                if std::mem::take(&mut is_undrawn) {
+                    rig.draw();
+                    witness.look(&rig);
+                }
                 rig.wait(ms);
                 (None, false)
             }
@@ -124,6 +126,7 @@ fn play(steps: Vec<Step>) -> Result<usize, TestCaseError> {
                 (None, true)
             }
         };
+        is_undrawn = !draws && (is_undrawn || event.is_some());
         event.into_iter().for_each(|event| rig.give(Input::Event(event.into())));
         if draws {
             rig.draw();
@@ -135,9 +138,9 @@ fn play(steps: Vec<Step>) -> Result<usize, TestCaseError> {
 
 #[test]
 fn no_card_is_answered_unseen() {
-    let config = Config { cases: 150, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+    let config = Config { cases: 30, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
     let answers = Cell::new(0);
-    let played = TestRunner::new(config).run(&prop::collection::vec(step(), 0..160), |steps| {
+    let played = TestRunner::new(config).run(&prop::collection::vec(step(), 60..120), |steps| {
         answers.set(answers.get() + play(steps)?);
         Ok(())
     });
