@@ -44,10 +44,11 @@ def board(sayso: Sayso) -> Figures:
 
 
 def add_lost_sessions(sayso: Sayso, count: int) -> None:
-    sayso.shell("true").reaches("exited")
+    (original := sayso.shell("true")).reaches("exited")
     sayso("daemon", "stop")
     fields = "'$.id', ?1, '$.name', 'task-' || ?1, '$.task', 'Mend the fault ' || ?1, '$.state', 'lost'"
     with contextlib.closing(sqlite3.connect(sayso.home / "data/sayso.db")) as database, database:
-        (body,) = database.execute("DELETE FROM sessions RETURNING body").fetchone()
+        (body,) = database.execute("SELECT body FROM sessions").fetchone()
         insert = f"INSERT INTO sessions (id, body) VALUES (?1, json_set(?2, {fields}, '$.exit_code', NULL))"
         database.executemany(insert, ((f"{number:08x}", body) for number in range(count)))
+    sayso("rm", original.id)

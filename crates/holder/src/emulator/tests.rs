@@ -108,7 +108,10 @@ proptest! {
         let bytes = [&bytes[..], b"\r\n"].concat();
         let (mut original, _) = fed(&bytes);
         sizes.into_iter().for_each(|(columns, rows)| original.resize(Size { columns, rows }));
-        prop_assert_eq!(lines_on_a_desk(original.size, &painted(&mut original)), lines_on_a_desk(SMALL, &bytes));
+        let (shown, written) = (lines_on_a_desk(original.size, &painted(&mut original)), lines_on_a_desk(SMALL, &bytes));
+        // A painting breaks a wrapped line where the history ends, and before a wide character that did not fit.
+        prop_assert_eq!(shown.replace('\n', ""), written.replace('\n', ""));
+        prop_assert!(shown.lines().count() >= written.lines().count(), "{shown:?} joins lines of {written:?}");
     }
 
     #[test]
