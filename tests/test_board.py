@@ -19,7 +19,7 @@ from kit.worker import Worker
 
 CARDS = 18
 # Every key that could answer a card or lead to one. None of them closes the board.
-AHEAD = ["1", "1", "2", "y", "y", "n", "e", "Tab", "Tab", "j", "k", "Enter", "Space"]
+AHEAD = ["1", "1", "2", "y", "y", "n", "e", "Tab", "Tab", "j", "k", "Enter", "Space", "Escape"]
 MAX_GAP = 0.15
 # A card that is left alone for this many seconds counts as seen.
 PAUSE = 0.6
@@ -58,6 +58,7 @@ def test_typing_ahead_while_cards_come_and_go_answers_none(sayso, new_desk):
         assert ask["outcome"] == "unavailable" or could_be_seen, ask
     assert len(asks) == CARDS and len(seen) >= CARDS / 3, seen
 
+    board.desk.press("Escape")
     sent = board.desk.record()
     asker = sayso.spawn("ask", "--title", "Read", "--command", "deploy for real")
     until(lambda: "sayso: A program asks: Read" in sent() and "\a" in sent(), sent)
@@ -73,7 +74,9 @@ def test_typing_ahead_while_cards_come_and_go_answers_none(sayso, new_desk):
 
 
 def test_the_screen_is_live_and_in_colour_and_the_agent_is_left_as_it_was(sayso, new_desk):
-    script = r"while read -r line; do printf '\e]2;stolen\a\e[31mgot %s\e[0m at %s\n' $line $(stty size | tr ' ' x); done"
+    script = (
+        r"while read -r line; do printf '\e]2;stolen\a\e[31mgot %s\e[0m at %s\n' $line $(stty size | tr ' ' x); done"
+    )
     session = sayso.shell(script, "--name", "echoer", "--size", "100x30")
     board = Board(new_desk(80, 24))
     board.desk.press("m")

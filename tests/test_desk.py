@@ -74,7 +74,9 @@ def test_an_ask_elsewhere_is_told_answered_in_place_and_visited(sayso, install, 
 @pytest.mark.parametrize("screen", ["", r"\e[?1049h"], ids=["primary", "alternate"])
 def test_a_banner_leaves_the_screen_and_its_history_whole(sayso, new_desk, screen):
     """A plain terminal that is sent the same output and resized alike is the measure."""
-    lines = "for n in $(seq $first $((first + 39))); do printf '\\e[3%dm%0*d\\e[m\\n' $((n % 7)) $((n % 5 * 25)) $n; done"
+    lines = (
+        "for n in $(seq $first $((first + 39))); do printf '\\e[3%dm%0*d\\e[m\\n' $((n % 7)) $((n % 5 * 25)) $n; done"
+    )
     (sayso.work / "count").write_text(f"printf '{screen}'; stty -echo; while printf '> '; read first; do {lines}; done")
     plain, desk = new_desk(80, 24), new_desk(80, 24)
     plain.enter("clear; bash count")

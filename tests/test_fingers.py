@@ -68,7 +68,8 @@ def test_a_reboot_is_undone_and_prune_keeps_what_is_wanted(sayso):
 def test_a_second_word_for_resume_is_a_prompt_only_if_it_is_no_session(sayso):
     (sayso.home / "agents").mkdir()
     (sayso.home / "agents/echoer.toml").write_text(
-        'id = "echoer"\nlabel = "Echoer"\nexecutable = "echo"\n[modes.resume]\nargs = ["again"]\nprompt = ["{prompt}"]\n'
+        'id = "echoer"\nlabel = "Echoer"\nexecutable = "echo"\n'
+        '[modes.resume]\nargs = ["again"]\nprompt = ["{prompt}"]\n'
     )
     first, second = (sayso.start("echoer", "--name", name) for name in "ab")
 

@@ -53,7 +53,7 @@ fn main() -> ExitCode {
 
 fn run(args: &[OsString]) -> Result<ExitCode> {
     if args.is_empty() && desk::is_present() {
-        return desk::roam(None);
+        return desk::roam();
     }
     let (own_flags, words) = args.split_at(args.iter().take_while(|arg| *arg == "--json").count());
     let first = words.first().and_then(|word| word.to_str()).unwrap_or_default();

@@ -31,7 +31,7 @@ impl Attach {
                 bail!(Refusal::new(ErrorCode::NotRunning, format!("no session is running; {tip}")))
             }
             [only] => attach(&only.id.0),
-            _ if desk::is_present() => desk::roam(None),
+            _ if desk::is_present() => desk::roam(),
             several => {
                 let count = several.len();
                 bail!(Refusal::bad_request(format!("{count} sessions are running; name one")))

@@ -97,6 +97,8 @@ impl Lookout {
 
 /// Passes on the events of each daemon in turn. It starts none, and sleeps until one makes its socket.
 fn follow(paths: &Paths, tell: &Sender<News>) -> Option<()> {
+    // The board may open before any daemon has made the folder that is watched.
+    paths.create().ok()?;
     loop {
         pass_on_events(paths, tell)?;
         // The system allows few watches, so there is one only while no daemon runs.

@@ -30,13 +30,9 @@ use visit::{Arrival, Visit};
 
 use crate::{api::Api, autostart};
 
-/// Attaches to a session of any host, or with `None` opens the board, and goes wherever the user does from there.
-pub fn roam(start: Option<Session>) -> Result<ExitCode> {
-    let desk = Desk::open()?;
-    match start {
-        Some(session) => desk.return_to(&session),
-        None => desk.tour(None),
-    }
+/// Opens the board, and goes wherever the user does from there.
+pub fn roam() -> Result<ExitCode> {
+    Desk::open()?.tour(None)
 }
 
 pub fn is_present() -> bool {
