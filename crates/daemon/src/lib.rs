@@ -26,14 +26,15 @@ pub use board::{
     MAX_HOST_BYTES, claim_reply,
     hosts::{RELAYED_VARIABLE, SshUse, greeting, ssh_command, ssh_failure},
 };
-pub use config::{Attach, Config, LiveConfig, NotifyWith, Prefix};
+pub use config::{Attach, Config, LiveConfig, NotifyWith, Prefix, edit::replace as replace_file};
 pub use gate::{LocalDisk, Offline, OfflineHook, check, stops_calls};
 pub use sessions::{SESSION_VARIABLE, detached_daemon};
 pub use start::{Listening, ask_for_socket, check_database, listen};
 
 /// The daemon's parts. Only the start-up code and the routes see them all; each part holds just the others it needs.
 struct Daemon {
-    port: api::PortSettings,
+    port: Arc<api::port::Port>,
+    outlets: Arc<notify::Outlets>,
     settings: Arc<config::Settings>,
     access: access::Access,
     board: Arc<board::Board>,

@@ -25,6 +25,18 @@ pub struct NewPairing {
     /// The device may read and change nothing.
     #[serde(default)]
     pub observe: bool,
+    /// Saved as `public_url` under `[web]` first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub public_url: Option<String>,
+}
+
+/// What came of a test notification for one receiver.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct TestNotice {
+    /// A device's name, or "the webhook".
+    pub to: String,
+    /// Null if its push service, or the webhook, took the notification.
+    pub error: Option<String>,
 }
 
 /// A code that pairs one device.

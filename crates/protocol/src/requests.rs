@@ -133,6 +133,9 @@ pub struct DaemonStatus {
     pub version: String,
     /// What is wrong with the config, whose last good version stays in force.
     pub config_error: Option<String>,
+    /// Why the page cannot be served as `[web]` says.
+    #[serde(default)]
+    pub page_error: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

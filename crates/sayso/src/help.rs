@@ -9,8 +9,8 @@ const GROUPS: &[(&str, &str)] = &[
     ("Answer", "asks answer ask log explain"),
     ("Set rules", "rules check"),
     ("Review and finish", "timeline diff undo commit merge pr ci usage"),
-    ("Work from elsewhere", "open pair devices token hosts acp"),
-    ("Set up", "demo doctor daemon completions man help"),
+    ("Work from elsewhere", "open pair notify devices token hosts acp"),
+    ("Set up", "demo setup doctor daemon completions man help"),
 ];
 const USAGE: &str = "sayso                 The board: every session on one screen
        sayso AGENT [ARGS]    An agent with its own arguments, such as claude

@@ -12,6 +12,7 @@ mod history;
 mod output;
 mod overview;
 mod player;
+mod question;
 mod remote;
 mod start;
 mod watch;
@@ -27,7 +28,7 @@ const HELP_COLUMNS: usize = 100;
 
 /// Run coding agents in terminals that outlive everything else, and answer their approvals from anywhere.
 #[derive(Parser)]
-#[command(name = "sayso", version, after_help = "Start with \"sayso demo\" or \"sayso claude\".")]
+#[command(name = "sayso", version, after_help = "Start with \"sayso demo\", then \"sayso setup\".")]
 struct Cli {
     #[command(subcommand)]
     command: cmd::Command,

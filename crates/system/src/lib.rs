@@ -13,7 +13,7 @@ pub mod tree;
 pub mod values;
 
 pub use dots::normalized;
-pub use os::{FolderWatch, SEARCH_ONLY, ServiceManager, release_free_memory, tcp_client_is_among};
+pub use os::{BASH_STARTUP_FILES, FolderWatch, SEARCH_ONLY, ServiceManager, release_free_memory, tcp_client_is_among};
 pub use paths::Paths;
 
 /// `bytes` random bytes as hexadecimal.

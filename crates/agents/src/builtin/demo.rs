@@ -1,9 +1,10 @@
 //! The scripted agent of `sayso demo`. It raises its asks through the public API, as any program can.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use async_trait::async_trait;
-use sayso_protocol::holder::Screen;
-use sayso_protocol::{Refusal, RunOptions, ToolCall};
+use sayso_protocol::{ChatRole, Refusal, RunOptions, ToolCall, holder::Screen};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -11,7 +12,12 @@ use crate::{
     Abilities, Connection, Hook, Launch, Message, Messaging, Phase, Places, Run, Steer, Terminal, ToolEvent, View, Way,
     builtin::plain::PlainConnection,
     seam::driver::Driver,
-    transcript::steps::{Spending, Step, tokens},
+    transcript::{
+        Entries, Transcripts,
+        sources::json_lines,
+        steps::{Spending, Step, tokens},
+        tool,
+    },
 };
 
 pub const DEMO_AGENT: &str = "demo";
@@ -27,8 +33,14 @@ impl Driver for Demo {
         Abilities { channel: "the public API", veto: true, tokens: true, ..Abilities::default() }
     }
 
-    fn prepare(&self, _run: &Run, _launch: &mut Launch) -> Result<()> {
+    fn prepare(&self, run: &Run, launch: &mut Launch) -> Result<()> {
+        launch.args.push(transcript(run).to_string_lossy().into());
+        launch.upstream_id = Some("script".into());
         Ok(())
+    }
+
+    fn transcripts(&self) -> Option<Transcripts> {
+        Some(Transcripts { home: transcript, open: |path, _| Some(json_lines(path.into(), take_line)) })
     }
 
     fn connect(&self, terminal: Terminal, _places: &Places, _options: &RunOptions) -> Box<dyn Connection> {
@@ -42,6 +54,25 @@ impl Driver for Demo {
 
     fn steer(&self, _payload: &Value, steer: &Steer) -> String {
         steer.bare()
+    }
+}
+
+fn transcript(run: &Run) -> PathBuf {
+    run.places.folder.join("demo-chat.jsonl")
+}
+
+/// A line has `user` or `agent` with a text, or `call` with a command and, once that has ended, its result.
+fn take_line(line: &Value, entries: &mut Entries) {
+    let (text, at) = (|name: &str| line[name].as_str(), line["at"].as_i64());
+    entries.say(None, ChatRole::User, text("user").unwrap_or_default(), at);
+    entries.say(None, ChatRole::Agent, text("agent").unwrap_or_default(), at);
+    let Some(key) = text("call") else { return };
+    match text("result") {
+        None => entries.call(key, tool("shell", text("command"), &Value::Null), at),
+        Some(result) => entries.finish(key, result, line["failed"] == true),
+    }
+    if line["denied"] == true {
+        entries.deny(key);
     }
 }
 

@@ -43,6 +43,11 @@ impl Access {
         self.revocations.subscribe()
     }
 
+    /// Ends the streams on the port, so that each caller must be let in again.
+    pub fn cut_streams(&self) {
+        self.revocations.send_replace(());
+    }
+
     pub fn tokens(&self) -> Result<Vec<Token>> {
         self.store.tokens()
     }

@@ -10,8 +10,7 @@ use sayso_protocol::{NewToken, SignInLink, Token};
 use serde::Deserialize;
 
 use super::{
-    State, devices,
-    port::page_is_off,
+    State, devices, port,
     wire::{Body, Id, Refused, Reply, Valid},
 };
 
@@ -37,7 +36,8 @@ pub async fn revoke_token(daemon: State, Valid(name): Id) -> Reply<Vec<Token>> {
 /// Makes a link that signs one browser in, within five minutes. Unix socket only.
 #[utoipa::path(post, path = "/sign-ins", responses((status = 200, body = SignInLink)))]
 pub async fn create_sign_in(daemon: State) -> Reply<SignInLink> {
-    let url = daemon.port.local_url().ok_or_else(|| page_is_off(&daemon.sessions.site.paths.config_file()))?;
+    let port = port::follow(&daemon).await;
+    let url = port.local_url().ok_or_else(|| port.why_closed(&daemon.sessions.site.paths.config_file()))?;
     let code = daemon.access.offer_sign_in()?;
     Ok(Json(SignInLink { url: format!("{url}/sign-in?code={code}") }))
 }

@@ -11,8 +11,7 @@ use sayso_protocol::{Device, ErrorCode, NewDevice, NewPairing, Pairing, Refusal}
 use super::{
     BASE, State,
     access::Caller,
-    origin,
-    port::page_is_off,
+    origin, port,
     wire::{Body, Id, Refused, Reply, Valid},
 };
 use crate::{Daemon, access::DEVICE_LIFE, names};
@@ -26,7 +25,7 @@ type SetCookies = AppendHeaders<[(HeaderName, String); 2]>;
 
 /// Browsers do not keep cookies apart by port, and a demo runs beside the real daemon.
 fn cookie_name(daemon: &Daemon) -> String {
-    format!("sayso-{}", daemon.port.address.map_or(0, |address| address.port()))
+    format!("sayso-{}", daemon.port.now().address.map_or(0, |address| address.port()))
 }
 
 /// The secret goes only to the API. So a second cookie, which is no credential, tells a sign-in link who has come.
@@ -40,7 +39,7 @@ fn set_cookies(daemon: &Daemon, request: &HeaderMap, secret: &str, id: &str) -> 
         Cookie::build((cookie_name(daemon), secret)).same_site(SameSite::Strict).path(BASE),
         Cookie::build((id_cookie_name(daemon), id)).same_site(SameSite::Lax).path("/sign-in"),
     ];
-    let is_https = origin::is_https(daemon.port.web(), request);
+    let is_https = origin::is_https(daemon.port.now().web(), request);
     AppendHeaders(cookies.map(|it| (header::SET_COOKIE, it.http_only(true).secure(is_https).max_age(life).to_string())))
 }
 
@@ -76,11 +75,11 @@ pub fn enrol(
 /// Makes a code that pairs one device, within five minutes. Unix socket only.
 #[utoipa::path(post, path = "/pairings", request_body = NewPairing, responses((status = 200, body = Pairing)))]
 pub async fn create_pairing(daemon: State, Body(new): Body<NewPairing>) -> Reply<Pairing> {
-    let base = daemon.port.public_url().ok_or_else(|| page_is_off(&daemon.sessions.site.paths.config_file()))?;
-    if daemon.settings.now().web.public_url != daemon.port.web().public_url {
-        let message = "public_url has changed since the daemon started; run \"sayso daemon stop\", then pair again";
-        return Err(Refusal::bad_request(message).into());
+    if let Some(url) = &new.public_url {
+        daemon.settings.save_public_url(url).await?;
     }
+    let port = port::follow(&daemon).await;
+    let base = port.public_url().ok_or_else(|| port.why_closed(&daemon.sessions.site.paths.config_file()))?;
     let (code, offer) = daemon.access.offer_pairing(new.observe)?;
     Ok(Json(Pairing { url: format!("{base}/pair#{code}"), code, expires_at: offer.expires_at }))
 }

@@ -98,16 +98,15 @@ pub async fn check_origin(
     next: Next,
 ) -> Result<Response, Refused> {
     if let Peer::Port(..) = peer {
+        let port = daemon.port.now();
         let refused = |message| Err(Refused(Refusal::new(ErrorCode::CrossOrigin, message)));
-        if !origin::is_known_host(daemon.port.web(), request.headers()) {
+        if !origin::is_known_host(port.web(), request.headers()) {
             return refused("unknown Host; reach sayso as 127.0.0.1 or localhost, or set public_url under [web]");
         }
         // Another port of this machine is the same site, so the browser would send the cookie along.
         let site = text(request.headers(), HeaderName::from_static("sec-fetch-site"))
             .filter(|_| request.uri().path().starts_with(BASE));
-        if !origin::is_own_origin(daemon.port.web(), request.headers())
-            || matches!(site, Some("same-site" | "cross-site"))
-        {
+        if !origin::is_own_origin(port.web(), request.headers()) || matches!(site, Some("same-site" | "cross-site")) {
             return refused("requests from another origin are refused; use sayso's own page");
         }
     }
@@ -178,7 +177,11 @@ fn remote_caller(daemon: &Daemon, request: &mut Request) -> Result<Caller, Refus
 async fn is_inside_a_session(daemon: &Daemon, client: SocketAddr) -> bool {
     let running = daemon.sessions.roster.running().into_iter();
     let holders: Vec<_> = running.filter_map(|session| session.holder_pid).collect();
-    let Some(server) = daemon.port.address.filter(|_| !holders.is_empty()) else { return false };
+    if holders.is_empty() {
+        return false;
+    }
+    // A connection that outlived its port cannot be placed.
+    let Some(server) = daemon.port.now().address else { return true };
     let look = move || sayso_system::tcp_client_is_among(client, server, &tree::descendants(&holders));
     tokio::task::spawn_blocking(look).await.unwrap_or(true)
 }

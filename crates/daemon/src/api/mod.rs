@@ -16,7 +16,7 @@ mod messages;
 mod origin;
 mod page;
 mod policy;
-mod port;
+pub mod port;
 mod push;
 mod recordings;
 mod revocations;
@@ -37,12 +37,15 @@ mod wire;
 
 use std::sync::Arc;
 
-use axum::{Router, extract::DefaultBodyLimit, middleware, routing::get};
+use axum::{
+    Router,
+    extract::{DefaultBodyLimit, connect_info::IntoMakeServiceWithConnectInfo},
+    middleware,
+    routing::get,
+};
 use guard::Peer;
-pub use port::PortSettings;
 use sayso_protocol::{ErrorBody, ErrorCode, Refusal, limits::MAX_BODY_BYTES};
 pub use status::daemon_status;
-pub use tls::tls_config;
 use tower_http::compression::CompressionLayer;
 use utoipa::{
     OpenApi,
@@ -130,6 +133,7 @@ fn routes() -> OpenApiRouter<Arc<Daemon>> {
         .routes(routes!(push::show_push_key, push::subscribe, push::unsubscribe))
         .routes(routes!(push::claim_subscription))
         .routes(routes!(push::set_attention))
+        .routes(routes!(push::send_test))
         .routes(routes!(status::show_caller))
         .routes(routes!(status::show_daemon))
         .routes(routes!(status::show_health))
@@ -154,17 +158,20 @@ pub fn openapi_json() -> String {
     document.to_pretty_json().unwrap_or_default()
 }
 
-pub struct Port {
-    pub listener: std::net::TcpListener,
-    pub tls: Option<rustls::ServerConfig>,
+pub fn serve_socket(daemon: &Arc<Daemon>, unix: std::os::unix::net::UnixListener) -> std::io::Result<()> {
+    unix.set_nonblocking(true)?;
+    let unix =
+        guard::SocketListener::new(tokio::net::UnixListener::from_std(unix)?, daemon.sessions.site.paths.sockets());
+    tokio::spawn(axum::serve(unix, app(daemon)).into_future());
+    Ok(())
 }
 
-pub fn serve(daemon: &Arc<Daemon>, unix: std::os::unix::net::UnixListener, tcp: Option<Port>) -> std::io::Result<()> {
+fn app(daemon: &Arc<Daemon>) -> IntoMakeServiceWithConnectInfo<Router, Peer> {
     let no_route = async || Refused(Refusal::new(ErrorCode::NotFound, "no such route; see /api/v1/openapi.json"));
     let api = Router::from(routes()).fallback(no_route).method_not_allowed_fallback(no_route);
     let api = api.layer(middleware::from_fn_with_state(daemon.clone(), hosts::relay));
     let api = api.layer(middleware::from_fn(sockets::carry_events));
-    let app = Router::new()
+    Router::new()
         .nest(BASE, api.layer(middleware::from_fn_with_state(daemon.clone(), guard::authorise)))
         .route("/sign-in", get(credentials::sign_in))
         .fallback(get(page::file).layer(CompressionLayer::new()))
@@ -172,18 +179,5 @@ pub fn serve(daemon: &Arc<Daemon>, unix: std::os::unix::net::UnixListener, tcp: 
         .layer(middleware::map_response(page::add_safety_headers))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .with_state(daemon.clone())
-        .into_make_service_with_connect_info::<Peer>();
-    unix.set_nonblocking(true)?;
-    let unix =
-        guard::SocketListener::new(tokio::net::UnixListener::from_std(unix)?, daemon.sessions.site.paths.sockets());
-    tokio::spawn(axum::serve(unix, app.clone()).into_future());
-    if let Some(Port { listener, tls }) = tcp {
-        listener.set_nonblocking(true)?;
-        let listener = tokio::net::TcpListener::from_std(listener)?;
-        match tls {
-            Some(config) => tokio::spawn(axum::serve(tls::TlsListener::new(listener, config), app).into_future()),
-            None => tokio::spawn(axum::serve(listener, app).into_future()),
-        };
-    }
-    Ok(())
+        .into_make_service_with_connect_info()
 }

@@ -1,10 +1,11 @@
 //! A device's push subscription, and whether anybody is looking at it.
 
 use axum::{Extension, Json, extract::FromRequestParts, http::request::Parts};
-use sayso_protocol::{Attention, Device, ErrorCode, PushKey, PushSubscription, Refusal};
+use sayso_protocol::{Attention, Device, ErrorCode, PushKey, PushSubscription, Refusal, TestNotice};
 
 use super::{
     State,
+    devices::Current,
     wire::{Body, Refused, Reply},
 };
 use crate::notify::Recipient;
@@ -54,4 +55,13 @@ pub async fn unsubscribe(daemon: State, Own(device): Own) -> Reply<Device> {
 pub async fn set_attention(daemon: State, Own(device): Own, Body(said): Body<Attention>) -> Reply<serde_json::Value> {
     daemon.access.set_looking(&device, said.looking)?;
     Ok(Json(serde_json::json!({})))
+}
+
+/// Sends a test notification to the calling device or, if the caller is no device, to every device and the webhook.
+#[utoipa::path(post, path = "/test-notices", responses((status = 200, body = Vec<TestNotice>)))]
+pub async fn send_test(daemon: State, current: Current) -> Reply<Vec<TestNotice>> {
+    let tried = daemon.outlets.send_test(current.as_deref()).await?;
+    let nobody = "nothing is set up to be notified; turn notifications on under Settings on a paired device, \
+                  or set webhook under [notify]";
+    if tried.is_empty() { Err(Refusal::bad_request(nobody).into()) } else { Ok(Json(tried)) }
 }

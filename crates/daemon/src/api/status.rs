@@ -9,9 +9,11 @@ use super::{State, access::Caller, openapi_json};
 use crate::Daemon;
 
 pub fn daemon_status(daemon: &Daemon) -> DaemonStatus {
+    let port = daemon.port.now();
     DaemonStatus {
         pid: std::process::id(),
-        url: daemon.port.local_url(),
+        url: port.local_url(),
+        page_error: port.error.clone(),
         socket: daemon.sessions.site.paths.daemon_socket().to_string_lossy().into(),
         version: env!("CARGO_PKG_VERSION").into(),
         config_error: daemon.settings.error(),
@@ -27,6 +29,7 @@ pub async fn show_caller(Extension(caller): Extension<Caller>) -> Json<Identity>
 /// The daemon's process and addresses.
 #[utoipa::path(get, path = "/daemon", responses((status = 200, body = DaemonStatus)))]
 pub async fn show_daemon(daemon: State) -> Json<DaemonStatus> {
+    super::port::follow(&daemon).await;
     Json(daemon_status(&daemon))
 }
 

@@ -60,6 +60,17 @@ impl Document {
         let empty = if first.is_inline_table() { Item::Value(empty.into_value().ok()?) } else { empty };
         field(self.tables(table), name, empty)
     }
+
+    /// Sets a table's setting to a string, and keeps the comments around it.
+    pub fn set_text(&mut self, table: &str, name: &str, text: &str) -> Option<()> {
+        let setting = self.setting(table, name, toml_edit::value(text))?.as_value_mut()?;
+        if setting.as_str() != Some(text) {
+            let comments = setting.decor().clone();
+            *setting = text.into();
+            *setting.decor_mut() = comments;
+        }
+        Some(())
+    }
 }
 
 pub fn entries_named<'a>(table: &'a mut dyn TableLike, name: &str) -> Vec<&'a mut Item> {

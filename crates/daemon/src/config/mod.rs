@@ -8,6 +8,7 @@ mod import;
 mod live;
 mod models;
 mod preset;
+mod public_url;
 mod rule_lists;
 mod settings;
 mod undo;

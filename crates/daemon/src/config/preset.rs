@@ -3,7 +3,6 @@
 use anyhow::{Context, Result};
 use sayso_policy::Stance;
 use sayso_protocol::{Class, GateChange, Preset, Refusal};
-use toml_edit::Value;
 
 use super::{Saving, Settings, document::Document};
 
@@ -30,12 +29,8 @@ pub(super) fn apply(document: &mut Document) -> Result<Preset> {
             preset.kept.push(class);
             continue;
         }
-        let setting = document.setting("gate", &class.to_string(), toml_edit::value(name(to)));
-        let setting = setting.and_then(|it| it.as_value_mut()).context(CANNOT_EDIT)?;
+        document.set_text("gate", &class.to_string(), name(to)).context(CANNOT_EDIT)?;
         if from != to {
-            let comments = setting.decor().clone();
-            *setting = Value::from(name(to));
-            *setting.decor_mut() = comments;
             let loosens = from > to && from > Stance::Agent;
             preset.changes.push(GateChange { class, from: name(from).into(), to: name(to).into(), loosens });
         }

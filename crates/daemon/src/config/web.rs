@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 const DEFAULT_PORT: u16 = 7297;
 
-#[derive(Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Web {
     pub enabled: bool,
@@ -28,12 +28,12 @@ pub struct Notify {
     pub webhook_details: bool,
 }
 
-#[derive(Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Listen(pub SocketAddr);
 
 /// It has no path.
-#[derive(Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "String")]
 pub struct PublicUrl(pub Url);
 
@@ -56,6 +56,12 @@ impl Web {
         );
         ensure!(!exposed || self.public_url.is_some(), "set public_url to the address that other devices will use");
         Ok(())
+    }
+
+    /// Says whether a port that was opened for the other settings serves these too.
+    pub fn shares_socket_with(&self, other: &Self) -> bool {
+        (self.enabled, &self.listen, &self.tls_cert, &self.tls_key)
+            == (other.enabled, &other.listen, &other.tls_cert, &other.tls_key)
     }
 
     pub fn has_tls(&self) -> bool {

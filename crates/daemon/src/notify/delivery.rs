@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use reqwest::{Client, RequestBuilder, Response, StatusCode, Url, header::RETRY_AFTER, redirect::Policy};
 use sayso_protocol::{PushSubscription, SessionId, SessionState, text::shortened};
 use sha2::{Digest, Sha256};
@@ -13,7 +13,7 @@ use super::{
     web_push::{Recipient, Signer},
     webhook,
 };
-use crate::{board::Board, config::Settings, store::Store};
+use crate::{api::port::Port, board::Board, config::Settings, store::Store};
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(5);
 const REQUEST_LIMIT: Duration = Duration::from_secs(15);
@@ -99,13 +99,12 @@ pub struct Outlets {
     pub(super) store: Store,
     pub(super) board: Arc<Board>,
     settings: Arc<Settings>,
-    /// The page's address as others reach it, unless the page is turned off.
-    page: Option<String>,
+    port: Arc<Port>,
 }
 
 impl Outlets {
-    pub fn new(store: Store, board: Arc<Board>, settings: Arc<Settings>, page: Option<String>) -> Self {
-        Self { store, board, settings, page }
+    pub fn new(store: Store, board: Arc<Board>, settings: Arc<Settings>, port: Arc<Port>) -> Self {
+        Self { store, board, settings, port }
     }
 
     pub(super) fn destinations(&self) -> Result<Vec<Destination>> {
@@ -141,6 +140,12 @@ async fn deliver(outlets: &Outlets, destination: &Destination, notice: &Notice) 
     Ok(())
 }
 
+/// Makes one try, and fails with the reason if the destination did not take the notice.
+pub async fn deliver_once(outlets: &Outlets, destination: &Destination, notice: &Notice) -> Result<()> {
+    let request = request(outlets, destination, notice).await?.context("it is no longer subscribed")?;
+    try_once(outlets, destination, request).await?.map_or(Ok(()), |Setback(why, _)| bail!(why))
+}
+
 fn awaits_answer(outlets: &Outlets, notice: &Notice) -> bool {
     let is_blocked =
         |id: &SessionId| outlets.board.sessions().iter().any(|it| it.id == *id && it.state == SessionState::Blocked);
@@ -167,7 +172,7 @@ async fn request(outlets: &Outlets, destination: &Destination, notice: &Notice) 
         Destination::Webhook(_) if notice.kind == Kind::Settled => return Ok(None),
         Destination::Webhook(url) => {
             let words = if outlets.settings.now().notify.webhook_details { &notice.full } else { &notice.outline };
-            webhook::request(&client(url).await?, url, outlets.page.clone(), notice, words)
+            webhook::request(&client(url).await?, url, outlets.port.now().public_url(), notice, words)
         }
     }))
 }

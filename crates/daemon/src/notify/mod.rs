@@ -4,6 +4,7 @@ mod buttons;
 mod delivery;
 mod notice;
 mod outline;
+mod trial;
 mod web_push;
 mod webhook;
 
@@ -41,12 +42,10 @@ struct Notifier {
 }
 
 /// Follows the board from this call on, and sends from when the future is first polled.
-pub fn follow(outlets: Outlets, supervisors: Arc<Supervisors>) -> impl Future<Output = ()> {
+pub fn follow(outlets: Arc<Outlets>, supervisors: Arc<Supervisors>) -> impl Future<Output = ()> {
     let (snapshot, mut events) = subscribe(&outlets.board);
-    let (mut noticer, mut notifier) = (
-        Noticer::default(),
-        Notifier { outlets: Arc::new(outlets), supervisors, unsent: Vec::new(), queues: Queues::default() },
-    );
+    let (mut noticer, mut notifier) =
+        (Noticer::default(), Notifier { outlets, supervisors, unsent: Vec::new(), queues: Queues::default() });
     async move {
         let mut ticks = interval(LOOK_AGAIN);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);

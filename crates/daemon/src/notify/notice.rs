@@ -25,6 +25,8 @@ pub enum Kind {
     Blocked,
     /// The notification with this tag can close.
     Settled,
+    /// The user asked for it, to see that notices arrive.
+    Test,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -65,6 +67,12 @@ impl Kind {
 }
 
 impl Notice {
+    pub fn test() -> Self {
+        let words = Words::new("sayso can reach you", "This is a test. An agent's ask arrives the same way.");
+        let (tag, path, outline) = ("test".into(), "/#/".into(), words.clone());
+        Self { kind: Kind::Test, tag, path, full: words, outline, session: None, ask: None, buttons: Vec::new() }
+    }
+
     fn of_ask(kind: Kind, id: &AskId) -> Self {
         let (tag, path) = (format!("ask-{id}"), format!("/#/asks/{id}"));
         Self {

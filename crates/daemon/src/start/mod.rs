@@ -6,22 +6,23 @@ mod recovery;
 
 use std::{
     fs::{File, TryLockError},
-    io::ErrorKind,
-    net::TcpListener,
     os::unix::net::UnixListener,
     sync::Arc,
     time::Duration,
 };
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 pub use recovery::{ask_for_socket, check_database};
 use sayso_system::{Paths, descriptors, tree};
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::{
-    Config, Daemon, LiveConfig,
-    api::{self, Port, PortSettings},
-    notify::{self, Outlets},
+    Daemon, LiveConfig,
+    api::{
+        self,
+        port::{self, Bound, Port},
+    },
+    notify,
     sessions::Site,
 };
 
@@ -36,9 +37,8 @@ const OPEN_FILES: u64 = 10_240;
 /// A daemon that holds the lock and its sockets, and has yet to serve.
 pub struct Listening {
     daemon: Daemon,
-    outlets: Outlets,
     unix: UnixListener,
-    tcp: Option<Port>,
+    tcp: Option<Bound>,
     lock: File,
 }
 
@@ -61,38 +61,19 @@ pub fn listen(paths: Paths) -> Result<Option<Listening>> {
     lock.set_len(0)?;
     let live = LiveConfig::open(&paths.config_file(), &paths.last_good_config())?;
     let config = live.config.clone();
-    let tcp = config.web.enabled.then(|| bind(&config, &paths)).transpose()?;
+    let tcp = Bound::new(&config.web, &paths.config_file())?;
     let inherited_open_files = descriptors::limit();
     if inherited_open_files.is_some_and(|limit| limit < OPEN_FILES) {
         descriptors::set_limit(OPEN_FILES);
     }
-    let port = PortSettings::new(config, tcp.as_ref().map(|port| port.listener.local_addr()).transpose()?)?;
+    let port = Arc::new(Port::new(config, tcp.as_ref())?);
     let sayso = executable::keep_copy(&std::env::current_exe()?, &paths);
     let built_in = sayso_agents::Catalogue::built_in().into();
     let site = Arc::new(Site { paths: paths.clone(), sayso, inherited_open_files, built_in });
-    let (daemon, outlets) = recovery::with_store(&paths, |store| {
-        let daemon = parts::assemble(&store, site, live, port)?;
-        let outlets = Outlets::new(store, daemon.board.clone(), daemon.settings.clone(), daemon.port.public_url());
-        Ok((daemon, outlets))
-    })?;
+    let daemon = recovery::with_store(&paths, |store| parts::assemble(&store, site, live, port))?;
     let _ = std::fs::remove_file(paths.daemon_socket());
     let unix = UnixListener::bind(paths.daemon_socket()).context("cannot open the daemon's socket")?;
-    Ok(Some(Listening { daemon, outlets, unix, tcp, lock }))
-}
-
-fn bind(config: &Config, paths: &Paths) -> Result<Port> {
-    let tls = config.web.check().and_then(|()| api::tls_config(&config.web));
-    let tls = tls.with_context(|| format!("under [web] in {}", paths.config_file().display()))?;
-    let address = config.web.listen.0;
-    let listener = TcpListener::bind(address).map_err(|error| {
-        let cause = if error.kind() == ErrorKind::AddrInUse { "the port is in use".into() } else { error.to_string() };
-        anyhow!(
-            "cannot listen on {address}: {cause}; under [web] in {}, set listen = \"127.0.0.1:0\" for any free port, \
-             or enabled = false",
-            paths.config_file().display()
-        )
-    })?;
-    Ok(Port { listener, tls })
+    Ok(Some(Listening { daemon, unix, tcp, lock }))
 }
 
 impl Listening {
@@ -100,7 +81,7 @@ impl Listening {
         let runtime =
             tokio::runtime::Builder::new_multi_thread().worker_threads(WORKER_THREADS).enable_all().build()?;
         let socket = self.daemon.sessions.site.paths.daemon_socket();
-        let served = runtime.block_on(serve(Arc::new(self.daemon), self.outlets, self.unix, self.tcp, &self.lock));
+        let served = runtime.block_on(serve(Arc::new(self.daemon), self.unix, self.tcp, &self.lock));
         let _ = std::fs::remove_file(socket);
         // Dropping the tasks would hang up on askers and so cancel their asks, which the next daemon should take over.
         std::mem::forget((runtime, self.lock));
@@ -108,23 +89,16 @@ impl Listening {
     }
 }
 
-async fn serve(
-    daemon: Arc<Daemon>,
-    outlets: Outlets,
-    unix: UnixListener,
-    tcp: Option<Port>,
-    lock: &File,
-) -> Result<()> {
+async fn serve(daemon: Arc<Daemon>, unix: UnixListener, tcp: Option<Bound>, lock: &File) -> Result<()> {
     tokio::spawn(rebind_when_asked(daemon.clone(), signal(SignalKind::from_raw(Site::REBIND.as_raw()))?));
     recovery::publish_pid(lock);
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     // Notices follow from before the catching up, which may find that a turn has finished.
-    let notices = notify::follow(outlets, daemon.sessions.supervisors.clone());
+    let notices = notify::follow(daemon.outlets.clone(), daemon.sessions.supervisors.clone());
     tokio::task::block_in_place(|| daemon.timelines.finish_undo());
     let _ = tokio::time::timeout(CATCH_UP_LIMIT, daemon.sessions.take_over()).await;
     daemon.asks.take_over_externals();
     daemon.gate.take_over();
-    tokio::spawn(follow_config(daemon.clone()));
     tokio::spawn(daemon.watches.clone().resume());
     tokio::spawn(notices);
     tokio::spawn(daemon.captions.clone().follow(daemon.board.clone()));
@@ -132,7 +106,9 @@ async fn serve(
     tokio::spawn(daemon.timelines.clone().sweep_checkpoints());
     daemon.hosts.follow_saved()?;
     sayso_system::chaos::point("caught-up");
-    api::serve(&daemon, unix, tcp)?;
+    port::open(&daemon, tcp).await?;
+    api::serve_socket(&daemon, unix)?;
+    tokio::spawn(follow_config(daemon.clone()));
     let status = api::daemon_status(&daemon);
     tracing::info!("listening on {} and {}", status.socket, status.url.as_deref().unwrap_or("no port"));
     tokio::select! {
@@ -151,7 +127,7 @@ async fn rebind_when_asked(daemon: Arc<Daemon>, mut asked: tokio::signal::unix::
             let site = &daemon.sessions.site;
             site.paths.create()?;
             daemon.sessions.roster.running().iter().for_each(|session| site.ask_holder_for_socket(session));
-            Ok(api::serve(&daemon, UnixListener::bind(site.paths.daemon_socket())?, None)?)
+            Ok(api::serve_socket(&daemon, UnixListener::bind(site.paths.daemon_socket())?)?)
         };
         match rebind() {
             Ok(()) => tracing::warn!("the sockets were deleted, and have been made again"),
@@ -160,10 +136,10 @@ async fn rebind_when_asked(daemon: Arc<Daemon>, mut asked: tokio::signal::unix::
     }
 }
 
-/// Reads the config now and then. Each use reads it too, but this way a good edit is the last good one even if nothing used it.
+/// Reads the config now and then, so that the port follows it, and a good edit is the last good one even if nothing used it.
 async fn follow_config(daemon: Arc<Daemon>) {
     loop {
-        daemon.settings.now();
+        port::follow(&daemon).await;
         tokio::time::sleep(CONFIG_CHECK).await;
     }
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::{
     Daemon, LiveConfig,
     access::Access,
-    api::PortSettings,
+    api::port::Port,
     asks::Asks,
     board::{Board, hosts::Hosts},
     checkpoints::Checkpoints,
@@ -15,12 +15,13 @@ use crate::{
     config::Settings,
     finishing::Finishing,
     gate::{Calls, Gate, LocalDisk, Promises},
+    notify::Outlets,
     sessions::{Captions, Chats, Outbox, Roster, Sessions, Site, Supervisors},
     store::Store,
     timeline::Timelines,
 };
 
-pub fn assemble(store: &Store, site: Arc<Site>, live: LiveConfig, port: PortSettings) -> Result<Daemon> {
+pub fn assemble(store: &Store, site: Arc<Site>, live: LiveConfig, port: Arc<Port>) -> Result<Daemon> {
     let board = Arc::new(Board::new(store.clone()));
     let settings = Arc::new(Settings::new(live, board.clone()));
     let roster = Arc::new(Roster::load(store.clone(), board.clone())?);
@@ -68,6 +69,7 @@ pub fn assemble(store: &Store, site: Arc<Site>, live: LiveConfig, port: PortSett
     });
     let (access, hosts) = (Access::new(store.clone()), Arc::new(Hosts::new(store.clone(), board.clone())));
     Ok(Daemon {
+        outlets: Arc::new(Outlets::new(store.clone(), board.clone(), settings.clone(), port.clone())),
         port,
         settings,
         access,

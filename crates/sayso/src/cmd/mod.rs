@@ -28,6 +28,7 @@ mod logs;
 mod ls;
 mod man;
 mod merge;
+mod notify;
 mod open;
 mod pair;
 mod pr;
@@ -40,6 +41,7 @@ mod rules;
 pub mod run;
 mod screen;
 mod send;
+mod setup;
 mod show;
 mod status;
 mod targets;
@@ -134,6 +136,8 @@ pub enum Command {
     Open(open::Open),
     /// Show a QR code that signs a phone in
     Pair(pair::Pair),
+    /// Send a test notification to every paired device and the webhook
+    Notify,
     /// List and revoke the phones and browsers that are signed in
     Devices(devices::Devices),
     /// Create, list and revoke bearer tokens
@@ -155,10 +159,12 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
     /// Write the manual pages to a folder
     Man { folder: std::path::PathBuf },
+    /// Set up rules, aliases, completions, the service and a phone, asking before each change
+    Setup(setup::Setup),
     /// Try sayso with a scripted agent. Needs no agent, key or network
     Demo(demo::Demo),
     #[command(hide = true)]
-    DemoAgent,
+    DemoAgent { transcript: std::path::PathBuf },
     #[command(hide = true)]
     Bridge,
     /// The far end of "run --host"
@@ -223,6 +229,8 @@ impl Command {
             Self::Ci(ci) => ci.run(out),
             Self::Open(open) => open.run(out),
             Self::Pair(pair) => pair.run(out),
+            Self::Notify => notify::run(out),
+            Self::Setup(setup) => setup.run(out),
             Self::Devices(devices) => devices.run(out),
             Self::Token(token) => token.run(out),
             Self::Acp(acp) => acp.run(),
@@ -236,7 +244,7 @@ impl Command {
             Self::Daemon(daemon) => daemon.run(out),
             Self::Doctor => doctor::run(out),
             Self::Demo(demo) => demo.run(),
-            Self::DemoAgent => demo::agent::run(),
+            Self::DemoAgent { transcript } => demo::agent::run(&transcript),
             Self::Hook(hook) => Ok(hook.run()),
         }
     }

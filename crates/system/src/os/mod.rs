@@ -33,3 +33,7 @@ pub enum ServiceManager {
 impl ServiceManager {
     pub const NATIVE: Self = if cfg!(target_os = "macos") { Self::Launchd } else { Self::Systemd };
 }
+
+/// bash reads the first of these that exists in a new terminal. On macOS, each terminal has a login shell.
+pub const BASH_STARTUP_FILES: &[&str] =
+    if cfg!(target_os = "macos") { &[".bash_profile", ".bash_login", ".profile"] } else { &[".bashrc"] };

@@ -1,4 +1,4 @@
-mod service;
+pub mod service;
 
 use std::{
     fs::File,
@@ -77,7 +77,7 @@ impl Daemon {
 }
 
 fn describe(status: &DaemonStatus) -> String {
-    let url = status.url.clone().unwrap_or("off".into());
+    let url = status.url.clone().or(status.page_error.clone()).unwrap_or("off".into());
     let fields = [("pid", status.pid.to_string()), ("url", url), ("socket", status.socket.clone())];
     table(fields.map(|(name, value)| [name.into(), value]))
 }

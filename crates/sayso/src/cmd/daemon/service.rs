@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::output::Output;
 
-const LABEL: &str = "sayso.daemon";
+pub const LABEL: &str = "sayso.daemon";
 
 #[derive(clap::Args)]
 pub struct Install {
@@ -22,44 +22,55 @@ pub struct Install {
 }
 
 #[derive(Serialize)]
-struct Service {
-    path: PathBuf,
-    text: String,
+pub struct Service {
+    pub path: PathBuf,
+    pub text: String,
     /// The command that starts it, now and at each login.
-    enable: String,
+    pub enable: String,
 }
 
 impl Install {
     pub fn run(self, paths: &Paths, out: Output) -> Result<ExitCode> {
+        let manager = match self.manager.as_deref() {
+            None => ServiceManager::NATIVE,
+            Some("launchd") => ServiceManager::Launchd,
+            Some(_) => ServiceManager::Systemd,
+        };
+        let service = Service::new(manager, paths)?;
+        if self.print {
+            return out.print(&service, |service| service.text.trim_end().into());
+        }
+        service.write(paths)?;
+        out.print(&service, |service| format!("Wrote {}. Start it with:\n  {}", service.path.display(), service.enable))
+    }
+}
+
+impl Service {
+    pub fn new(manager: ServiceManager, paths: &Paths) -> Result<Self> {
         let daemon = sayso_daemon::detached_daemon(&std::env::current_exe()?, paths);
         let unusable = |text: &str| text.contains(char::is_control);
         let plain = !unusable(&daemon.path.to_string_lossy()) && !daemon.env.values().any(|value| unusable(value));
         ensure!(plain, Refusal::bad_request("a path of sayso's holds a control character; rename that folder"));
         let home = std::env::home_dir().context("no home folder is known; set HOME")?;
-        let launchd = self.manager.map_or(ServiceManager::NATIVE == ServiceManager::Launchd, |name| name == "launchd");
-        let service = if launchd {
-            let enable = format!("launchctl bootstrap gui/$(id -u) ~/Library/LaunchAgents/{LABEL}.plist");
-            Service {
+        Ok(match manager {
+            ServiceManager::Launchd => Self {
                 path: home.join(format!("Library/LaunchAgents/{LABEL}.plist")),
                 text: plist(&daemon, paths),
-                enable,
+                enable: format!("launchctl bootstrap gui/$(id -u) ~/Library/LaunchAgents/{LABEL}.plist"),
+            },
+            ServiceManager::Systemd => {
+                let config = daemon.env.get("XDG_CONFIG_HOME").map_or(home.join(".config"), PathBuf::from);
+                let enable = "systemctl --user daemon-reload && systemctl --user enable --now sayso".into();
+                Self { path: config.join("systemd/user/sayso.service"), text: unit(&daemon), enable }
             }
-        } else {
-            let config = daemon.env.get("XDG_CONFIG_HOME").map_or(home.join(".config"), PathBuf::from);
-            let enable = "systemctl --user daemon-reload && systemctl --user enable --now sayso".into();
-            Service { path: config.join("systemd/user/sayso.service"), text: unit(&daemon), enable }
-        };
-        if self.print {
-            return out.print(&service, |service| service.text.trim_end().into());
-        }
-        let written = service
-            .path
-            .parent()
-            .map_or(Ok(()), std::fs::create_dir_all)
-            .and_then(|()| std::fs::write(&service.path, &service.text));
-        written.with_context(|| format!("cannot write {}", service.path.display()))?;
-        paths.create()?;
-        out.print(&service, |service| format!("Wrote {}. Start it with:\n  {}", service.path.display(), service.enable))
+        })
+    }
+
+    pub fn write(&self, paths: &Paths) -> Result<()> {
+        let folder = self.path.parent().map_or(Ok(()), std::fs::create_dir_all);
+        let written = folder.and_then(|()| std::fs::write(&self.path, &self.text));
+        written.with_context(|| format!("cannot write {}", self.path.display()))?;
+        paths.create()
     }
 }
 

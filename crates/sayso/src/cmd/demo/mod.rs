@@ -2,17 +2,21 @@
 
 pub mod agent;
 mod brief_writer;
+mod narration;
 
 use std::{
     io::{Read, Write},
     os::unix::{net::UnixStream, process::CommandExt},
-    path::Path,
+    path::{Path, PathBuf},
     process::{Command, ExitCode},
+    sync::mpsc,
+    thread,
 };
 
 use anyhow::{Context, Result};
+use rustix::process::Signal;
 use sayso_protocol::{
-    Event, NewSession, RunOptions, Session, SessionState, SignInLink,
+    NewSession, RunOptions, Session, SignInLink,
     holder::{self, Instruction},
     text::visible,
 };
@@ -22,7 +26,7 @@ use signal_hook::{
     iterator::Signals,
 };
 
-use crate::{api::Api, output};
+use crate::{api::Api, desk};
 
 const CONFIG: &str = r#"
 web.listen = "127.0.0.1:0"
@@ -33,9 +37,25 @@ prices.scripted = { input = 3, output = 15 }
 
 #[derive(clap::Args)]
 pub struct Demo {
-    /// Print the page's link and open no browser
+    /// Open the page in a browser. Without a terminal, that is the default
     #[arg(long)]
+    open: bool,
+    /// Print the page's link and open no browser
+    #[arg(long, conflicts_with = "open")]
     print: bool,
+}
+
+enum Turn {
+    Told(String),
+    Entered,
+    BoardClosed,
+    Signalled,
+}
+
+struct Stage {
+    home: PathBuf,
+    folder: PathBuf,
+    session: Session,
 }
 
 impl Demo {
@@ -46,7 +66,7 @@ impl Demo {
         std::fs::write(paths.config_file(), CONFIG.replace("{url}", &brief_writer::start()?))?;
         agent::furnish(&folder)?;
         let daemon = sayso_daemon::listen(paths.clone())?.context("the demo's daemon did not start")?;
-        std::thread::spawn(|| daemon.serve());
+        thread::spawn(|| daemon.serve());
         let api = Api::of(&paths);
         let link: SignInLink = api.post(&["sign-ins"], &())?;
         let events = api.events()?;
@@ -54,63 +74,96 @@ impl Demo {
         let env = crate::start::environment();
         let options = RunOptions { max_steps: Some(10), max_usd: Some(0.25), ..RunOptions::default() };
         let new = NewSession { agent, cwd: folder.to_string_lossy().into(), env, options, ..NewSession::default() };
-        let session: Session = api.post(&["sessions"], &new)?;
-        say(&format!(
-            "This is a scripted agent, with no model behind it. What you allow really happens, in {}.\n\n\
-             Answer on the page:      {}\n\
-             Or in another terminal:  SAYSO_HOME={} sayso asks\n\n\
-             Ctrl+C ends the demo and removes all of it.\n",
-            folder.display(),
-            link.url,
-            home.path().display(),
-        ));
-        if !self.print {
+        let stage = Stage { session: api.post(&["sessions"], &new)?, home: home.path().into(), folder };
+        say(&stage.introduction(&link.url));
+        if self.open || !self.print && !desk::is_present() {
             let _ = open::that_detached(&link.url);
         }
-        let (mut told, scratch) = (String::new(), home.path().to_path_buf());
-        std::thread::spawn(move || {
-            for line in events.filter_map(|event| narration(&event, &folder, &scratch)) {
-                if std::mem::replace(&mut told, line) != told {
-                    say(&told);
-                }
-            }
-        });
-        signals.forever().next();
-        // Straight to the holder, since the same signal has stopped the daemon.
-        if let Ok(mut holder) = UnixStream::connect(paths.holder_socket(&session.id.0)) {
-            holder.write_all(&holder::line(&Instruction::Kill))?;
-            holder.read_to_end(&mut Vec::new())?;
+
+        let (tell, turns) = mpsc::channel();
+        let (narrator, keyboard, signaller) = (tell.clone(), tell.clone(), tell.clone());
+        let (folder, scratch) = (stage.folder.clone(), stage.home.clone());
+        let lines = events.filter_map(move |event| narration::of(&event, &folder, &scratch));
+        thread::spawn(move || lines.map(Turn::Told).try_for_each(|turn| narrator.send(turn)));
+        thread::spawn(move || signals.forever().next().map(|_| signaller.send(Turn::Signalled)));
+        if desk::is_present() {
+            let has_entered = || std::io::stdin().read_line(&mut String::new()).is_ok_and(|length| length > 0);
+            thread::spawn(move || keyboard.send(if has_entered() { Turn::Entered } else { Turn::Signalled }));
         }
+        if let Err(error) = stage.play(&turns, &tell) {
+            crate::output::complain(error);
+        }
+        end_sessions(&paths);
         // The daemon's threads may still be writing there. They end with this process, which becomes the removal.
         let error = Command::new("/bin/rm").arg("-rf").arg(home.path()).exec();
         Err(error).with_context(|| format!("cannot remove {}", home.path().display()))
     }
 }
 
-fn narration(event: &Event, folder: &Path, home: &Path) -> Option<String> {
-    match event {
-        Event::Ask { ask } if ask.outcome.is_none() => {
-            let loss = ask.assessment.loss.iter().flat_map(output::loss_lines).map(|line| format!("\n  {line}"));
-            Some(format!("The agent asks: {}{}", ask.card.subject(), loss.collect::<String>()))
+impl Stage {
+    fn introduction(&self, link: &str) -> String {
+        let here = match desk::is_present() {
+            true => "Answer here:             press Enter for the board, then Tab for each card\n".into(),
+            false => format!("Answer in a terminal:    SAYSO_HOME={} sayso\n", self.home.display()),
+        };
+        format!(
+            "This is a scripted agent, with no model behind it. What you allow really happens, in {}.\n\
+             Allow everything: it makes a mistake, and you can take that back.\n\n\
+             {here}\
+             Or on the page:          {link}\n\n\
+             Ctrl+C ends the demo and removes all of it.\n",
+            self.folder.display(),
+        )
+    }
+
+    /// Narrates until the user opens the board, and returns when the demo is over.
+    fn play(&self, turns: &mpsc::Receiver<Turn>, tell: &mpsc::Sender<Turn>) -> Result<()> {
+        let (mut told, mut board, mut is_signalled) = (String::new(), None, false);
+        for turn in turns {
+            match (turn, board) {
+                (Turn::Told(line), None) if line != told => {
+                    say(&line);
+                    told = line;
+                }
+                (Turn::Told(_), _) => {}
+                (Turn::Entered, _) => {
+                    let (mut child, tell) = (self.sayso()?.spawn()?, tell.clone());
+                    board = Some(child.id());
+                    thread::spawn(move || (child.wait(), tell.send(Turn::BoardClosed)));
+                }
+                // The board gives the terminal back before the demo ends.
+                (Turn::Signalled, Some(pid)) => {
+                    is_signalled = true;
+                    sayso_system::process::signal(pid, Signal::TERM);
+                }
+                (Turn::BoardClosed, _) if !is_signalled => return self.conclude(),
+                (Turn::Signalled | Turn::BoardClosed, _) => break,
+            }
         }
-        Event::Ask { ask } => Some(format!("  {}: {}", output::outcome(ask), ask.card.subject())),
-        Event::Session { session } if session.state == SessionState::Idle => {
-            let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-            let mut names: Vec<_> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
-            names.retain(|name| !name.starts_with('.'));
-            names.sort();
-            Some(format!(
-                "\nThe script is over, and the folder holds: {}.\n\
-                 What you allowed can be taken back.\n\n\
-                 On the page:             open the session, then Timeline, and press Undo\n\
-                 Or in another terminal:  SAYSO_HOME={} sayso undo {}\n\n\
-                 Press Ctrl+C to end.",
-                names.join(", "),
-                home.display(),
-                session.name,
-            ))
-        }
-        _ => None,
+        Ok(())
+    }
+
+    fn conclude(&self) -> Result<()> {
+        say("\nThe conversation, as \"sayso chat\" and the page show it:\n");
+        self.sayso()?.args(["chat", &self.session.id.0]).status()?;
+        let contents = narration::contents(&self.folder);
+        say(&format!("\nThe folder ended with: {contents}.\nNext, \"sayso setup\" gets your own agents ready."));
+        Ok(())
+    }
+
+    fn sayso(&self) -> Result<Command> {
+        let mut command = Command::new(std::env::current_exe()?);
+        command.env("SAYSO_HOME", &self.home).current_dir(&self.folder);
+        Ok(command)
+    }
+}
+
+/// Goes straight to the holders, since a signal has also stopped the daemon. The user may have started more sessions.
+fn end_sessions(paths: &Paths) {
+    let is_holders = |path: &Path| path.extension().is_some_and(|it| it == "sock") && path != paths.daemon_socket();
+    let sockets = paths.sockets().read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    for mut holder in sockets.filter(|path| is_holders(path)).flat_map(UnixStream::connect) {
+        let _ = holder.write_all(&holder::line(&Instruction::Kill)).and_then(|()| holder.read_to_end(&mut Vec::new()));
     }
 }
 

@@ -69,11 +69,11 @@ fn describe_daemon(DaemonStatus { pid, version, .. }: &DaemonStatus) -> String {
 
 fn port(config: &Config, daemon: Option<&DaemonStatus>) -> Result<String> {
     let address = config.web.listen.0;
-    match daemon.map(|daemon| daemon.url.clone()) {
-        Some(Some(url)) => Ok(url),
+    match daemon {
+        Some(DaemonStatus { url: Some(url), .. }) => Ok(url.clone()),
+        Some(DaemonStatus { page_error: Some(error), .. }) => Err(anyhow::Error::msg(error.clone())),
         _ if !config.web.enabled => Ok("turned off".into()),
-        Some(None) => Ok(format!("turned off when the daemon started; {RESTART}")),
-        None => {
+        _ => {
             config.web.check().context("under [web]")?;
             let taken = || format!("cannot listen on {address}; choose another with \"listen\" under [web]");
             TcpListener::bind(address).map(|_| format!("{address} is free")).with_context(taken)

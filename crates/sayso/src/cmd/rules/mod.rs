@@ -1,6 +1,6 @@
 mod edit;
-mod import;
-mod preset;
+pub mod import;
+pub mod preset;
 mod suggest;
 
 use std::{path::Path, process::ExitCode};
@@ -13,7 +13,7 @@ use sayso_shell::STARTER_RULES;
 
 use crate::{
     api::Api,
-    output::{Output, note, table},
+    output::{Output, counted, note, table},
 };
 
 const RECOMMENDED: &str =
@@ -107,9 +107,4 @@ fn describe(rules: &[RuleEntry]) -> String {
 fn scope(project: Option<&str>) -> String {
     let missing = |folder| if Path::new(folder).is_dir() { "" } else { ", which is no folder" };
     project.map(|folder| format!("in {folder}{}", missing(folder))).unwrap_or_default()
-}
-
-/// Gives a number with its noun, as in "1 rule" and "3 rules".
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -10,7 +10,7 @@ use crate::{
     output::{Output, note, table},
 };
 
-const ROUTE: &[&str] = &["rules", "presets", "project"];
+pub const ROUTE: &[&str] = &["rules", "presets", "project"];
 
 pub fn run(accept: bool, out: Output) -> Result<ExitCode> {
     let api = Api::connect()?;
@@ -28,8 +28,17 @@ pub fn is_in_force(api: &Api) -> bool {
     api.get::<Preset>(ROUTE).is_ok_and(|preset| preset.changes.is_empty())
 }
 
-/// Gives the table as it can stand in the config, with each change as a comment.
 fn describe(preset: &Preset) -> String {
+    let ending = match (preset.changes.is_empty(), preset.saved) {
+        (true, _) => "Your config has this already.",
+        (false, true) => "Saved. It holds at once, for every agent.",
+        (false, false) => "Nothing is changed yet; \"sayso rules preset project --accept\" saves this.",
+    };
+    format!("{}\n\n{ending}", as_config(preset))
+}
+
+/// Gives the table as it can stand in the config, with each change as a comment.
+pub fn as_config(preset: &Preset) -> String {
     let (was, loosened) = if preset.saved { ("was", "loosened") } else { ("now", "loosens") };
     let row = |class: Class| {
         let change = match preset.changes.iter().find(|change| change.class == class) {
@@ -41,12 +50,7 @@ fn describe(preset: &Preset) -> String {
         let stance = preset.gate.get(&class.to_string()).map_or("", String::as_str);
         [format!("{class} = \"{stance}\""), format!("# {}{change}", meaning(class))]
     };
-    let ending = match (preset.changes.is_empty(), preset.saved) {
-        (true, _) => "Your config has this already.",
-        (false, true) => "Saved. It holds at once, for every agent.",
-        (false, false) => "Nothing is changed yet; \"sayso rules preset project --accept\" saves this.",
-    };
-    format!("[gate]\n{}\n\n{ending}", table(Class::ALL.map(row)))
+    format!("[gate]\n{}", table(Class::ALL.map(row)))
 }
 
 fn meaning(class: Class) -> &'static str {
