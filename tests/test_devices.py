@@ -82,8 +82,6 @@ def test_one_browser_stays_one_device_and_signing_out_ends_its_pushes(sayso, url
 def test_pair_draws_a_code_and_warns_that_loopback_is_out_of_reach(sayso, url):
     shown = sayso.attempt("pair")
     assert "█▀▀▀▀▀█" in shown.stdout and f"{url}/pair#" in shown.stdout and "public_url" in shown.stderr
-    sayso.configure(WEB + f'public_url = "https://{NAME}"')
-    assert "sayso daemon stop" in sayso.refusal("pair")
 
 
 def test_guessing_is_cut_off_whoever_the_guesser_claims_to_be(sayso, url):

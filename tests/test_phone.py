@@ -151,7 +151,9 @@ def test_a_phone_does_the_whole_job_with_a_real_agent(sayso, install, model, pho
     expect(chat.locator("[data-role=agent]").last).to_contain_text("Typed by thumb")
 
     photo = (Path(__file__).parents[1] / "web/public/icon-192.png").read_bytes()
-    phone.locator("input[type=file]").set_input_files({"name": "Red cart.png", "mimeType": "image/png", "buffer": photo})
+    phone.locator("input[type=file]").set_input_files(
+        {"name": "Red cart.png", "mimeType": "image/png", "buffer": photo}
+    )
     expect(phone.get_by_role("button", name="Remove Red-cart.png")).to_be_visible()
     review(phone, "chat-attaching")
     say(phone, "Why red?")

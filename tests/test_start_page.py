@@ -51,7 +51,9 @@ def test_the_form_survives_leaving_shows_its_error_in_its_own_words_and_turns_ap
     expect(page.get_by_role("heading", name="cart", exact=True)).to_be_visible()
     until(lambda: parrot.heard() == [["--model", "big", "--careful"], "Fix the cart"], parrot.heard)
     go(page, "sessions")
-    expect(page.locator("li[data-session]")).to_contain_text(re.compile("Fix the cart.*shop.*sayso/cart.*(just now|for )"))
+    expect(page.locator("li[data-session]")).to_contain_text(
+        re.compile("Fix the cart.*shop.*sayso/cart.*(just now|for )")
+    )
     go(page, "new")
     expect(page.get_by_label("Prompt")).to_have_value("")
 

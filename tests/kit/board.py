@@ -9,9 +9,9 @@ from .waiting import until
 
 
 class Board:
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, command: str = "clear; sayso") -> None:
         self.desk = desk
-        desk.enter("clear; sayso")
+        desk.enter(command)
         desk.shows("? keys")
         until(lambda: any(text in desk.screen() for text in ("No sessions yet", "<1m")), desk.screen)
 

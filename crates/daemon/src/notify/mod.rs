@@ -4,6 +4,7 @@ mod buttons;
 mod delivery;
 mod notice;
 mod outline;
+mod sealing;
 mod trial;
 mod web_push;
 mod webhook;

@@ -2,17 +2,19 @@
 
 use anyhow::{Context, Result};
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
+use p256::{
+    ecdsa::{Signature, SigningKey, VerifyingKey, signature::Signer as _},
+    elliptic_curve::Generate,
+};
 use reqwest::{Client, RequestBuilder, Url, header};
 use sayso_protocol::PushSubscription;
 use sayso_system::clock::unix_ms;
 use serde_json::json;
-use web_push_native::p256::{
-    PublicKey,
-    ecdsa::{Signature, SigningKey, signature::Signer as _},
-    elliptic_curve::rand_core::OsRng,
-};
 
-use super::notice::{Kind, Notice};
+use super::{
+    notice::{Kind, Notice},
+    sealing::seal,
+};
 use crate::store::Store;
 
 const MAX_ENDPOINT_BYTES: usize = 4096;
@@ -24,20 +26,17 @@ const TOKEN_STEP_SECONDS: i64 = 3600;
 const CONTACT: &str = "mailto:sayso@example.com";
 /// After a few pushes that show nothing, Safari and Firefox end the subscription.
 const SERVICES_THAT_MUST_SHOW: [&str; 2] = [".push.apple.com", ".push.services.mozilla.com"];
-/// It must exceed the record (RFC 8291, section 4), but the library makes the two equal.
-const RECORD_SIZE: u32 = 4096;
-const RECORD_SIZE_FIELD: std::ops::Range<usize> = 16..20;
 
 pub struct Signer(SigningKey);
 
 impl Signer {
     pub fn load(store: &Store) -> Result<Self> {
-        let secret = store.push_key(|| SigningKey::random(&mut OsRng).to_bytes().to_vec())?;
+        let secret = store.push_key(|| SigningKey::generate().to_bytes().to_vec())?;
         SigningKey::from_slice(&secret).ok().map(Self).context("the push key in the database is damaged")
     }
 
     pub fn public_key(&self) -> String {
-        BASE64.encode(self.0.verifying_key().to_encoded_point(false))
+        BASE64.encode(self.0.verifying_key().to_sec1_point(false))
     }
 
     /// Not the library's own, whose audience leaves the endpoint's port out. Equal claims give an equal token.
@@ -57,7 +56,7 @@ impl Signer {
 /// A subscription that has been checked.
 pub struct Recipient {
     pub endpoint: Url,
-    key: PublicKey,
+    key: VerifyingKey,
     auth: [u8; 16],
 }
 
@@ -73,7 +72,7 @@ impl Recipient {
                     "endpoint must be an https URL, or an http one on loopback, of at most 4 KiB and with no login",
                 )?,
             key: decode(&keys.p256dh)
-                .and_then(|point| PublicKey::from_sec1_bytes(&point).ok())
+                .and_then(|point| VerifyingKey::from_sec1_bytes(&point).ok())
                 .context("keys.p256dh must be a P-256 public key in base64url")?,
             auth: decode(&keys.auth)
                 .and_then(|it| it.try_into().ok())
@@ -93,8 +92,8 @@ impl Recipient {
         if !buttons.is_empty() {
             payload["buttons"] = json!(buttons);
         }
-        let mut body = web_push_native::encrypt(serde_json::to_vec(&payload)?, &self.key, &self.auth.into())?;
-        body[RECORD_SIZE_FIELD].copy_from_slice(&RECORD_SIZE.to_be_bytes());
+        let body = seal(&serde_json::to_vec(&payload)?, self.key.to_sec1_point(false).as_bytes(), &self.auth);
+        let body = body.ok().context("the push cannot be encrypted")?;
         Ok((client.post(self.endpoint.clone()))
             .header(header::AUTHORIZATION, signer.authorization(&self.endpoint, unix_ms() / 1000))
             .header(header::CONTENT_ENCODING, "aes128gcm")
@@ -112,7 +111,7 @@ mod tests {
     use super::*;
 
     fn recipient(endpoint: &str) -> Result<Recipient> {
-        let p256dh = Signer(SigningKey::random(&mut OsRng)).public_key();
+        let p256dh = Signer(SigningKey::generate()).public_key();
         let keys = SubscriptionKeys { p256dh, auth: BASE64.encode([7; 16]) };
         Recipient::new(&PushSubscription { endpoint: endpoint.into(), keys })
     }
@@ -140,7 +139,7 @@ mod tests {
 
     #[test]
     fn a_token_is_renewed_once_an_hour() {
-        let (signer, endpoint) = (Signer(SigningKey::random(&mut OsRng)), Url::parse("https://push.test/a").unwrap());
+        let (signer, endpoint) = (Signer(SigningKey::generate()), Url::parse("https://push.test/a").unwrap());
         let [first, same_hour, next_hour] = [3600, 7199, 7200].map(|now| signer.authorization(&endpoint, now));
         assert!(first == same_hour && first != next_hour);
     }

@@ -12,6 +12,9 @@ pub fn of(event: &Event, folder: &Path, home: &Path) -> Option<String> {
             let loss = ask.assessment.loss.iter().flat_map(output::loss_lines).map(|line| format!("\n  {line}"));
             Some(format!("The agent asks: {}{}", ask.card.subject(), loss.collect::<String>()))
         }
+        Event::Ask { ask } if ask.decided_by.as_ref().is_some_and(|by| by.starts_with("rule")) => {
+            Some(format!("A rule spared you a card: {}", ask.card.subject()))
+        }
         Event::Ask { ask } => Some(format!("  {}: {}", output::outcome(ask), ask.card.subject())),
         Event::Session { session } if session.state == SessionState::Idle => Some(format!(
             "\nThe script is over, and the folder holds: {}.\n\
