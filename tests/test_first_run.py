@@ -104,7 +104,7 @@ def test_the_demo_tells_its_whole_story_in_its_own_terminal(sayso, new_desk):
     board = Board(desk, command="")
     board.open_card("Deletes 2 files")
     board.choose("y allow", "y")
-    board.choose("Enter XX", "Enter")
+    board.choose("Enter confirm", "Enter")
     board.open_card("Which greeting")
     board.choose("[2]", "2")
     board.open_card("Ahoy, and welcome")
@@ -113,7 +113,7 @@ def test_the_demo_tells_its_whole_story_in_its_own_terminal(sayso, new_desk):
     assert not (folder / "build").exists() and (folder / "greeting.txt").exists()
     desk.press("u")
     desk.shows("release-notes.md")
-    board.choose("Enter XX", "Enter")
+    board.choose("Enter undo it", "Enter")
     until(lambda: (folder / "build/release-notes.md").exists() and not (folder / "greeting.txt").exists(), desk.screen)
     desk.press("q")
     for text in ("user:", "$ rm -rf ./build", "sayso can take that back", "The folder ended with: README.md, build."):
