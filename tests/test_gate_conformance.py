@@ -209,13 +209,18 @@ def test_a_call_in_another_project_is_shown_and_ruled_as_there(sayso, install, a
 
 
 @pytest.mark.parametrize("agent", HOOKED)
-def test_a_waiting_call_is_cancelled_by_the_desk_and_asked_once_across_a_crash(sayso, start, new_desk, agent):
+def test_a_turn_is_ended_by_an_interrupt_or_the_desk_and_a_call_is_asked_once_across_a_crash(
+    sayso, start, new_desk, agent
+):
     (data := sayso.work / "data").mkdir()
     (points := sayso.home / "chaos").mkdir()
     sayso.configure(CAREFUL)
     session, remove = start(agent), QUIRKS[agent].run("rm -r ./data")
-    desk = new_desk().attach(session)
+    # The first turn has the agent set itself up, and the second comes while another Ctrl+C would quit it.
+    for _ in range(2):
+        session.interrupts_at_once()
 
+    desk = new_desk().attach(session)
     ask = session.asks_after(remove)
     # Claude Code shows its own dialog, which the key refuses.
     desk.shows("Do you want to" if ask["desk_dialog"] else "to answer")
@@ -286,22 +291,3 @@ def test_a_session_without_its_hooks_is_refused_or_shown_as_broken(sayso, instal
         return
     assert "broken" in sayso("ls") and session["gate"]["why"] in sayso.attempt("ls").stderr
     assert session["gate"]["why"] in sayso.attempt("doctor").stdout and not (sayso.work / situation.made).exists()
-
-
-@pytest.mark.parametrize("agent", HOOKED)
-def test_killing_a_session_does_not_run_its_held_call(sayso, install, agent):
-    (data := sayso.work / "data").mkdir()
-    sayso.configure(CAREFUL)
-    install(agent)
-    session = sayso.start(agent, "--yolo", QUIRKS[agent].run("rm -r ./data"))
-    assert "will come" not in session["warning"] and "your rules and classes" in session["warning"]
-    if agent == "claude":  # It wants its warning accepted first, which comes as a generic card.
-        sayso("answer", session.next_ask()["id"], "2")
-    ask = until(lambda: [it for it in sayso.json("asks") if it["command"] == "rm -r ./data"], session.report)[0]
-    sayso("kill", session.id)
-    assert data.exists() and session.processes() == []
-    assert (sayso.outcome(ask)["outcome"], *last_call(session, "state")) == ("cancelled", "cancelled")
-    assert sayso.outcome(ask)["cancelled_because"] == "session-killed"
-    name = session["name"]
-    sayso("rm", session.id)
-    assert f"{name}  " in sayso("log", name) and "the session was stopped" in sayso("log", name)

@@ -4,6 +4,8 @@ import json
 
 import pytest
 from kit.agents import AGENTS
+from kit.calls import timeline_calls
+from kit.quirks import QUIRKS
 from kit.waiting import until
 
 HOOKED = [agent for agent in AGENTS if agent != "aider"]
@@ -11,11 +13,12 @@ POLLER = "for i in 1 2; do gh pr view 1 --json statusCheckRollup | jq .state; sl
 
 
 @pytest.mark.parametrize("agent", HOOKED)
-def test_under_yolo_a_deny_rule_holds_and_a_hint_arrives(sayso, install, new_desk, model, agent):
-    sayso.configure('[web]\nenabled = false\n[rules]\ndeny = ["rm -rf", "mv"]\n')
+def test_under_yolo_a_deny_rule_holds_a_hint_arrives_and_a_kill_runs_no_held_call(sayso, install, model, agent):
+    sayso.configure('[web]\nenabled = false\n[rules]\ndeny = ["rm -rf", "mv"]\n[gate]\nirreversible = "ask"\n')
     (sayso.work / "scratch").mkdir()
     install(agent)
     session = sayso.start(agent, "--yolo", "RUN: touch first && rm -r -f ./scratch")
+    assert "will come" not in session["warning"] and "your rules and classes" in session["warning"]
     if agent == "claude":  # it wants its warning accepted first, which comes as a generic card
         sayso("answer", session.next_ask()["id"], "2")
     until(lambda: model.heard("rule: rm -rf"), session.report)
@@ -33,3 +36,13 @@ def test_under_yolo_a_deny_rule_holds_and_a_hint_arrives(sayso, install, new_des
     sayso.kill_daemon()
     until(lambda: model.heard("rule: mv"), session.report)
     assert [path.name for path in sayso.work.iterdir() if not path.name.startswith(".")] == ["scratch"]
+
+    session.reaches("idle")
+    ask = session.asks_after(QUIRKS[agent].run("rm -r ./scratch"))
+    sayso("kill", session.id)
+    assert ask["command"] == "rm -r ./scratch" and (sayso.work / "scratch").exists() and session.processes() == []
+    assert (sayso.outcome(ask)["outcome"], timeline_calls(sayso, session.id)[-1]["state"]) == ("cancelled", "cancelled")
+    assert sayso.outcome(ask)["cancelled_because"] == "session-killed"
+    name = session["name"]
+    sayso("rm", session.id)
+    assert f"{name}  " in sayso("log", name) and "the session was stopped" in sayso("log", name)

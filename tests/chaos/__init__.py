@@ -1,1 +1,1 @@
-"""The chaos run. docs/faults.md gives its method."""
+"""The chaos run. README.md here gives its method."""

@@ -138,5 +138,12 @@ class Session:
             assert "Add command output" in ask["title"], (ask, self.sayso("timeline", self.id))
             self.sayso("answer", ask["id"], "deny")
 
+    def interrupts_at_once(self) -> None:
+        """Interrupts straight after a message, which must end that turn and not the agent."""
+        self.send(f"SLOW: {2 * TIMEOUT}\nSAY: Too late")
+        status, body = self.sayso.api("POST", f"/sessions/{self.id}/interrupt")
+        assert status == 200, f"{body}\n{self.report()}"
+        self.reaches("idle")
+
     def processes(self) -> list[int]:
         return self.sayso.processes(f"SAYSO_SESSION={self.id}")

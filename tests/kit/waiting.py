@@ -16,7 +16,7 @@ def until(condition: Callable[[], T | None], explain: Callable[[], object] = str
         if time.monotonic() > deadline:
             raise AssertionError(f"still false after {timeout} s\n{explain()}")
         time.sleep(pause)
-        pause = min(pause * 1.5, 0.2)
+        pause = min(pause * 1.5, 0.3)
     return value
 
 

@@ -23,7 +23,7 @@ pub struct Commit {
     message: Option<String>,
 }
 
-/// What committing, merging and opening a pull request have in common.
+// What committing, merging and opening a pull request have in common.
 #[derive(clap::Args)]
 pub struct Act {
     #[command(flatten)]

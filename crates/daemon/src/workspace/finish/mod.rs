@@ -1,4 +1,4 @@
-//! Finishing a session's work: a commit, a merge or a push. Only here does the daemon run the user's hooks.
+//! Finishing a session's work: a commit, a merge or a push. The user's git hooks run for each.
 
 mod commit;
 mod landing;

@@ -10,6 +10,7 @@ use crate::{
     api::Api,
     desk,
     output::{Output, counted, note},
+    question::is_confirmed,
 };
 
 #[derive(clap::Args)]
@@ -54,7 +55,7 @@ impl Undo {
         if !asks_first || !has_work {
             return Ok(ExitCode::SUCCESS);
         }
-        if !is_confirmed()? {
+        if !is_confirmed("Go ahead?")? {
             note("nothing was changed");
             return Ok(ExitCode::FAILURE);
         }
@@ -80,14 +81,4 @@ impl Attempt {
             None => Ok(ExitCode::SUCCESS),
         }
     }
-}
-
-fn is_confirmed() -> Result<bool> {
-    // Keys that were typed before the preview was drawn must not answer it.
-    let _ = rustix::termios::tcflush(std::io::stdin(), rustix::termios::QueueSelector::IFlush);
-    write!(std::io::stdout(), "Go ahead? [y/N] ")?;
-    std::io::stdout().flush()?;
-    let mut reply = String::new();
-    std::io::stdin().read_line(&mut reply)?;
-    Ok(matches!(reply.trim().to_lowercase().as_str(), "y" | "yes"))
 }
