@@ -2,11 +2,11 @@
 
 import json
 import re
-import shlex
 import subprocess
 from pathlib import Path
 
 import pytest
+from kit.parrot import write_profile
 from kit.sayso import Session
 from kit.script import FILE_TEXT
 from kit.waiting import until
@@ -89,8 +89,7 @@ def review(page, name):
 
 def test_a_phone_does_the_whole_job_with_a_real_agent(sayso, install, model, phone):
     install("claude")
-    exports = (f"export {name}={shlex.quote(value)}\n" for name, value in sayso.env.items())
-    (Path(sayso.env["HOME"]) / ".profile").write_text("".join(exports))
+    write_profile(sayso)
     (sayso.work / "old.txt").write_text("stale\n")
     commit_all(sayso)
     pair(sayso, phone)

@@ -20,7 +20,9 @@ def page(sayso, phone):  # noqa: F811
 def test_the_form_survives_leaving_shows_its_error_in_its_own_words_and_turns_approvals_on(sayso, page):
     parrot = Parrot(sayso)
     go(page, "new")
-    tap(page, "radio", "Claude Code")
+    for agent in ["OpenCode", "Cline", "Claude Code"]:
+        tap(page, "radio", agent)
+        expect(page.get_by_label("Turn approvals on")).to_be_checked()
     page.get_by_label("Ceiling in steps").fill("40")
     tap(page, "radio", "Parrot")
     expect(page.get_by_label("Ceiling in steps")).to_have_count(0)

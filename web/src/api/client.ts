@@ -14,7 +14,7 @@ import type {
   RuleEntry,
 } from "./types";
 
-export { API, address, type Failure, type Reply } from "./request";
+export { address, type Failure, type Reply } from "./request";
 
 const SLOW = { timeoutMs: SLOW_TIMEOUT_MS };
 /** For what has no natural end: a large upload, or work that runs the user's own hooks. */
@@ -27,8 +27,6 @@ const MAX_UPLOAD_MIB = 16;
 export function refused(message: string): Failure {
   return { kind: "refused", refusal: { code: "bad_request", message } };
 }
-
-export const sessionRoute = (id: string) => `/sessions/${encodeURIComponent(id)}`;
 
 export const fetchIdentity = () => request("get", "/me", {});
 

@@ -4,7 +4,7 @@ import { setClock } from "./clock";
 import type { paths } from "./schema";
 import type { ErrorBody, Refusal } from "./types";
 
-export const API = "/api/v1";
+const API = "/api/v1";
 const READ_TIMEOUT_MS = 10_000;
 /** The daemon replies to an answer only after the agent has confirmed it, or failed to. */
 export const SLOW_TIMEOUT_MS = 60_000;

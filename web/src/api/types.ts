@@ -12,7 +12,6 @@ export type Question = Schemas["Question"];
 export type Refusal = Schemas["Refusal"];
 export type Session = Schemas["Session"];
 export type SessionState = Schemas["SessionState"];
-export type ScreenText = Schemas["Text"];
 export type StreamEvent = Schemas["Event"];
 export type Brief = Schemas["Brief"];
 export type Check = Schemas["Check"];

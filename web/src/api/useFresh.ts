@@ -5,25 +5,29 @@ export interface Fresh<T> {
   /** The last value read. It outlives a failed reading. */
   value?: T;
   failure?: Failure;
-  refresh(): void;
+  /** Resolves once a reading that began after this call has ended. */
+  refresh(): Promise<void>;
 }
 
 /** Reads at first and whenever one of `causes` changes. One reading runs at a time, so a burst costs two. */
 export function useFresh<T>(read: () => Promise<Reply<T>>, causes: unknown[]): Fresh<T> {
   const [state, setState] = useState<Omit<Fresh<T>, "refresh">>({});
-  const work = useRef({ read, running: false, wanted: false }).current;
+  const work = useRef<{ read: typeof read; running?: Promise<void>; wanted: boolean }>({ read, wanted: false }).current;
   work.read = read;
 
-  const refresh = useCallback(async () => {
-    work.wanted = true;
-    if (work.running) return;
-    work.running = true;
+  async function readWhileWanted() {
     while (work.wanted) {
       work.wanted = false;
       const reply = await work.read();
       setState(({ value }) => (reply.kind === "ok" ? { value: reply.value } : { value, failure: reply }));
     }
-    work.running = false;
+    work.running = undefined;
+  }
+
+  const refresh = useCallback(() => {
+    work.wanted = true;
+    work.running ??= readWhileWanted();
+    return work.running;
   }, [work]);
 
   useEffect(() => void refresh(), causes);

@@ -22,7 +22,7 @@ export function CommentBox({ comment, review, onLeave }: Props) {
   }
 
   function drop() {
-    review.drop(comment.id);
+    review.drop(comment);
     onLeave?.();
   }
 
@@ -53,7 +53,7 @@ export function CommentBox({ comment, review, onLeave }: Props) {
       <div class="comment-actions">
         <span>{comment.sentAs ? (review.busy ? "Sending…" : "It may have been sent") : "Not sent yet"}</span>
         <button type="button" class="text-button" data-kind="danger" disabled={review.busy} onClick={drop}>
-          Drop
+          {review.isInDoubt && comment.sentAs && review.due > 1 ? "Drop all" : "Drop"}
         </button>
         <button
           type="button"

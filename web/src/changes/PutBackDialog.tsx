@@ -1,8 +1,8 @@
 import { postPutBack } from "../api/client";
 import type { ChangedFile, ChangeScope } from "../api/types";
 import { useAction } from "../api/useAction";
+import { ConfirmDialog } from "../frame/ConfirmDialog";
 import { Problem } from "../frame/Problem";
-import { ConfirmDialog } from "../sessions/ConfirmDialog";
 import { inPageWords } from "../sessions/pageWords";
 import type { TabProps } from "../sessions/SessionView";
 import { Untrusted } from "../text/Untrusted";

@@ -2,11 +2,9 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { fetchChanges, type Reply } from "../api/client";
 import type { ChangeScope, Changes } from "../api/types";
 import { useFresh } from "../api/useFresh";
+import { STEADY_AFTER_MS } from "../frame/steadyTaps";
+import { useStored } from "../frame/useStored";
 import type { TabProps } from "../sessions/SessionView";
-import { useStored } from "../sessions/useStored";
-
-/** Longer than it takes to stop a finger that is already on its way. */
-const STEADY_AFTER_MS = 500;
 
 /** With no choice made, it is the session's work, or what is uncommitted if the session has done none. */
 async function read(session: string, chosen: ChangeScope | undefined): Promise<Reply<Changes>> {

@@ -1,13 +1,14 @@
 import { useMemo, useState } from "preact/hooks";
 import { queueMessage } from "../api/client";
+import { randomKey } from "../api/randomKey";
 import type { ChangedFile } from "../api/types";
 import { useLastingAction } from "../api/useLastingAction";
 import { isNotSent } from "../chat/doubt";
-import { randomKey } from "../sessions/randomKey";
-import { useStored } from "../sessions/useStored";
+import { useStored } from "../frame/useStored";
 import { type Anchor, type Comment, composeMessage, locate } from "./comments";
 
-const NONE = { comments: [] as Comment[] };
+/** `sentText` is the message that is in doubt. The daemon takes its key again only with the very same text. */
+const NONE = { comments: [] as Comment[], sentText: "" };
 const isWritten = (comment: Comment) => comment.text.trim() !== "";
 
 export type Review = ReturnType<typeof useReview>;
@@ -34,24 +35,28 @@ export function useReview(session: string, files: ChangedFile[]) {
     setEditing(id);
   }
 
-  function drop(id: string) {
-    change((all) => all.filter((comment) => comment.id !== id));
+  /** The comments of a message that is in doubt can only go together. */
+  function drop({ id, sentAs }: Comment) {
+    change((all) => all.filter((comment) => (sentAs ? comment.sentAs !== sentAs : comment.id !== id)));
     if (id === editing) setEditing(undefined);
   }
 
   async function send(): Promise<boolean> {
     const key = inDoubt[0]?.sentAs ?? randomKey();
+    const text = inDoubt.length > 0 ? stored.sentText : composeMessage(due, files);
     const mark = (sentAs: string | undefined) =>
       change((all) =>
         all.map((comment) => (due.some(({ id }) => id === comment.id) ? { ...comment, sentAs } : comment)),
       );
     const reply = await run(() => {
       setEditing(undefined);
+      store(() => ({ sentText: text }));
       mark(key);
-      return queueMessage(session, { text: composeMessage(due, files), key });
+      return queueMessage(session, { text, key });
     });
-    if (reply?.kind === "ok") change((all) => all.filter((comment) => comment.sentAs !== key));
-    else if (reply && isNotSent(reply, inDoubt.length > 0 ? "repeat" : "first")) mark(undefined);
+    if (reply?.kind === "ok") {
+      store(({ comments }) => ({ comments: comments.filter(({ sentAs }) => sentAs !== key), sentText: "" }));
+    } else if (reply && isNotSent(reply, inDoubt.length > 0 ? "repeat" : "first")) mark(undefined);
     return reply?.kind === "ok";
   }
 

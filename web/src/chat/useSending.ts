@@ -1,5 +1,6 @@
 import { useEffect } from "preact/hooks";
 import { queueMessage } from "../api/client";
+import { randomKey } from "../api/randomKey";
 import { useAction } from "../api/useAction";
 import { editDraft, useDraft } from "../frame/useDraft";
 import type { TabProps } from "../sessions/SessionView";
@@ -8,7 +9,6 @@ import { joinUploads, splitUploads } from "./uploads";
 
 /** A message older than this is no longer sent by itself when the page comes back. */
 const FRESH_MS = 120_000;
-const KEY_WORDS = 4;
 
 /** A message that has left the composer, and that the daemon is not yet known to have. */
 export interface Outgoing {
@@ -46,9 +46,7 @@ export function useSending({ page, session }: TabProps) {
   }
 
   function send(text: string, command: boolean) {
-    // `randomUUID` is missing on plain HTTP.
-    const key = crypto.getRandomValues(new Uint32Array(KEY_WORDS)).join("-");
-    const message = { text, command, key, at: Date.now() };
+    const message = { text, command, key: randomKey(), at: Date.now() };
     store(() => JSON.stringify(message));
     for (const draft of [session.id, attachedDraft(session.id)]) editDraft(draft, () => "");
     void post(message, "first");

@@ -1,6 +1,6 @@
 import { postCommit } from "../api/client";
 import { useLastingAction } from "../api/useLastingAction";
-import { useStored } from "../sessions/useStored";
+import { useStored } from "../frame/useStored";
 import { counted } from "../text/sentence";
 import { Untrusted } from "../text/Untrusted";
 import { Step, StepButton, StepProblem, type StepProps } from "./Step";

@@ -1,9 +1,9 @@
 import { queueMessage } from "../api/client";
+import { randomKey } from "../api/randomKey";
 import type { MergeConflict } from "../api/types";
 import { useAction } from "../api/useAction";
 import { Problem } from "../frame/Problem";
 import { sessionPath } from "../frame/route";
-import { randomKey } from "../sessions/randomKey";
 import type { TabProps } from "../sessions/SessionView";
 import { hasEnded } from "../sessions/status";
 import { counted } from "../text/sentence";

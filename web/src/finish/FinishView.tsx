@@ -15,11 +15,12 @@ import "./finish.css";
 /** The way from a session's changes to merged and removed. */
 export function FinishView({ page, session }: TabProps) {
   const { value: progress, failure, refresh, track } = useProgress({ page, session });
-  // Accepting covers the list that was shown, and no hook that joins it later.
   const [accepted, setAccepted] = useState<string>();
   const [removing, setRemoving] = useState(false);
   const hooks = progress?.changed_hooks ?? [];
-  const acceptsHooks = hooks.length > 0 && accepted === hooks.join("\n");
+  // Accepting covers the hooks as they were then. Any later turn may have changed one again.
+  const shownHooks = JSON.stringify([hooks, session.state_since]);
+  const acceptsHooks = hooks.length > 0 && accepted === shownHooks;
   const isLinked = page.access === "may-answer";
   const mayAct = isLinked && (hooks.length === 0 || acceptsHooks);
   const next = progress && nextStep(progress);
@@ -49,7 +50,7 @@ export function FinishView({ page, session }: TabProps) {
             <input
               type="checkbox"
               checked={acceptsHooks}
-              onChange={() => setAccepted(acceptsHooks ? undefined : hooks.join("\n"))}
+              onChange={() => setAccepted(acceptsHooks ? undefined : shownHooks)}
             />
             <span class="option-label">{HOOKS_LABEL}</span>
           </label>

@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 import { type Failure, postMerge } from "../api/client";
 import type { MergeConflict } from "../api/types";
 import { useLastingAction } from "../api/useLastingAction";
-import { ConfirmDialog } from "../sessions/ConfirmDialog";
+import { ConfirmDialog } from "../frame/ConfirmDialog";
 import { counted } from "../text/sentence";
 import { Untrusted } from "../text/Untrusted";
 import { Conflict } from "./Conflict";

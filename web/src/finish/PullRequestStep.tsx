@@ -1,9 +1,9 @@
 import { useState } from "preact/hooks";
 import { postPullRequest } from "../api/client";
 import { useLastingAction } from "../api/useLastingAction";
+import { ConfirmDialog } from "../frame/ConfirmDialog";
+import { useStored } from "../frame/useStored";
 import { Checks } from "../run/Checks";
-import { ConfirmDialog } from "../sessions/ConfirmDialog";
-import { useStored } from "../sessions/useStored";
 import { OutsideLink } from "../text/OutsideLink";
 import { Untrusted } from "../text/Untrusted";
 import { Step, StepButton, StepProblem, type StepProps } from "./Step";

@@ -5,12 +5,12 @@ import { asReason, nextStep } from "./steps";
 const nothing: Progress = { uncommitted: 0, unmerged: 0, merged: false, message: "", left_out: [], changed_hooks: [] };
 
 test.each<[Partial<Progress>, string | undefined]>([
-  [{}, undefined],
+  [{ no_merge: "nothing to merge", no_pull_request: "no commit" }, undefined],
   [{ uncommitted: 1, unmerged: 1 }, "commit"],
   [{ uncommitted: 1, no_commit: "the agent is working" }, undefined],
   [{ uncommitted: 1, merged: true }, "commit"],
   [{ unmerged: 1 }, "merge"],
-  [{ unmerged: 1, no_merge: "it has no worktree" }, "pull-request"],
+  [{ no_merge: "it has no worktree" }, "pull-request"],
   [{ unmerged: 1, pull_request: { number: 7, url: "" } }, undefined],
   [{ merged: true }, "remove"],
 ])("after %j comes %s", (progress, step) => {

@@ -9,7 +9,7 @@ export function nextStep(progress: Progress): StepName | undefined {
   if (progress.uncommitted > 0) return progress.no_commit ? undefined : "commit";
   if (progress.merged) return "remove";
   // Once a pull request is open, the work is merged there.
-  if (progress.pull_request || progress.unmerged === 0) return undefined;
+  if (progress.pull_request) return undefined;
   if (!progress.no_merge) return "merge";
   return progress.no_pull_request ? undefined : "pull-request";
 }

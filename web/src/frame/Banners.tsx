@@ -1,11 +1,12 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Session } from "../api/types";
 import { type Slot, warningOf } from "../board/board";
 import type { Page } from "../board/useBoard";
 import { Untrusted } from "../text/Untrusted";
 import { ConfigBanner } from "./ConfigBanner";
 import { GateBanners } from "./GateBanners";
 import { HostBanners } from "./HostBanners";
-import type { Route } from "./route";
+import { firstTab, type Route } from "./route";
 import "./banners.css";
 
 const MAX_TITLE_CHARS = 80;
@@ -15,8 +16,8 @@ export function Banners({ page: { board }, route }: { page: Page; route: Route }
   const content = useRef<HTMLDivElement>(null);
   const [height, setHeight] = useState<number>();
   const [overlaps, setOverlaps] = useState(false);
-  const showsOpenCard = board.slots.some((slot) => slot.open && hasCard(route, slot));
-  const unseen = board.slots.filter((slot) => warningOf(slot) && !hasCard(route, slot));
+  const showsOpenCard = board.slots.some((slot) => slot.open && hasCard(route, slot, board.sessions));
+  const unseen = board.slots.filter((slot) => warningOf(slot) && !hasCard(route, slot, board.sessions));
   const makeRoom = () => setHeight(showsOpenCard ? content.current?.offsetHeight : undefined);
 
   useLayoutEffect(makeRoom, [showsOpenCard, route]);
@@ -48,7 +49,8 @@ export function Banners({ page: { board }, route }: { page: Page; route: Route }
   );
 }
 
-function hasCard(route: Route, { ask }: Slot): boolean {
-  if (route.view === "session") return route.id === ask.session && (route.tab ?? "chat") === "chat";
-  return route.view === "inbox" || (route.view === "ask" && route.id === ask.id);
+function hasCard(route: Route, { ask }: Slot, sessions: Session[]): boolean {
+  if (route.view !== "session") return route.view === "inbox" || (route.view === "ask" && route.id === ask.id);
+  const session = sessions.find(({ id }) => id === route.id);
+  return session !== undefined && session.id === ask.session && (route.tab ?? firstTab(session)) === "chat";
 }

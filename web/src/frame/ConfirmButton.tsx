@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
-import { useId, useRef } from "preact/hooks";
+import { useState } from "preact/hooks";
+import { ConfirmDialog } from "./ConfirmDialog";
 
 interface Props {
   label: string;
@@ -10,13 +11,11 @@ interface Props {
   onConfirm(): void;
 }
 
-export function ConfirmButton({ label, question, children, disabled, onConfirm }: Props) {
-  const dialog = useRef<HTMLDialogElement>(null);
-  const id = useId();
+export function ConfirmButton({ children, onConfirm, ...shared }: Props) {
+  const [confirming, setConfirming] = useState(false);
 
-  function confirm(click: MouseEvent) {
-    if (click.detail > 1) return;
-    dialog.current?.close();
+  function confirm() {
+    setConfirming(false);
     onConfirm();
   }
 
@@ -26,23 +25,16 @@ export function ConfirmButton({ label, question, children, disabled, onConfirm }
         type="button"
         class="button"
         data-kind="danger"
-        disabled={disabled}
-        onClick={() => dialog.current?.showModal()}
+        disabled={shared.disabled}
+        onClick={() => setConfirming(true)}
       >
-        {label}
+        {shared.label}
       </button>
-      <dialog ref={dialog} aria-labelledby={id}>
-        <h2 id={id}>{question}</h2>
-        <p>{children}</p>
-        <div class="button-pair">
-          <button type="button" class="button" onClick={() => dialog.current?.close()}>
-            Cancel
-          </button>
-          <button type="button" class="button" data-kind="danger" disabled={disabled} onClick={confirm}>
-            {label}
-          </button>
-        </div>
-      </dialog>
+      {confirming && (
+        <ConfirmDialog {...shared} kind="danger" onConfirm={confirm} onClose={() => setConfirming(false)}>
+          <p>{children}</p>
+        </ConfirmDialog>
+      )}
     </>
   );
 }

@@ -1,3 +1,5 @@
+import type { Session } from "../api/types";
+
 export const TABS = ["chat", "terminal", "timeline", "changes", "finish", "run"] as const;
 export type Tab = (typeof TABS)[number];
 
@@ -18,4 +20,9 @@ export function readRoute(hash: string): Route {
 
 export function sessionPath(id: string, tab?: Tab): string {
   return `#/sessions/${id}${tab ? `/${tab}` : ""}`;
+}
+
+/** The tab that shows when the address names none. */
+export function firstTab({ agent }: Session): Tab {
+  return agent ? "chat" : "terminal";
 }

@@ -2,7 +2,7 @@
 
 const TARGETS = ":is(a, button):not(.card *, .xterm *)";
 /** Longer than it takes to stop a finger that is already on its way. */
-const STEADY_AFTER_MS = 500;
+export const STEADY_AFTER_MS = 500;
 /** What moves this soon after a press or a key is the person's own doing, and no surprise. */
 const OWN_DOING_MS = 300;
 /** A long diff has thousands of targets, and measuring them all would slow every change down. */

@@ -19,6 +19,13 @@ export function remember(key: string, value: string) {
   }
 }
 
+/** Forgets what was kept for one session. Each such key ends in a colon and the session's id. */
+export function forgetSession(id: string) {
+  try {
+    for (const key of [...memory.keys(), ...Object.keys(localStorage)]) if (key.endsWith(`:${id}`)) remember(key, "");
+  } catch {}
+}
+
 export function forgetAll() {
   memory.clear();
   try {

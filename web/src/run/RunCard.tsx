@@ -4,7 +4,8 @@ import { terminalCommand } from "../sessions/status";
 import { asSentence } from "../text/sentence";
 import { Untrusted } from "../text/Untrusted";
 import { LimitGauges } from "../usage/LimitGauges";
-import { type Figure, NEAR_CEILING, route, spend, steps, tokens } from "./figures";
+import { route, spend, steps, tokens } from "./figures";
+import { Gauge } from "./Gauge";
 import "./run.css";
 
 export function RunCard({ session }: { session: Session }) {
@@ -21,8 +22,14 @@ export function RunCard({ session }: { session: Session }) {
   return (
     <div class="run-card" data-run={session.id}>
       <div class="figures">
-        <Gauge figure={steps(session)} />
-        <Gauge figure={spend(session)} />
+        {[steps(session), spend(session)].map(({ name, used, ceiling, share, estimated }) => (
+          <Gauge
+            name={estimated ? `${name}, estimated` : name}
+            value={used}
+            detail={ceiling && `of ${ceiling}`}
+            share={share}
+          />
+        ))}
         <LimitGauges session={session} />
       </div>
       {session.warning && (
@@ -40,18 +47,6 @@ export function RunCard({ session }: { session: Session }) {
           </div>
         ))}
       </dl>
-    </div>
-  );
-}
-
-function Gauge({ figure: { name, used, ceiling, share, estimated } }: { figure: Figure }) {
-  return (
-    <div class="gauge" data-tone={(share ?? 0) >= NEAR_CEILING ? "warning" : "allowed"}>
-      <p>
-        <span class="gauge-name">{estimated ? `${name}, estimated` : name}</span>{" "}
-        <strong data-known={used !== undefined}>{used ?? "Unknown"}</strong> {ceiling && `of ${ceiling}`}
-      </p>
-      {share !== undefined && <progress value={share} aria-label={`${name}: share of the ceiling`} />}
     </div>
   );
 }

@@ -13,6 +13,8 @@ export interface Figure {
 /** The daemon warns at the same share. */
 export const NEAR_CEILING = 0.8;
 
+export const compact = new Intl.NumberFormat("en", { notation: "compact" }).format;
+
 export function dollars(amount: number): string {
   return amount > 0 && amount < 0.005 ? "<$0.01" : `$${amount.toFixed(2)}`;
 }
@@ -44,10 +46,9 @@ export function route({ model, options }: Session): string | undefined {
 }
 
 export function tokens({ input_tokens, output_tokens }: Session): string | undefined {
-  const { format } = new Intl.NumberFormat("en", { notation: "compact" });
   const parts = [
-    input_tokens != null && `${format(input_tokens)} in`,
-    output_tokens != null && `${format(output_tokens)} out`,
+    input_tokens != null && `${compact(input_tokens)} in`,
+    output_tokens != null && `${compact(output_tokens)} out`,
   ];
   return parts.filter(Boolean).join(", ") || undefined;
 }

@@ -1,11 +1,12 @@
 import { useState } from "preact/hooks";
 import { type Failure, removeSession, stopSession } from "../api/client";
 import { useAction } from "../api/useAction";
+import { ConfirmDialog } from "../frame/ConfirmDialog";
 import { Problem } from "../frame/Problem";
 import { sessionPath } from "../frame/route";
+import { forgetSession } from "../frame/storage";
 import { counted } from "../text/sentence";
 import { Untrusted } from "../text/Untrusted";
-import { ConfirmDialog } from "./ConfirmDialog";
 import { inPageWords } from "./pageWords";
 import type { TabProps } from "./SessionView";
 import { fullName, hasEnded } from "./status";
@@ -24,7 +25,9 @@ export function RemoveDialog({ page, session, onClose }: TabProps & { onClose():
       return stopped && stopped.kind !== "ok" ? stopped : removeSession(session.id, { force });
     });
     setForce(false);
-    if (reply?.kind === "ok" && location.hash.startsWith(sessionPath(session.id))) location.replace("#/sessions");
+    if (reply?.kind !== "ok") return;
+    forgetSession(session.id);
+    if (location.hash.startsWith(sessionPath(session.id))) location.replace("#/sessions");
   }
 
   return (

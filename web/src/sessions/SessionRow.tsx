@@ -14,7 +14,7 @@ interface Props {
   session: Session;
   current: boolean;
   /** Given if the row offers that. */
-  onRemove: ((id: string) => void) | undefined;
+  onRemove?(id: string): void;
 }
 
 export function SessionRow({ session, current, onRemove }: Props) {

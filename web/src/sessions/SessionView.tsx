@@ -1,7 +1,7 @@
 import type { Session } from "../api/types";
 import type { Page } from "../board/useBoard";
 import { onDemand } from "../frame/onDemand";
-import { sessionPath, TABS, type Tab } from "../frame/route";
+import { firstTab, sessionPath, TABS, type Tab } from "../frame/route";
 import { RunView } from "../run/RunView";
 import { RecapPanel } from "./RecapPanel";
 import { type News, useRecap } from "./useRecap";
@@ -42,7 +42,7 @@ export function SessionView({ page, id, tab }: { page: Page; id: string; tab: Ta
     );
   }
 
-  const shown = tab ?? (session.agent ? "chat" : "terminal");
+  const shown = tab ?? firstTab(session);
   const View = VIEWS[shown];
   const asks = page.board.slots.filter(({ ask, open }) => open && ask.session === id).length;
   return (

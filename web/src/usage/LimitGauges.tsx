@@ -1,8 +1,8 @@
 import type { Session } from "../api/types";
-import { NEAR_CEILING } from "../run/figures";
-import { Untrusted } from "../text/Untrusted";
+import { compact } from "../run/figures";
+import { Gauge } from "../run/Gauge";
 import { useNow } from "../text/useNow";
-import { compact, contextShare, percent, resetLine, standingLimits } from "./limits";
+import { contextShare, percent, resetLine, standingLimits } from "./limits";
 
 const REFRESH_MS = 20_000;
 
@@ -31,28 +31,5 @@ export function LimitGauges({ session }: { session: Session }) {
         />
       ))}
     </>
-  );
-}
-
-interface Props {
-  name: string;
-  value: string;
-  detail: string;
-  share: number | undefined;
-  note?: string;
-}
-
-function Gauge({ name, value, detail, share, note }: Props) {
-  return (
-    <div class="gauge" data-tone={(share ?? 0) >= NEAR_CEILING ? "warning" : "allowed"}>
-      <p>
-        <span class="gauge-name">
-          <Untrusted text={name} />
-        </span>{" "}
-        <strong data-known="true">{value}</strong> {detail}
-      </p>
-      {share !== undefined && <progress value={share} aria-label={`${name}: share used`} />}
-      {note && <p class="gauge-name">{note}</p>}
-    </div>
   );
 }

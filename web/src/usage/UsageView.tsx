@@ -4,10 +4,10 @@ import { useFresh } from "../api/useFresh";
 import type { Page } from "../board/useBoard";
 import { Problem } from "../frame/Problem";
 import { sessionPath } from "../frame/route";
-import { dollars } from "../run/figures";
+import { compact, dollars } from "../run/figures";
+import { Gauge } from "../run/Gauge";
 import { Untrusted } from "../text/Untrusted";
 import { useNow } from "../text/useNow";
-import { compact } from "./limits";
 import "../run/run.css";
 import "./usage.css";
 
@@ -55,9 +55,7 @@ function Report({ report: { sessions, total }, present }: { report: UsageReport;
     <>
       <div class="run-card usage-totals">
         {COLUMNS.map(([name, read]) => (
-          <p class="gauge">
-            <span class="gauge-name">{name}</span> <strong data-known="true">{read(total)}</strong>
-          </p>
+          <Gauge name={name} value={read(total)} />
         ))}
       </div>
       <div class="rows">

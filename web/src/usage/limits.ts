@@ -2,8 +2,6 @@
 
 import type { PlanLimit, Session } from "../api/types";
 
-export const compact = new Intl.NumberFormat("en", { notation: "compact" }).format;
-
 /** From 0 to 1, if the agent says how many tokens fit. */
 export function contextShare({ context }: Pick<Session, "context">): number | undefined {
   return context?.window ? Math.min(1, context.tokens / context.window) : undefined;

@@ -1,7 +1,10 @@
 // Answering with a notification's buttons.
 
-import type { Ask, ErrorBody } from "../api/types";
+import type { paths } from "../api/schema";
+import type { Answer, Ask, ErrorBody } from "../api/types";
 
+/** A worker is one plain script, so it cannot share the page's client. */
+const ANSWER_ROUTE: keyof paths = "/asks/{id}/answer";
 const LABELS: Record<string, string> = { once: "Allow once", deny: "Deny" };
 /** A browser ends a worker that takes much longer, and then nobody would hear that no reply came. */
 const TIMEOUT_MS = 25_000;
@@ -22,10 +25,10 @@ export function actionsFor(options: string[]) {
 export async function answer(path: string, option: string): Promise<Mishap | undefined> {
   const id = encodeURIComponent(path.replace("/#/asks/", ""));
   try {
-    const response = await fetch(`/api/v1/asks/${id}/answer?notification=true`, {
+    const response = await fetch(`/api/v1${ANSWER_ROUTE.replace("{id}", id)}?notification=true`, {
       method: "POST",
       headers: { "Content-Type": "application/json" },
-      body: JSON.stringify({ option }),
+      body: JSON.stringify({ option } satisfies Answer),
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
     const body = await response.json();

@@ -1,5 +1,5 @@
 import { useMemo } from "preact/hooks";
-import { useDraft } from "../frame/useDraft";
+import { useDraft } from "./useDraft";
 
 /** A record that outlives its view and a reload. The fields that were never stored come from `blank`. */
 export function useStored<T extends object>(name: string, blank: T): [T, (change: (value: T) => Partial<T>) => void] {
