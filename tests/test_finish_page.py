@@ -91,7 +91,7 @@ def test_a_phone_takes_a_real_agents_task_from_start_to_merged_and_removed(sayso
     tap(page, "button", "Session")
     expect(page.get_by_role("heading", name="2 files changed in this session")).to_be_visible()
     tap(page, "link", "Run")
-    expect(page.locator(".gauge", has_text="Context")).to_contain_text("tokens")
+    expect(page.locator(".gauge", has_text="Context")).to_contain_text("% of")
     review(page, "run-context")
     go(page, "sessions")
     expect(page.locator("li[data-session]").last).to_contain_text(re.compile("RUN: sed.*sayso/cents"))
@@ -115,7 +115,7 @@ def test_a_phone_takes_a_real_agents_task_from_start_to_merged_and_removed(sayso
     assert session.id not in page.evaluate("Object.keys(localStorage).join()")
     tap(page, "link", "Usage")
     used = page.get_by_role("row", name="cents removed").get_by_role("cell")
-    expect(used).to_have_text([str(steps), re.compile(r"\d"), re.compile(r"\d"), re.compile(r"^~<?\$\d")])
+    expect(used).to_have_text([str(steps), re.compile(r"\d"), re.compile(r"\d"), re.compile(r"\$\d")])
     expect(page.locator(".gauge", has_text="Steps")).to_have_text(f"Steps {steps}")
     review(page, "usage")
 

@@ -80,7 +80,7 @@ def test_a_draft_stays_with_its_ask_and_a_late_answer_is_told_until_it_is_dismis
     sayso("answer", second["id"], "once")
     held[0].continue_()
     warning = page.get_by_role("alert")
-    expect(warning).to_contain_text("Roll back: That came first, so your tap changed nothing.")
+    expect(warning).to_contain_text("Roll back: Allowed once from the command line. That came first, so your tap")
     review(page, "late-answer-banner")
     for route in ["settings", ""]:
         go(page, route)

@@ -323,7 +323,7 @@ def test_a_long_chat_and_a_large_diff_load_in_parts_and_stay_harmless(sayso, sta
     tap(phone, "button", "Go to the latest")
     expect(phone.get_by_text("<img src=x onerror=alert(1)>")).to_be_in_viewport()
 
-    with phone.expect_response("**/changes") as read:
+    with phone.expect_response(re.compile("scope=uncommitted")) as read:
         tap(phone, "link", "Changes")
     phone.locator("summary", has_text="9.txt").tap()
     tap(phone, "button", "Show more lines")

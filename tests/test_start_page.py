@@ -92,16 +92,17 @@ def test_a_failed_resume_says_why_and_removing_loses_work_only_when_told_to(says
     notes = Path(session["cwd"]) / "notes.txt"
     sayso("kill", session.id)
 
-    # This fault is found only once the session has shown as starting.
-    parrot.program.write_text("#!/no/such/interpreter\n")
-    go(page, f"sessions/{session.id}/run")
-    tap(page, "button", "Resume")
-    expect(page.get_by_role("alert")).to_contain_text(re.compile("Not resumed.*parrot"))
-    review(page, "resume-refused")
     parrot.program.write_text("#!/bin/sh\necho No such conversation; exit 3\n")
+    go(page, f"sessions/{session.id}/run")
     tap(page, "button", "Resume")
     tap(page, "link", "its last screen")
     expect(page.locator("main")).to_contain_text("No such conversation")
+    # This fault is found only once the session has shown as starting.
+    parrot.program.write_text("#!/no/such/interpreter\n")
+    tap(page, "button", "Resume")
+    expect(page.get_by_role("alert")).to_contain_text(re.compile("Not resumed.*parrot"))
+    expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
+    review(page, "resume-refused")
 
     dialog = page.get_by_role("dialog")
     tap(page, "button", "Remove")

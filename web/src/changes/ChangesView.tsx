@@ -26,6 +26,11 @@ export function ChangesView({ page, session }: TabProps) {
   // A plain command would take the quoted lines for input of its own.
   const mayComment = mayAct && Boolean(session.agent);
 
+  // A dialog that closes gives the focus back to its button, and that is no sign of reading.
+  function holdInLines({ target }: FocusEvent) {
+    if (target instanceof Element && target.closest(".lines")) hold();
+  }
+
   return (
     <>
       <div class="stack changes">
@@ -52,7 +57,7 @@ export function ChangesView({ page, session }: TabProps) {
             <p>{isKnown ? "Edits and new files will show here." : "sayso needs git to tell what has changed."}</p>
           </div>
         )}
-        <div class="stack" data-new-lines={areNew} onPointerDown={hold} onFocusIn={hold} onWheel={hold}>
+        <div class="stack" data-new-lines={areNew} onPointerDown={hold} onFocusIn={holdInLines} onWheel={hold}>
           {changes && mayComment && <Elsewhere review={review} />}
           <ChangedFiles
             files={files}

@@ -21,7 +21,7 @@ interface Props extends TabProps {
 export function ReviewDock({ page, session, review, stale, hasNewer, follow }: Props) {
   const [label, tab, kind] = onward(session);
   return (
-    <div class="dock review-dock">
+    <div class="dock">
       <Problem failure={stale} lead="This may be out of date." />
       {review.due > 0 && !review.isInDoubt && <Problem failure={review.failure} lead="Not sent." />}
       {review.isInDoubt && (

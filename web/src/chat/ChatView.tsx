@@ -96,6 +96,7 @@ export function ChatView({ page, session, news }: TabProps) {
         <p class="notice">
           <Untrusted text={asSentence(session.note ?? "a dialog is waiting")} shape="block" />{" "}
           {session.state === "blocked" && <a href={sessionPath(session.id, "terminal")}>Answer it in the terminal.</a>}
+          {session.state === "starting" && <a href={sessionPath(session.id, "terminal")}>Watch it in the terminal.</a>}
         </p>
       )}
       <div class="dock">

@@ -19,6 +19,7 @@ test.each<[Partial<Progress>, string | undefined]>([
 
 test.each([
   ["cart is working; wait", "cart is working; wait."],
+  ["there is nothing to commit. Left out: .env", "There is nothing to commit."],
   ["the repository has no remote", "The repository has no remote."],
   ["cart has uncommitted work (a.py); commit it first", "Commit first."],
 ])("%s", (why, shown) => {

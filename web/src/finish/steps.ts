@@ -17,6 +17,8 @@ export function nextStep(progress: Progress): StepName | undefined {
 /** Words why a step cannot be taken. A reason that starts with a session's or a branch's name keeps its spelling. */
 export function asReason(why: string, sessionName: string, { branch, base }: Progress): string {
   if (why.endsWith("commit it first")) return "Commit first.";
+  // The view lists what is left out.
+  if (why.startsWith("there is nothing to commit")) return "There is nothing to commit.";
   const name = [sessionName, branch, base].find((it) => it && why.startsWith(`${it} `));
   return name ? name + asSentence(why).slice(name.length) : asSentence(why);
 }

@@ -1,5 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Session } from "../api/types";
+import { summarise } from "../asks/outcome";
 import { type Slot, warningOf } from "../board/board";
 import type { Page } from "../board/useBoard";
 import { Untrusted } from "../text/Untrusted";
@@ -29,16 +30,7 @@ export function Banners({ page: { board }, route }: { page: Page; route: Route }
         {board.configError && <ConfigBanner error={board.configError} />}
         <HostBanners hosts={board.hosts} />
         <GateBanners sessions={board.sessions} />
-        {unseen[0] && (
-          <p class="notice banner" role="alert">
-            <span>
-              <strong>
-                <Untrusted text={unseen[0].ask.title.slice(0, MAX_TITLE_CHARS)} />:
-              </strong>{" "}
-              {warningOf(unseen[0])} <a href={`#/asks/${unseen[0].ask.id}`}>See the card</a>
-            </span>
-          </p>
-        )}
+        {unseen[0] && <WarningBanner slot={unseen[0]} />}
       </div>
       {overlaps && (
         <button type="button" class="button" onClick={makeRoom}>
@@ -46,6 +38,22 @@ export function Banners({ page: { board }, route }: { page: Page; route: Route }
         </button>
       )}
     </div>
+  );
+}
+
+/** Tells the warning of a card that is not in this view. */
+function WarningBanner({ slot }: { slot: Slot }) {
+  const { id, title } = slot.ask;
+  const { headline, decider } = summarise(slot.ask);
+  return (
+    <p class="notice banner" role="alert">
+      <span>
+        <strong>
+          <Untrusted text={title.slice(0, MAX_TITLE_CHARS)} />:
+        </strong>{" "}
+        {headline} <Untrusted text={decider} />. {warningOf(slot)} <a href={`#/asks/${id}`}>See the card</a>
+      </span>
+    </p>
   );
 }
 

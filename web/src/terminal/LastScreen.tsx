@@ -9,7 +9,7 @@ import { Untrusted } from "../text/Untrusted";
 export function LastScreen({ page, session }: TabProps) {
   const { value, failure, refresh } = useFresh(() => fetchScreen(session.id), [page.board.snapshots, session.state]);
   return (
-    <div class="stack">
+    <>
       <Problem failure={failure} />
       {value && (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it
@@ -19,18 +19,20 @@ export function LastScreen({ page, session }: TabProps) {
           </pre>
         </figure>
       )}
-      {hasEnded(session) ? (
-        <EndedBar page={page} session={session} />
-      ) : (
-        <div class="ended">
-          <p>
-            This is a still picture. To type, run <code>{terminalCommand(session)}</code>
-          </p>
-          <button type="button" class="button" onClick={refresh}>
-            Refresh
-          </button>
-        </div>
-      )}
-    </div>
+      <div class="dock">
+        {hasEnded(session) ? (
+          <EndedBar page={page} session={session} />
+        ) : (
+          <div class="ended">
+            <p>
+              This is a still picture. To type, run <code>{terminalCommand(session)}</code>
+            </p>
+            <button type="button" class="button" onClick={refresh}>
+              Refresh
+            </button>
+          </div>
+        )}
+      </div>
+    </>
   );
 }

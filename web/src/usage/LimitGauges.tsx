@@ -17,7 +17,7 @@ export function LimitGauges({ session }: { session: Session }) {
         <Gauge
           name="Context"
           value={share === undefined ? compact(context.tokens) : percent(share)}
-          detail={context.window ? `of ${compact(context.window)} tokens` : "tokens"}
+          detail={context.window ? `of ${compact(context.window)}` : "tokens"}
           share={share}
         />
       )}

@@ -60,6 +60,9 @@ const INJECTED: [&str; 6] =
 const INTERRUPTED: &str = "[Request interrupted by user";
 
 fn take(line: &Value, entries: &mut Entries) {
+    if line["isMeta"] == true && line["isSidechain"] != true {
+        restore_image_paths(&line["message"]["content"], entries);
+    }
     if ["isSidechain", "isMeta", "isCompactSummary"].iter().any(|flag| line[flag] == true) {
         return;
     }
@@ -100,6 +103,19 @@ fn take(line: &Value, entries: &mut Entries) {
             _ => {}
         }
     }
+}
+
+/// Puts back the paths of the last message's images. Claude Code starts the message with a mark for each, and names
+/// the paths in the line that follows.
+fn restore_image_paths(content: &Value, entries: &mut Entries) -> Option<()> {
+    let paths: Vec<_> =
+        texts(content).filter_map(|text| text.strip_prefix("[Image: source: ")?.strip_suffix(']')).collect();
+    let message = entries.all().last().filter(|entry| entry.role == ChatRole::User && !paths.is_empty())?.clone();
+    let words = (paths.iter())
+        .try_fold(&*message.text, |rest, _| Some(rest.strip_prefix("[Image #")?.split_once(']')?.1.trim_start()))?;
+    entries.truncate(message.index);
+    entries.say(None, ChatRole::User, &format!("{words}\n{}", paths.join("\n")), message.at);
+    Some(())
 }
 
 /// A message as the user typed it.
@@ -148,4 +164,20 @@ fn a_turn_that_was_undone_leaves_the_chat() {
         turns.take(&line, &mut entries);
     }
     assert_eq!(entries.all().iter().map(|it| it.text.as_str()).collect::<Vec<_>>(), ["one", "two again"]);
+}
+
+#[test]
+fn an_image_keeps_its_path() {
+    use serde_json::json;
+    for (recorded, paths, shown) in [
+        ("[Image #1] [Image #2] Why red?", &["/a.png", "/b c.png"][..], "Why red?\n/a.png\n/b c.png"),
+        ("[Image #3]", &["/a.png"], "/a.png"),
+        ("Is [Image #4] red?", &["/a.png"], "Is [Image #4] red?"),
+    ] {
+        let sources: Vec<_> = paths.iter().map(|path| json!({"text": format!("[Image: source: {path}]")})).collect();
+        let mut entries = Entries::default();
+        take(&json!({"type": "user", "message": {"content": recorded}}), &mut entries);
+        take(&json!({"type": "user", "isMeta": true, "message": {"content": sources}}), &mut entries);
+        assert_eq!(entries.all().iter().map(|it| it.text.as_str()).collect::<Vec<_>>(), [shown]);
+    }
 }
