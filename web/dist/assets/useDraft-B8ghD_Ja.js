@@ -1,1 +1,0 @@
-import{d as a,_ as f,ac as c,ad as u}from"./index-D1am5sA8.js";const s=new Map,o=t=>`draft:${t}`;function d(t,r){const e=r(c(o(t)));u(o(t),e),s.get(t)?.(e)}function x(t){const[r,e]=a(()=>c(o(t)));return f(()=>(s.set(t,e),()=>s.delete(t)),[t]),[r,n=>d(t,n)]}export{d as e,x as u};
