@@ -1,5 +1,6 @@
 """What only a phone meets: pairing links, swipes, a narrow screen and a notification's buttons."""
 
+# ruff: noqa: F811
 import json
 import re
 

@@ -96,7 +96,7 @@ def test_a_failed_resume_says_why_and_removing_loses_work_only_when_told_to(says
     go(page, f"sessions/{session.id}/run")
     tap(page, "button", "Resume")
     tap(page, "link", "its last screen")
-    expect(page.locator("main")).to_contain_text("No such conversation")
+    expect(page.get_by_role("figure")).to_have_js_property("textContent", "No such conversation")
     # This fault is found only once the session has shown as starting.
     parrot.program.write_text("#!/no/such/interpreter\n")
     tap(page, "button", "Resume")

@@ -1,6 +1,5 @@
 import { useState } from "preact/hooks";
 import { startSession } from "../api/client";
-import type { Session } from "../api/types";
 import { useLastingAction } from "../api/useLastingAction";
 import { Problem } from "../frame/Problem";
 import { sessionPath } from "../frame/route";
@@ -8,7 +7,11 @@ import { inPageWords } from "./pageWords";
 import { RemoveDialog } from "./RemoveDialog";
 import type { TabProps } from "./SessionView";
 
-export function EndedBar({ page, session }: TabProps) {
+interface Props extends TabProps {
+  isScreenShown?: boolean;
+}
+
+export function EndedBar({ page, session, isScreenShown }: Props) {
   // The session shows as starting for a moment even if it fails to resume, and this bar is gone for that long.
   const { busy, failure, run } = useLastingAction(`resume:${session.id}:${session.ended_at}`);
   const [removing, setRemoving] = useState(false);
@@ -21,7 +24,7 @@ export function EndedBar({ page, session }: TabProps) {
         ifLost="No reply came. The session will show as running if it resumed."
       />
       <div class="ended">
-        <Ending session={session} />
+        <Ending session={session} isScreenShown={isScreenShown} />
         {page.access !== "observer" && (
           <div class="ended-buttons">
             <button type="button" class="button" disabled={disabled} onClick={() => setRemoving(true)}>
@@ -47,9 +50,10 @@ export function EndedBar({ page, session }: TabProps) {
 }
 
 /** An agent that cannot resume often says why on its screen, and then exits. */
-function Ending({ session: { id, stopped, exit_code } }: { session: Session }) {
+function Ending({ session: { id, stopped, exit_code }, isScreenShown }: Omit<Props, "page">) {
   if (stopped) return <p>This session was stopped.</p>;
   if (!exit_code) return <p>This session has ended.</p>;
+  if (isScreenShown) return <p>It exited with {exit_code}.</p>;
   return (
     <p>
       It exited with {exit_code}. See <a href={sessionPath(id, "terminal")}>its last screen</a>.

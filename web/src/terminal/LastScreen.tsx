@@ -15,13 +15,13 @@ export function LastScreen({ page, session }: TabProps) {
         // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it
         <figure class="terminal-frame last-screen" aria-label="The last screen" tabIndex={0}>
           <pre>
-            <Untrusted text={value.text.trimEnd() || "The screen was blank."} shape="block" />
+            <Untrusted text={value.text.trimEnd().replace(/^\s*\n/, "") || "The screen was blank."} shape="block" />
           </pre>
         </figure>
       )}
       <div class="dock">
         {hasEnded(session) ? (
-          <EndedBar page={page} session={session} />
+          <EndedBar page={page} session={session} isScreenShown />
         ) : (
           <div class="ended">
             <p>
