@@ -239,7 +239,8 @@ def test_a_test_notification_goes_at_once_and_names_who_did_not_take_it(sayso, s
     sent = sayso.attempt("notify")
     assert sent.returncode == 1
     assert (
-        sent.stdout.split() == "phone sent tablet failed: it answered 503 Service Unavailable the webhook sent".split()
+        " ".join(sent.stdout.split())
+        == "phone sent tablet failed: it answered 503 Service Unavailable the webhook sent"
     )
     assert [notice["kind"] for notice in service.notices(2)] == ["test", "test"]
     assert service.received(1, "/hook")[0].headers["Title"] == "sayso can reach you"

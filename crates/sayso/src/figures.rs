@@ -5,7 +5,7 @@ use sayso_protocol::{ContextUse, PlanLimit, Usage};
 pub fn tokens(count: u64) -> String {
     match count {
         ..10_000 => count.to_string(),
-        ..999_500 => format!("{:.0}k", count as f64 / 1e3),
+        10_000..999_500 => format!("{:.0}k", count as f64 / 1e3),
         _ => format!("{:.1}M", count as f64 / 1e6),
     }
 }
@@ -35,7 +35,7 @@ pub fn plan_limit(limit: &PlanLimit, now: i64) -> Option<String> {
     let minutes = u64::try_from(resets_at - now).ok()?.div_ceil(60_000);
     Some(match minutes {
         ..60 => format!("{used}, resets in {minutes}m"),
-        ..2880 => format!("{used}, resets in {}h {}m", minutes / 60, minutes % 60),
+        60..2880 => format!("{used}, resets in {}h {}m", minutes / 60, minutes % 60),
         _ => format!("{used}, resets in {}d {}h", minutes / 1440, minutes % 1440 / 60),
     })
 }

@@ -88,6 +88,7 @@ export const removeDevice = (id: string) => request("delete", "/devices/{id}", {
 export const fetchPushKey = () => request("get", "/push", {});
 export const postSubscription = (it: PushSubscriptionJSON) => request("post", "/push", { body: it as PushTarget });
 export const postClaim = (it: PushSubscriptionJSON) => request("post", "/push/claim", { body: it as PushTarget });
+export const postTestNotice = () => request("post", "/test-notices", {});
 export const deleteSubscription = () => request("delete", "/push", {});
 export const postAttention = (looking: boolean) =>
   request("post", "/attention", { body: { looking } }, EVEN_WHEN_LEAVING);

@@ -1072,6 +1072,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/test-notices": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Sends a test notification to the calling device or, if the caller is no device, to every device and the webhook. */
+        post: operations["send_test"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/tokens": {
         parameters: {
             query?: never;
@@ -1456,6 +1473,8 @@ export interface components {
         DaemonStatus: {
             /** @description What is wrong with the config, whose last good version stays in force. */
             config_error?: string | null;
+            /** @description Why the page cannot be served as `[web]` says. */
+            page_error?: string | null;
             /** Format: int32 */
             pid: number;
             socket: string;
@@ -1885,6 +1904,8 @@ export interface components {
         NewPairing: {
             /** @description The device may read and change nothing. */
             observe?: boolean;
+            /** @description Saved as `public_url` under `[web]` first. */
+            public_url?: string | null;
         };
         NewPullRequest: {
             /**
@@ -2319,6 +2340,13 @@ export interface components {
              * @description How many asks it would have spared. An ask that needs several rules counts for only one of them.
              */
             spared: number;
+        };
+        /** @description What came of a test notification for one receiver. */
+        TestNotice: {
+            /** @description Null if its push service, or the webhook, took the notification. */
+            error?: string | null;
+            /** @description A device's name, or "the webhook". */
+            to: string;
         };
         Text: {
             text: string;
@@ -4802,6 +4830,34 @@ export interface operations {
                 };
                 content: {
                     "application/json": Record<string, never>;
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ErrorBody"];
+                };
+            };
+        };
+    };
+    send_test: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TestNotice"][];
                 };
             };
             /** @description A refusal */

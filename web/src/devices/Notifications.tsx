@@ -3,6 +3,7 @@ import type { Device } from "../api/types";
 import { useAction } from "../api/useAction";
 import { Problem } from "../frame/Problem";
 import { isSubscribed, pushObstacle, subscribe, unsubscribe } from "./push";
+import { TestNotice } from "./TestNotice";
 
 interface Props {
   device: Device;
@@ -42,6 +43,7 @@ export function Notifications({ device, usable, onChange }: Props) {
         )}
       </div>
       <Problem failure={failure} />
+      {on && <TestNotice usable={usable} />}
     </section>
   );
 }

@@ -5,7 +5,7 @@ import { actionsFor, answer } from "./answering";
 declare const self: ServiceWorkerGlobalScope;
 
 interface Push {
-  kind: "ask" | "turn" | "ci" | "budget" | "blocked" | "settled";
+  kind: "ask" | "turn" | "ci" | "budget" | "blocked" | "settled" | "test";
   tag: string;
   title: string;
   body: string;
@@ -28,7 +28,7 @@ const OFFLINE_PAGE = `<!doctype html><html lang="en"><meta charset="utf-8">
 async function show({ kind, tag, title, body, path, buttons = [] }: Push) {
   if (kind !== "settled") {
     // A session's tags are used again, and a notification that replaces another is silent unless told otherwise.
-    const renotify = kind === "turn" || kind === "ci";
+    const renotify = kind === "turn" || kind === "ci" || kind === "test";
     const options = { tag, body, data: path, icon: ICON, renotify, actions: actionsFor(buttons) };
     return self.registration.showNotification(title, options);
   }

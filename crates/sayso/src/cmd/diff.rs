@@ -30,9 +30,12 @@ pub struct Diff {
     turn: bool,
 }
 
+/// A parameter's name and value.
+type Query = (&'static str, String);
+
 impl Diff {
     /// Gives the session, and the query that names the changes. A turn's number may come before or after the session.
-    fn extent(&self) -> Result<(&str, Option<(&'static str, String)>), Refusal> {
+    fn extent(&self) -> Result<(&str, Option<Query>), Refusal> {
         let is_number = |word: &str| word.parse::<u32>().is_ok();
         let turn = |number| Some(("call", format!("turn-{number}")));
         match (self.id.as_str(), self.call.as_deref(), self.turn) {

@@ -24,6 +24,6 @@ fn arguments_stay_apart_from_each_other_and_from_the_environment() {
     let read = parse(4, "/opt/my bin/sayso\0\0\0\0sayso\0daemon\0\0A=b c\0HOME=/h\0\0\0ptr_munge=\0").unwrap();
     assert_eq!(read.arguments, ["sayso", "daemon", "", "A=b c"]);
     assert_eq!(read.environment, ["HOME=/h"]);
-    assert!(parse(2, "/bin/sleep\0\0sleep\0600\0").unwrap().environment.is_empty());
+    assert!(parse(2, "/bin/sleep\0\0sleep\x00600\0").unwrap().environment.is_empty());
     assert_eq!(LaunchStrings::parse(b"ab"), None);
 }

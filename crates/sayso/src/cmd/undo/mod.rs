@@ -1,6 +1,6 @@
 pub mod report;
 
-use std::{io::Write, process::ExitCode};
+use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use sayso_protocol::{ErrorCode, NewUndo, Refusal};
