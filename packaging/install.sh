@@ -78,7 +78,7 @@ main() {
 
     echo "Installed $version in $prefix/bin."
     case :$PATH: in *":$prefix/bin:"*) ;; *) echo "Add that folder to your PATH." ;; esac
-    echo 'Try "sayso demo", then "sayso setup". After an upgrade, run "sayso daemon stop"; sessions keep running.'
+    echo 'Try "sayso demo", then "sayso setup". After an upgrade, restart its service or run "sayso daemon stop"; sessions keep running.'
 }
 
 main "$@"

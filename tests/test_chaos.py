@@ -9,7 +9,7 @@ from kit.waiting import has_ended, until
 
 def test_no_answer_or_message_goes_wrong_whatever_is_killed_or_stalled(sayso):
     counts, faults = run(sayso, seed=1, asks=200)
-    assert faults == []
+    assert faults == [], "\n".join(faults[:3])
     assert set(counts["asks"]) == {"native", "screen", "external"} and counts["answers sent"]["already_settled"]
     assert counts["messages"]["taken"] and counts["messages"]["queued"]
 

@@ -115,6 +115,7 @@ def test_the_demo_tells_its_whole_story_in_its_own_terminal(sayso, new_desk):
     desk.shows("release-notes.md")
     board.choose("Enter undo it", "Enter")
     until(lambda: (folder / "build/release-notes.md").exists() and not (folder / "greeting.txt").exists(), desk.screen)
+    desk.shows("Changed 3 files")
     desk.press("q")
     for text in ("user:", "$ rm -rf ./build", "sayso can take that back", "The folder ended with: README.md, build."):
         desk.shows(text)
@@ -152,7 +153,12 @@ def test_setup_shows_each_change_makes_it_once_and_keeps_what_was_there(sayso, h
     desk.enter("sayso setup preset import")
     for text, reply in [("irreversible", "n"), ("terraform", "y")]:
         until(lambda text=text: text in desk.screen() and desk.screen().rstrip().endswith("[y/N]"), desk.screen)
+        if reply == "y":
+            (home / ".claude/settings.json").write_text('{"permissions": {"allow": ["Bash(curl:*)"]}}')
         desk.enter(reply)
+    desk.shows("Saved 1 rule")
+    assert [rule["list"] for rule in sayso.json("rules")] == ["deny"]
+    (home / ".claude/settings.json").write_text(settings)
     desk.shows('"sayso setup --yes preset" makes')
     report = sayso.json("setup", "--yes")["steps"]
     assert [step["state"] for step in report] == ["done", "settled", "done", "done", "done", "done"]
@@ -174,8 +180,14 @@ def test_setup_shows_each_change_makes_it_once_and_keeps_what_was_there(sayso, h
     for shell, script in [("bash", "complete -p sayso"), ("zsh", "echo $_comps[sayso]"), ("fish", "complete sayso")]:
         sayso("setup", "aliases", "completions", "--yes", "--shell", shell)
         assert "sayso" in in_shell(shell, script) and "sayso claude" in in_shell(shell, "alias")
-    sayso.env["PATH"] = f"{sayso.root}/bin:/usr/bin:/bin"
-    assert in_shell("bash", "alias") == f"{own}\n"
+    # Debian's login shell reads the file before ~/.local/bin is on its PATH.
+    path, sayso.env["PATH"] = sayso.env["PATH"], "/usr/bin:/bin"
+    assert "sayso claude" in in_shell("bash", "alias") and "sayso" in in_shell("bash", "complete -p sayso")
+    sayso.env["PATH"] = path
+    (home / ".zshrc").write_text("")
+    (home / ".zshrc").chmod(0o444)
+    assert "read-only" in sayso.attempt("setup", "aliases", "--yes", "--shell=zsh").stdout
+    assert (home / ".zshrc").read_text() == ""
 
 
 def test_pair_has_tailscale_serve_the_page_only_when_told_and_replaces_nothing(sayso, tailscale, new_desk):

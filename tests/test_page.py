@@ -180,6 +180,10 @@ def test_a_browser_stays_one_device_until_it_signs_out_and_then_gets_no_push(say
         expect(page.locator("header")).to_have_attribute("data-link", "live")
     until(lambda: [(it["name"], it["push"]) for it in sayso.json("devices")] == [("Browser (sayso open)", True)])
     page.get_by_role("link", name="Settings").click()
+    page.get_by_role("button", name="Send a test").click()
+    expect(page.get_by_text("Sent. If nothing shows")).to_be_visible()
+    assert service.notices(1, "/earlier")[0]["kind"] == "test"
+    page.screenshot(path=SCREENSHOTS / "test-notice.png")
     page.get_by_role("button", name="Sign out").click()
     page.get_by_role("dialog").get_by_role("button", name="Sign out").click()
     expect(page.get_by_text("Sign in from your terminal")).to_be_visible()

@@ -119,7 +119,7 @@ def changes(session):
 
 def test_changes_list_every_kind_and_run_nothing_that_the_repository_names(sayso):
     session, odd = sayso.shell("true"), 'é "odd"\tname\x01'
-    assert changes(session)[0] == {"repository": None, "files": [], "cut": False}
+    assert changes(session)[0] == {"repository": None, "files": [], "cut": False, "scope": "uncommitted"}
     git(sayso, f'git init -q; for f in edited gone moved same {shlex.quote(odd)}; do echo "$f" > "$f"; done; git add .')
     assert {status for status, _ in changes(session)[1].values()} == {"added"}
     git(

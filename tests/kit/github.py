@@ -190,7 +190,8 @@ class GitHub(ThreadingHTTPServer):
         if exchange.path == "/repos/acme/shop":
             exchange.route = "/repos/{owner}/{repo}"
             return Reply(200, {"default_branch": "main"})
-        routes = self.routes(exchange) if exchange.method == "get" else {"pulls": lambda: self.open_pull(exchange.sent)}
+        posts: dict[str, Callable[..., Reply]] = {"pulls": lambda: self.open_pull(exchange.sent)}
+        routes = self.routes(exchange) if exchange.method == "get" else posts
         for route, respond in routes.items():
             if match := re.fullmatch("/repos/acme/shop/" + re.sub(r"\{\w+\}", "([^/]+)", route), exchange.path):
                 exchange.route = "/repos/{owner}/{repo}/" + route

@@ -21,3 +21,5 @@ pub const SPEEDS: std::ops::RangeInclusive<f64> = 0.01..=1000.0;
 pub const DEFAULT_HISTORY_ASKS: u32 = 1000;
 /// How many decisions one page of the log may have.
 pub const MAX_DECISIONS_PER_PAGE: u32 = 1000;
+/// The most rules that one request may name, since each costs a pass over its list.
+pub const MAX_RULES_AT_ONCE: usize = 256;

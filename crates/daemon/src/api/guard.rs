@@ -14,7 +14,7 @@ use rustix::net::{RecvFlags, recv};
 use sayso_protocol::{ErrorCode, Refusal, SessionId};
 use sayso_system::tree;
 use tokio::{
-    net::{TcpListener, UnixListener, UnixStream},
+    net::{TcpListener, TcpStream, UnixListener, UnixStream},
     sync::OnceCell,
 };
 
@@ -32,13 +32,15 @@ use crate::Daemon;
 #[derive(Clone, Debug)]
 pub enum Peer {
     Socket(Result<Caller, Refusal>),
-    /// The client's address, and whether it is inside a session, which is found out once for a connection.
-    Port(SocketAddr, Arc<OnceCell<bool>>),
+    /// The client's address and ours, and whether the client is inside a session, which is found out once.
+    Port(Option<(SocketAddr, SocketAddr)>, Arc<OnceCell<bool>>),
 }
 
 impl Peer {
-    pub fn on_port(client: SocketAddr) -> Self {
-        Self::Port(client, Arc::default())
+    /// A connection may outlive the port that took it, so its ends are read from the connection itself.
+    pub fn on_port(stream: &TcpStream) -> Self {
+        let _ = stream.set_nodelay(true);
+        Self::Port(stream.peer_addr().ok().zip(stream.local_addr().ok()), Arc::default())
     }
 }
 
@@ -86,8 +88,7 @@ impl Connected<IncomingStream<'_, SocketListener>> for Peer {
 
 impl Connected<IncomingStream<'_, TcpListener>> for Peer {
     fn connect_info(stream: IncomingStream<'_, TcpListener>) -> Self {
-        let _ = stream.io().set_nodelay(true);
-        Self::on_port(*stream.remote_addr())
+        Self::on_port(stream.io())
     }
 }
 
@@ -123,9 +124,9 @@ pub async fn authorise(
     request.extensions_mut().insert(Revocations(daemon.access.revocations()));
     let caller = match peer {
         Peer::Socket(caller) => caller?.or_speaker(request.headers()),
-        Peer::Port(client, is_inside) => {
+        Peer::Port(ends, is_inside) => {
             let remote = remote_caller(&daemon, &mut request)?;
-            if *is_inside.get_or_init(|| is_inside_a_session(&daemon, client)).await {
+            if *is_inside.get_or_init(|| is_inside_a_session(&daemon, ends)).await {
                 let message = "this process runs inside a session, where no token counts; use the sayso command";
                 return Err(Refusal::new(ErrorCode::Forbidden, message).into());
             }
@@ -174,14 +175,13 @@ fn remote_caller(daemon: &Daemon, request: &mut Request) -> Result<Caller, Refus
 }
 
 /// A token that an agent found lying about must not let it approve itself, or read other sessions.
-async fn is_inside_a_session(daemon: &Daemon, client: SocketAddr) -> bool {
+async fn is_inside_a_session(daemon: &Daemon, ends: Option<(SocketAddr, SocketAddr)>) -> bool {
     let running = daemon.sessions.roster.running().into_iter();
     let holders: Vec<_> = running.filter_map(|session| session.holder_pid).collect();
     if holders.is_empty() {
         return false;
     }
-    // A connection that outlived its port cannot be placed.
-    let Some(server) = daemon.port.now().address else { return true };
+    let Some((client, server)) = ends else { return true };
     let look = move || sayso_system::tcp_client_is_among(client, server, &tree::descendants(&holders));
     tokio::task::spawn_blocking(look).await.unwrap_or(true)
 }

@@ -151,6 +151,8 @@ pub async fn follow(daemon: &Arc<Daemon>) -> Arc<Opening> {
         (None, url) => tracing::info!("[web] has changed; the page is {}", url.as_deref().unwrap_or("off")),
     }
     *lock(&daemon.port.opening) = now.clone();
-    daemon.access.cut_streams();
+    if (now.web(), now.address) != (before.web(), before.address) {
+        daemon.access.cut_streams();
+    }
     now
 }

@@ -1,6 +1,7 @@
 //! TLS on the port, from the user's certificate.
 
 use std::{
+    net::SocketAddr,
     path::PathBuf,
     sync::{Arc, Mutex},
 };
@@ -84,12 +85,12 @@ impl TlsListener {
 
 impl Listener for TlsListener {
     type Io = TlsStream<TcpStream>;
-    type Addr = Peer;
+    type Addr = SocketAddr;
 
-    async fn accept(&mut self) -> (Self::Io, Peer) {
+    async fn accept(&mut self) -> (Self::Io, SocketAddr) {
         loop {
             match self.0.accept().await {
-                Ok((stream, client)) => return (stream, Peer::on_port(client)),
+                Ok(accepted) => return accepted,
                 Err(tls_listener::Error::ListenerError(_)) => tokio::time::sleep(ACCEPT_AGAIN).await,
                 // Strangers could fill the log with these.
                 Err(_failed_handshake) => {}
@@ -97,14 +98,13 @@ impl Listener for TlsListener {
         }
     }
 
-    fn local_addr(&self) -> std::io::Result<Peer> {
-        self.0.local_addr().map(Peer::on_port)
+    fn local_addr(&self) -> std::io::Result<SocketAddr> {
+        self.0.local_addr()
     }
 }
 
 impl Connected<IncomingStream<'_, TlsListener>> for Peer {
     fn connect_info(stream: IncomingStream<'_, TlsListener>) -> Self {
-        let _ = stream.io().get_ref().0.set_nodelay(true);
-        stream.remote_addr().clone()
+        Self::on_port(stream.io().get_ref().0)
     }
 }

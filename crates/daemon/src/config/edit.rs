@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, ensure};
 use sayso_policy::{Folder, Rule};
-use sayso_protocol::RuleEntry;
+use sayso_protocol::{RuleEntry, limits::MAX_RULES_AT_ONCE};
 use sayso_system::values::WholePath;
 use toml_edit::{Array, ArrayOfTables, InlineTable, Item, Table, TableLike, Value};
 
@@ -16,8 +16,6 @@ use super::{
     rule_lists::{push_in_style, remove_keeping_comments},
 };
 
-/// The most rules that one request may name, since each costs a pass over its list.
-const MAX_RULES_AT_ONCE: usize = 256;
 const CANNOT_EDIT: &str = "[rules] is written in a form that sayso cannot edit; edit it yourself";
 
 #[derive(Clone, Copy, PartialEq)]

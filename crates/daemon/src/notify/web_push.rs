@@ -39,7 +39,7 @@ impl Signer {
         BASE64.encode(self.0.verifying_key().to_sec1_point(false))
     }
 
-    /// Not the library's own, whose audience leaves the endpoint's port out. Equal claims give an equal token.
+    /// Equal claims give an equal token.
     fn authorization(&self, endpoint: &Url, now_seconds: i64) -> String {
         let claims = json!({
             "aud": endpoint.origin().ascii_serialization(),

@@ -59,8 +59,11 @@ fn pids() -> impl Iterator<Item = u32> {
     fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok())
 }
 
+/// It leaves out a process that has ended and is not yet collected, as macOS does. One with a second thread still runs.
 pub fn parents() -> Vec<(u32, u32)> {
-    pids().filter_map(|pid| Some((pid, parent(pid).ok()?))).collect()
+    let is = |pid, field, value: &str| stat_field(pid, field).is_ok_and(|it| it == value);
+    let has_ended = |pid| is(pid, 0, "Z") && is(pid, 17, "1");
+    pids().filter(|pid| !has_ended(*pid)).filter_map(|pid| Some((pid, parent(pid).ok()?))).collect()
 }
 
 /// Gives the `NAME=value` entries that the process was started with, or none if they cannot be read.

@@ -25,7 +25,7 @@ pub trait Processes {
 pub enum Place {
     Inside(String),
     Outside,
-    /// It is an orphan of which nothing tells where it came from.
+    /// It is an orphan, and nothing shows that it came from outside the sessions.
     Untraceable,
 }
 
@@ -36,7 +36,7 @@ pub fn place(processes: &impl Processes, pid: u32, orphans_stray: bool) -> io::R
         Ancestry::Free(line) if orphans_stray => line,
         Ancestry::Free(_) => return Ok(Place::Outside),
     };
-    let (mut has_lost_leader, mut shows_environment) = (false, false);
+    let (mut has_lost_leader, mut is_vouched_for) = (false, false);
     let mut leaders: Vec<_> = line.iter().rev().filter_map(|pid| processes.leader(*pid)).collect();
     leaders.retain(|leader| *leader > 1 && !line.contains(leader));
     leaders.dedup();
@@ -52,9 +52,10 @@ pub fn place(processes: &impl Processes, pid: u32, orphans_stray: bool) -> io::R
         if let Some(session) = mark_in(&environment).filter(|id| processes.is_running_session(id)) {
             return Ok(Place::Inside(session.into()));
         }
-        shows_environment |= !environment.is_empty();
+        // The mark of an ended session vouches for nothing, since its strays may have outlived it.
+        is_vouched_for |= !environment.is_empty() && mark_in(&environment).is_none();
     }
-    Ok(if has_lost_leader && !shows_environment { Place::Untraceable } else { Place::Outside })
+    Ok(if has_lost_leader && !is_vouched_for { Place::Untraceable } else { Place::Outside })
 }
 
 enum Ancestry {
@@ -109,19 +110,19 @@ pub fn descendants(parents: &[(u32, u32)], roots: &[u32]) -> Vec<u32> {
 pub fn with_strays(
     processes: &impl Processes,
     parents: &[(u32, u32)],
-    holder: u32,
+    holder: Option<u32>,
     session: &str,
     earlier: &HashSet<u32>,
 ) -> Vec<u32> {
-    let others = || parents.iter().map(|(pid, _)| *pid).filter(|pid| *pid != holder && *pid > 1);
+    let others = || parents.iter().map(|(pid, _)| *pid).filter(|pid| Some(*pid) != holder && *pid > 1);
     // An earlier member's number may have passed to another program, so it counts only while nobody has it.
     let gone: HashSet<_> = earlier.difference(&others().collect()).copied().collect();
     let mut members: HashSet<_> =
         others().filter(|pid| mark_in(&processes.environment(*pid)) == Some(session)).collect();
     loop {
         let count = members.len();
-        let roots: Vec<_> = members.iter().copied().chain([holder]).collect();
-        members.extend(descendants(parents, &roots).into_iter().filter(|pid| *pid != holder));
+        let roots: Vec<_> = members.iter().copied().chain(holder).collect();
+        members.extend(descendants(parents, &roots).into_iter().filter(|pid| Some(*pid) != holder));
         let is_ours = |leader: u32| members.contains(&leader) || gone.contains(&leader);
         let led: Vec<_> = others().filter(|pid| processes.leader(*pid).is_some_and(is_ours)).collect();
         members.extend(led);
@@ -131,6 +132,6 @@ pub fn with_strays(
     }
     let is_top = |(pid, parent): &&(u32, u32)| members.contains(pid) && !members.contains(parent);
     let tops: Vec<_> = parents.iter().filter(is_top).map(|(pid, _)| *pid).collect();
-    let below = descendants(parents, &tops).into_iter().filter(|pid| *pid != holder);
+    let below = descendants(parents, &tops).into_iter().filter(|pid| Some(*pid) != holder);
     tops.iter().copied().chain(below).collect()
 }

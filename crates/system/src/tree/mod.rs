@@ -40,7 +40,7 @@ pub fn session_of(pid: u32, sockets: &Path) -> io::Result<Option<String>> {
     match (1..ATTEMPTS).fold(place(), |walk, _| walk.or_else(|_| place()))? {
         Place::Inside(session) => Ok(Some(session)),
         Place::Outside => Ok(None),
-        Place::Untraceable => Err(io::Error::other("its parents have exited and its environment cannot be read")),
+        Place::Untraceable => Err(io::Error::other("its parents have exited, and nothing shows where it came from")),
     }
 }
 
@@ -49,10 +49,9 @@ pub fn descendants(roots: &[u32]) -> Vec<u32> {
     lineage::descendants(&os::parents(), roots)
 }
 
-/// Gives the processes that were started with this session's id in their environment.
-pub fn marked_with(session: &str) -> Vec<u32> {
-    let is_marked = |pid: &u32| lineage::mark_in(&os::environment(*pid)) == Some(session);
-    os::parents().into_iter().map(|(pid, _)| pid).filter(is_marked).collect()
+/// Gives what is left of a session whose holder is gone: the processes with its mark, and those that they lead or started.
+pub fn left_of(session: &str, sockets: &Path) -> Vec<u32> {
+    lineage::with_strays(&System { sockets }, &os::parents(), None, session, &HashSet::new())
 }
 
 /// The processes of the session that this process holds.
@@ -90,7 +89,8 @@ impl HeldTree {
         else {
             return lineage::descendants(&parents, &[holder]);
         };
-        let members = lineage::with_strays(&System { sockets }, &parents, holder, &id.to_string_lossy(), &self.seen);
+        let members =
+            lineage::with_strays(&System { sockets }, &parents, Some(holder), &id.to_string_lossy(), &self.seen);
         self.seen.extend(&members);
         members
     }

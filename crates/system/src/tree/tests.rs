@@ -45,7 +45,7 @@ impl Mac {
 
     fn members(&self) -> Vec<u32> {
         let parents: Vec<_> = self.0.iter().map(|row| (row.0, row.1)).collect();
-        with_strays(self, &parents, HOLDER, "abc", &[AGENT].into())
+        with_strays(self, &parents, self.row(HOLDER).ok().map(|_| HOLDER), "abc", &[AGENT].into())
     }
 }
 
@@ -71,7 +71,7 @@ impl Processes for Mac {
     }
 
     fn is_running_session(&self, id: &str) -> bool {
-        id == "abc"
+        id == "abc" && self.row(HOLDER).is_ok()
     }
 }
 
@@ -85,6 +85,20 @@ fn an_orphan_is_placed_by_its_leader_or_its_mark_and_never_taken_for_the_user() 
     for pid in 20..=27 {
         assert_eq!(placed(pid), Place::Outside, "{pid}");
     }
+}
+
+#[test]
+fn a_stray_that_outlives_its_session_does_not_become_the_user() {
+    let mut after = mac();
+    after.0.retain(|row| row.0 >= 16);
+    assert_eq!(place(&after, 17, true).unwrap(), Place::Untraceable);
+}
+
+#[test]
+fn a_lost_holder_leaves_nothing_that_a_marked_process_leads_or_started() {
+    let mut after = mac();
+    after.0.remove(0);
+    assert_eq!(after.members(), [AGENT, 13, 14, 17, 15, 12]);
 }
 
 #[test]

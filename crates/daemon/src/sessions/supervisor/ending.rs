@@ -59,8 +59,8 @@ pub async fn find_holder(sessions: &Sessions, session: &Session) -> Result<Termi
 pub async fn record(sessions: &Sessions, id: &SessionId, exit_code: Option<i32>) {
     if exit_code.is_none() {
         // With the holder gone, what is left of the tree would count as outside every session.
-        let mark = id.0.clone();
-        let orphans = tokio::task::spawn_blocking(move || tree::marked_with(&mark)).await;
+        let (mark, sockets) = (id.0.clone(), sessions.site.paths.sockets());
+        let orphans = tokio::task::spawn_blocking(move || tree::left_of(&mark, &sockets)).await;
         orphans.into_iter().flatten().for_each(|pid| process::signal(pid, Signal::KILL));
     }
     sessions.site.remove_sockets(id);

@@ -1,7 +1,7 @@
 //! The steps that save rules in the config.
 
 use anyhow::Result;
-use sayso_protocol::Preset;
+use sayso_protocol::{Preset, RuleEntry, limits::MAX_RULES_AT_ONCE};
 
 use super::{Proposal, indented};
 use crate::{
@@ -30,7 +30,12 @@ pub fn import(api: Api) -> Result<Proposal> {
         return Ok(Proposal::Settled(format!("There is no new rule to bring over.{findings}")));
     }
     let shown = format!("Have these rules of yours hold for every agent. Their files are only read.{findings}");
-    let make =
-        move || import::request(&api, true).map(|saved| format!("Saved {}.", counted(saved.rules.len(), "rule")));
+    // The files may have changed while the question stood, so they are not read again.
+    let make = move || {
+        for part in plan.rules.chunks(MAX_RULES_AT_ONCE) {
+            api.post::<Vec<RuleEntry>>(&["rules"], &part)?;
+        }
+        Ok(format!("Saved {}.", counted(plan.rules.len(), "rule")))
+    };
     Ok(Proposal::Change { shown, make: Box::new(make) })
 }

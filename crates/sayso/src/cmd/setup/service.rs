@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use sayso_protocol::DaemonStatus;
 use sayso_system::{Paths, ServiceManager};
 
-use super::Proposal;
+use super::{Proposal, indented};
 use crate::{
     api::Api,
     cmd::daemon::service::{LABEL, Service},
@@ -39,6 +39,7 @@ pub fn propose(paths: Paths) -> Result<Proposal> {
         service.path.display(),
         service.enable
     );
+    let shown = if is_new { format!("{shown}\nThe file will hold:{}", indented(&service.text)) } else { shown };
     let make = move || {
         let before = daemon_pid(&paths);
         if is_new {

@@ -9,34 +9,41 @@ pub enum Shell {
     Fish,
 }
 
-impl Shell {
-    /// An alias or a function of the user's may carry flags that matter, so only a plain program gets an alias.
-    pub fn aliases(self, agents: &[String]) -> String {
-        let alias = |id: &String| match self {
-            Self::Fish => format!("functions -q {id}; or alias {id} 'sayso {id}'"),
-            Self::Bash | Self::Zsh => format!("case $(command -v {id}) in /*) alias {id}='sayso {id}' ;; esac"),
+/// A login shell may read the file before its PATH is whole, so the lines also know the folder in which sayso lies.
+pub struct Lines {
+    pub shell: Shell,
+    /// It is quoted for the shell.
+    pub folder: String,
+}
+
+impl Lines {
+    /// An alias or a function of the user's may carry flags that matter, so such a name is left alone.
+    pub fn aliases(&self, agents: &[String]) -> String {
+        let alias = |id: &String| match self.shell {
+            Shell::Fish => format!("functions -q {id}; or alias {id} 'sayso {id}'"),
+            Shell::Bash | Shell::Zsh => format!("case $(command -v {id}) in /* | '') alias {id}='sayso {id}' ;; esac"),
         };
         self.while_installed(agents.iter().map(alias))
     }
 
-    pub fn completions(self) -> String {
-        let lines: &[&str] = match self {
-            Self::Bash => &["eval \"$(sayso completions bash)\""],
-            Self::Zsh => &[
-                "(( $+functions[compdef] )) || { autoload -Uz compinit && compinit -i; }",
-                "eval \"$(sayso completions zsh)\"",
-            ],
-            Self::Fish => &["sayso completions fish | source"],
+    pub fn completions(&self) -> String {
+        let load = |shell| format!("eval \"$(PATH=$PATH:{} sayso completions {shell})\"", self.folder);
+        let lines = match self.shell {
+            Shell::Bash => vec![load("bash")],
+            Shell::Zsh => {
+                vec!["(( $+functions[compdef] )) || { autoload -Uz compinit && compinit -i; }".into(), load("zsh")]
+            }
+            Shell::Fish => vec!["sayso completions fish | source".into()],
         };
-        self.while_installed(lines.iter().map(|&line| line.into()))
+        self.while_installed(lines.into_iter())
     }
 
-    /// Without sayso on the PATH, the agents work as they did before.
-    fn while_installed(self, lines: impl Iterator<Item = String>) -> String {
+    /// Once sayso is removed, the agents work as they did before.
+    fn while_installed(&self, lines: impl Iterator<Item = String>) -> String {
         let body: String = lines.map(|line| format!("    {line}\n")).collect();
-        match self {
-            Self::Fish => format!("if status is-interactive; and command -q sayso\n{body}end\n"),
-            Self::Bash | Self::Zsh => format!("if command -v sayso >/dev/null; then\n{body}fi\n"),
+        match self.shell {
+            Shell::Fish => format!("if status is-interactive; and command -q sayso\n{body}end\n"),
+            _ => format!("if command -v sayso >/dev/null || [ -x {}/sayso ]; then\n{body}fi\n", self.folder),
         }
     }
 }
