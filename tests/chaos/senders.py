@@ -69,7 +69,10 @@ class Sender(Lane):
             is_open = [it["state"] in ("waiting", "sending") or "resuming" in it["reason"] for it in session["queued"]]
             return not self.killed and sum(is_open) <= length
 
-        until(is_short, lambda: f"stuck: {self.request('GET')[1]}", timeout=STUCK_AFTER)
+        def explain() -> str:
+            return f"stuck: {self.request('GET')[1]}\n{self.request('GET', '/screen')[1]}"
+
+        until(is_short, explain, timeout=STUCK_AFTER)
 
     def send(self, text: str) -> None:
         is_repeat = bool(self.messages) and self.luck.random() < SAME_AGAIN
