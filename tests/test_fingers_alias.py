@@ -164,13 +164,19 @@ def test_a_conversation_is_adopted_once_its_agent_has_quit(sayso, install, new_d
     assert sayso.json("adopt") == [] and "sayso attach shop" in sayso.refusal("adopt", found["id"])
 
 
-def test_a_session_from_the_alias_does_not_repeat_its_prompt_and_keeps_its_undo(sayso, install, new_desk):
+def test_a_session_from_the_alias_is_not_opened_twice_and_resumes_with_its_undo_and_no_prompt(sayso, install, new_desk):
     install("claude")
     desk = new_desk()
     desk.enter("alias claude='sayso claude'")
     desk.enter("claude --permission-mode acceptEdits 'EDIT: notes.txt'")
     session = Session(sayso, until(lambda: sayso.json("ls"))[0]["id"])
     session.shows("Finished.")
+    desk.detach()
+    desk.enter("clear; claude --continue --permission-mode plan")
+    desk.shows("nothing was run")
+    desk.enter("clear; claude --continue")
+    desk.shows("Finished.")
+    assert [it["id"] for it in sayso.json("ls")] == [session.id]
     sayso("kill", session.id)
     assert "can still be undone" in sayso("prune")
     sayso("resume", session.id)

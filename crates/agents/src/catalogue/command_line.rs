@@ -6,6 +6,10 @@ use serde::Deserialize;
 
 /// Every agent is taken to have these.
 const ALWAYS_HOUSEKEEPING: [&str; 2] = ["--help", "--version"];
+/// As `opening` flags with no value, these choose the folder's newest conversation.
+const NEWEST: [&str; 3] = ["-c", "--continue", "--last"];
+/// These open a copy of a conversation.
+const FORKING: [&str; 3] = ["fork", "--fork", "--fork-session"];
 
 /// An entry of `housekeeping`, `scripted` or `ungated` is a flag, a subcommand's words, or those words and a flag.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -117,6 +121,29 @@ impl CommandLine {
         args.iter().zip(self.roles(args)).filter_map(lasts).collect()
     }
 
+    /// Says whether the arguments open this conversation again, by its id or as the newest. If they do, it gives those
+    /// that ask for more than that.
+    pub fn beyond_reopening(&self, args: &[String], id: &str, is_newest: bool) -> Option<Vec<String>> {
+        let (roles, mut reopens, mut beyond) = (self.roles(args), false, Vec::new());
+        for (at, (arg, role)) in args.iter().zip(&roles).enumerate() {
+            let value = arg.split_once('=').map(|(_, value)| value);
+            match role {
+                Role::Flags { .. } | Role::Operand if FORKING.contains(&arg.as_str()) => return None,
+                Role::Flags { names, .. } if names.iter().all(|name| self.opening.contains(name)) => {
+                    let stands_alone =
+                        value.is_none() && !matches!(roles.get(at + 1), Some(Role::Value | Role::Unclear));
+                    let is_for_newest = stands_alone && names.iter().any(|name| NEWEST.contains(&name.as_str()));
+                    reopens |= value == Some(id) || (is_newest && is_for_newest);
+                    beyond.extend(value.filter(|value| *value != id).map(|_| arg.clone()));
+                }
+                Role::Operand if arg == "resume" && !reopens => {}
+                _ if arg == id => reopens = true,
+                _ => beyond.push(arg.clone()),
+            }
+        }
+        reopens.then_some(beyond)
+    }
+
     fn roles(&self, args: &[String]) -> Vec<Role> {
         // This is the role of the next argument, unless that is a flag.
         let mut next = Role::Operand;
@@ -206,6 +233,31 @@ mod tests {
             ("cline -i 'fix it'", Interactive),
         ] {
             assert_eq!(read(&catalogue, line, CommandLine::purpose), purpose, "{line}");
+        }
+    }
+
+    #[test]
+    fn a_conversation_is_reopened_by_its_id_or_as_the_newest_and_not_by_a_fork() {
+        let catalogue = Catalogue::built_in();
+        for (line, is_newest, beyond) in [
+            ("claude -c", true, Some("")),
+            ("claude -c", false, None),
+            ("claude --continue --model opus 'fix it'", true, Some("--model opus fix it")),
+            ("claude -c resume", true, Some("resume")),
+            ("claude -r 12ab", false, Some("")),
+            ("claude --resume=12ab", false, Some("")),
+            ("claude --resume 99cd", true, None),
+            ("claude --resume", true, None),
+            ("claude -c --fork-session", true, None),
+            ("codex resume --last", true, Some("")),
+            ("codex resume 12ab", false, Some("")),
+            ("codex fork --last", true, None),
+            ("codex -c a=1", true, None),
+            ("hermes -c taxes", true, None),
+            ("opencode -c --prompt=hi", true, Some("--prompt=hi")),
+        ] {
+            let found = read(&catalogue, line, |it, args| it.beyond_reopening(args, "12ab", is_newest));
+            assert_eq!(found.map(|args| args.join(" ")).as_deref(), beyond, "{line}");
         }
     }
 

@@ -3,6 +3,7 @@
 //! A conversation on a terminal becomes a session. For anything else, the agent takes this process's place, so its
 //! streams, signals and exit code are its own. The user's rules then hold through hooks that need no daemon.
 
+mod reopening;
 mod sessionless;
 pub mod tending;
 
@@ -20,7 +21,7 @@ use sayso_system::Paths;
 
 use crate::{
     autostart, cmd, desk,
-    output::{Output, as_refusal},
+    output::{Output, as_refusal, note},
     start::start,
 };
 
@@ -64,6 +65,10 @@ fn run_agent(adapter: &Adapter, args: &[OsString], out: Output) -> Result<ExitCo
 
 fn start_session(adapter: &Adapter, args: Vec<String>, out: Output) -> Result<ExitCode> {
     let (agent, cwd) = (Some(adapter.id().into()), cmd::run::folder(".".into())?);
+    if let Some(session) = reopening::running_session(adapter, &args, &cwd)? {
+        note(format!("{} still has that conversation open, so this returns to it", session.name));
+        return desk::Desk::open()?.return_to(&session);
+    }
     start(NewSession { agent, args, cwd, ..NewSession::default() }, false, out).map_err(|error| {
         let mut refusal = as_refusal(error);
         // Such a refusal may speak of the flags of "sayso run", which an alias does not take.
