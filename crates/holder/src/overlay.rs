@@ -78,6 +78,8 @@ impl Overlay {
 
 /// Lays a text out at the left and its keys at the right, in exactly this many columns.
 fn fitted(text: &str, keys: &str, columns: usize) -> String {
+    // In a narrow pane, the first key is enough.
+    let keys = keys.split_once(", ").filter(|_| keys.width() > columns / 2).map_or(keys, |(first, _)| first);
     let keys = if keys.is_empty() { String::new() } else { format!("  {keys} ") };
     let keys = cut(&keys, columns.saturating_sub(MIN_TEXT_COLUMNS));
     let text = cut(&format!(" {text}"), columns.saturating_sub(keys.width()));
@@ -98,5 +100,6 @@ fn cut(text: &str, columns: usize) -> String {
 #[test]
 fn the_text_gives_way_to_the_keys_and_steers_nothing() {
     assert_eq!(fitted("tax asks", "a answers", 24), " tax asks         a ans…");
+    assert_eq!(fitted("tax asks: make", "a answers, j jumps", 30), " tax asks: make     a answers ");
     assert_eq!(fitted("tax asks: 世界 \x1b[2J and more", "a answers", 34), " tax asks: 世界 [2J a…  a answers ");
 }
