@@ -121,7 +121,9 @@ def test_attach_takes_the_only_session_and_ls_fits_the_terminal(sayso, new_desk)
 def test_the_help_is_grouped_and_unclear_words_are_refused(sayso):
     bare = sayso.attempt()
     assert bare.returncode == 2 and "Start and stop:" in bare.stderr and "Start and stop:" in sayso("help")
-    assert "attach" in sayso.attempt("atach").stderr
+    for word, meant in [("atach", "attach"), ("claud", "claude"), ("stop", "kill"), ("start", "run"), ("ps", "ls")]:
+        assert f"'{meant}'" in sayso.attempt(word, "tax").stderr
+    assert "sayso run codex" in sayso("help", "codex") and "demo-agent" not in sayso.attempt("--json").stderr
     assert '"Bash(kubectl:*)" "Bash(terraform:*)"' in sayso.refusal("rules", "add", "deny", "kubectl", "terraform")
     sayso("rules", "add", "deny", "Bash(kubectl:*)", "Bash(terraform:*)")
     assert "one command" in sayso.attempt("rules", "add", "deny", "docker", "rm").stderr

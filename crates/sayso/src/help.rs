@@ -1,6 +1,10 @@
-//! The first page of the help, which groups the commands by task.
+//! The first page of the help, which groups the commands by task, and the tips for a word that is no command.
 
-use clap::Command;
+use clap::{
+    Command, Error, Subcommand,
+    error::{ContextKind, ContextValue, ErrorKind},
+};
+use sayso_agents::Catalogue;
 
 /// Each command that is not hidden stands in one group.
 const GROUPS: &[(&str, &str)] = &[
@@ -11,6 +15,17 @@ const GROUPS: &[(&str, &str)] = &[
     ("Review and finish", "timeline diff undo commit merge pr ci usage"),
     ("Work from elsewhere", "open pair notify devices token hosts acp"),
     ("Set up", "demo setup doctor daemon completions man help"),
+];
+/// Each command stands with what other programs call it.
+const OTHER_NAMES: &[(&str, &str)] = &[
+    ("run", "start new create spawn"),
+    ("kill", "stop end close kill-session"),
+    ("rm", "remove delete"),
+    ("ls", "list ps sessions list-sessions"),
+    ("attach", "a at switch attach-session"),
+    ("resume", "continue restart restore"),
+    ("answer", "allow approve deny reject"),
+    ("prune", "clean gc"),
 ];
 const USAGE: &str = "sayso                 The board: every session on one screen
        sayso AGENT [ARGS]    An agent with its own arguments, such as claude
@@ -36,6 +51,32 @@ pub fn grouped(mut command: Command, columns: usize) -> Command {
     command
         .override_usage(USAGE)
         .help_template(format!("{{about}}\n\n{{usage-heading}} {{usage}}\n\n{groups}{options}{{after-help}}"))
+}
+
+/// Lets `sayso help AGENT` and the tip for a mistyped word know the agents. The first page does not list them.
+pub fn with_agents(command: Command, catalogue: &Catalogue) -> Command {
+    let agents = catalogue.listed().filter(|it| !crate::cmd::Command::has_subcommand(it.id())).map(|agent| {
+        let (id, label) = (agent.id(), &agent.manifest.label);
+        let about = format!(
+            "Run {label} with its own arguments, which \"sayso {id} --help\" lists. \
+             \"sayso run {id}\" takes sayso's flags"
+        );
+        // The parser keeps its names for as long as the program runs.
+        Command::new(&*id.to_owned().leak()).about(about).hide(true).help_template("{about}")
+    });
+    command.subcommands(agents)
+}
+
+/// Points to the command that does what a word means, in place of one that only looks like it.
+pub fn with_tip(mut error: Error) -> Error {
+    let word = error.get(ContextKind::InvalidSubcommand).map(ToString::to_string).unwrap_or_default();
+    let meant = OTHER_NAMES.iter().find(|(_, others)| others.split(' ').any(|other| other == word));
+    if let Some((name, _)) = meant.filter(|_| error.kind() == ErrorKind::InvalidSubcommand) {
+        error.insert(ContextKind::SuggestedSubcommand, ContextValue::String((*name).into()));
+    }
+    // This list would name the hidden commands too.
+    error.remove(ContextKind::ValidSubcommand);
+    error
 }
 
 /// Breaks a text between its words, into rows of about this many columns.

@@ -58,15 +58,19 @@ fn run(args: &[OsString]) -> Result<ExitCode> {
     }
     let (own_flags, words) = args.split_at(args.iter().take_while(|arg| *arg == "--json").count());
     let first = words.first().and_then(|word| word.to_str()).unwrap_or_default();
-    let mut command = Cli::command();
-    if !cmd::Command::has_subcommand(first) {
+    let command = Cli::command();
+    let matches = if cmd::Command::has_subcommand(first) {
+        command.get_matches()
+    } else {
         // Whatever follows an agent's name is the agent's, so sayso's parser never sees it.
         let out = Output { json: !own_flags.is_empty() };
         if let Some(ended) = words.get(1..).filter(|_| first != "help").and_then(|args| alias::run(first, args, out)) {
             return ended;
         }
-        command = help::grouped(command, output::terminal_columns().unwrap_or(HELP_COLUMNS));
-    }
-    let cli = Cli::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
+        let columns = output::terminal_columns().unwrap_or(HELP_COLUMNS);
+        let command = help::grouped(help::with_agents(command, &alias::catalogue()), columns);
+        command.try_get_matches().unwrap_or_else(|error| help::with_tip(error).exit())
+    };
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     cli.command.run(Output { json: cli.json })
 }
