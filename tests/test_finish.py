@@ -75,10 +75,11 @@ def test_an_agents_work_is_told_from_the_users_and_only_that_is_committed(sayso,
     git.hook("commit-msg", 'echo "Checked-by: $CHECKER" >> $1')
     sayso.env["CHECKER"] = "teal"
     said = sayso("commit", worker.id, "-m", "Rename it")
-    assert "committed 3 files to main" in said and "left out id_rsa: it may hold secrets" in said
+    assert "committed 2 files to main" in said and "left out id_rsa: it may hold secrets" in said
     assert "Checked-by: teal" in git("log", "-1") and "mine" not in git("show") and "+first" in git("show")
     assert (sayso.work / "list").read_text() == edited
     assert git("status", "-s").split() == ["M", "list", "??", "before", "??", "id_rsa", "??", "meanwhile"]
+    assert "list (what is uncommitted in it is not the session's)" in sayso.refusal("commit", worker.id)
 
 
 def test_a_file_is_put_back_as_it_was_shown_and_that_can_be_undone(sayso, git):

@@ -77,10 +77,11 @@ def test_a_phone_takes_a_real_agents_task_from_start_to_merged_and_removed(sayso
     tap(page, "link", "Changes")
     expect(line(page, "+    return round(sum(items), 2)")).to_be_visible()
     tap(page, "button", "Last turn")
-    expect(page.get_by_role("heading", name="1 file changed in the last turn")).to_be_visible()
+    expect(page.get_by_role("heading", name="1 file changed in the last turn with edits")).to_be_visible()
     expect(line(page, "-    return round(sum(items))")).to_be_visible()
 
     tap(page, "link", "Go on to finish")
+    expect(next_step(page)).to_contain_text("2 files to commit")
     page.get_by_label("Commit message").fill("Round the total to cents")
     review(page, "finish-commit")
     tap(next_step(page), "button", "Commit")
@@ -235,6 +236,14 @@ def test_a_hooks_refusal_is_readable_and_one_tap_hands_a_conflict_to_the_agent(s
     accept.tap()
     parrot.does(session, f"echo true >> {hook}")
     expect(accept).not_to_be_checked()
+    accept.tap()
+    # This change comes while the request is on its way.
+    page.route("**/merge?*", lambda route: hook.write_text("#!/bin/sh\n") and route.continue_(), times=1)
+    tap(next_step(page), "button", "Merge")
+    tap(page.get_by_role("dialog"), "button", "Merge")
+    expect(page.get_by_role("alert")).to_contain_text("changed again after it was shown")
+    expect(accept).not_to_be_checked()
+    assert git(sayso, "rev-parse main") == before
     accept.tap()
     tap(next_step(page), "button", "Merge")
     page.get_by_label("Squash into one commit").tap()

@@ -92,6 +92,7 @@ def test_a_failed_resume_says_why_and_removing_loses_work_only_when_told_to(says
     notes = Path(session["cwd"]) / "notes.txt"
     sayso("kill", session.id)
 
+    working = parrot.program.read_text()
     parrot.program.write_text("#!/bin/sh\necho No such conversation; exit 3\n")
     go(page, f"sessions/{session.id}/run")
     tap(page, "button", "Resume")
@@ -103,6 +104,13 @@ def test_a_failed_resume_says_why_and_removing_loses_work_only_when_told_to(says
     expect(page.get_by_role("alert")).to_contain_text(re.compile("Not resumed.*parrot"))
     expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
     review(page, "resume-refused")
+    # The failed start leaves nothing in the way of the next.
+    parrot.program.write_text(working)
+    tap(page, "button", "Resume")
+    until(lambda: parrot.heard()[-1] == ["--resume"], session.report)
+    session.reaches("idle")
+    expect(page.get_by_role("alert")).to_have_count(0)
+    sayso("kill", session.id)
 
     dialog = page.get_by_role("dialog")
     tap(page, "button", "Remove")

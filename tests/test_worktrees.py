@@ -154,6 +154,17 @@ def test_the_setup_runs_in_sight_before_the_agent_until_it_has_succeeded(sayso, 
     assert runs.read_text() == "run\nrun\n"
 
 
+def test_a_plain_command_whose_setup_failed_runs_once_it_is_resumed(sayso, git):
+    mended = sayso.root / "mended"
+    sayso.configure(f'{(sayso.home / "config.toml").read_text()}[worktree]\nsetup = "test -e {mended}"\n')
+    session = sayso.shell("touch ran", "--worktree")
+    session.reaches("exited")
+    mended.touch()
+    sayso("resume", "-d", session.id)
+    session.reaches("exited")
+    assert (Path(session["cwd"]) / "ran").exists() and "run it again" in sayso.refusal("resume", "-d", session.id)
+
+
 def test_a_bare_repository_gets_a_worktree_that_is_merged_and_removed(sayso, git):
     bare = sayso.root / "shop.git"
     git("clone", "-q", "--bare", ".", bare)

@@ -11,7 +11,7 @@ pub struct Progress {
     pub branch: Option<String>,
     /// The branch that a merge or a pull request goes into.
     pub base: Option<String>,
-    /// How many files a commit would hold.
+    /// How many files a commit would hold. A renamed file counts once.
     pub uncommitted: usize,
     /// How many commits the base lacks.
     pub unmerged: usize,
@@ -29,8 +29,10 @@ pub struct Progress {
     pub pull_request: Option<PullRequest>,
     /// The changed files that a commit would not hold.
     pub left_out: Vec<LeftOut>,
-    /// The hooks and settings of git that the session may have changed. While there are any, each act needs `accept_hooks`.
+    /// The hooks and settings of git that the session may have changed. While there are any, each act must accept them.
     pub changed_hooks: Vec<String>,
+    /// Names those hooks and settings as they are now, for an act's `accepted_hooks`. Null if there are none.
+    pub hooks_digest: Option<String>,
 }
 
 /// A changed file that is no part of a commit.
@@ -55,6 +57,7 @@ pub struct Committed {
     pub commit: String,
     pub branch: Option<String>,
     pub message: String,
+    /// A renamed file is listed once, by its new name.
     pub files: Vec<String>,
     pub left_out: Vec<LeftOut>,
 }

@@ -50,12 +50,12 @@ export const fetchChanges = (id: string, scope: ChangeScope) =>
 export const postPutBack = (id: string, body: NewPutBack) =>
   request("post", "/sessions/{id}/put-back", { path: { id }, body });
 export const fetchProgress = (id: string) => request("get", "/sessions/{id}/progress", { path: { id } }, SLOW);
-export const postCommit = (id: string, body: NewCommit) =>
-  request("post", "/sessions/{id}/commit", { path: { id }, body }, PATIENT);
-export const postMerge = (id: string, body: NewMerge) =>
-  request("post", "/sessions/{id}/merge", { path: { id }, body }, PATIENT);
-export const postPullRequest = (id: string, body: NewPullRequest) =>
-  request("post", "/sessions/{id}/pr", { path: { id }, body }, PATIENT);
+export const postCommit = (id: string, body: NewCommit, accepted_hooks?: string) =>
+  request("post", "/sessions/{id}/commit", { path: { id }, query: { accepted_hooks }, body }, PATIENT);
+export const postMerge = (id: string, body: NewMerge, accepted_hooks?: string) =>
+  request("post", "/sessions/{id}/merge", { path: { id }, query: { accepted_hooks }, body }, PATIENT);
+export const postPullRequest = (id: string, body: NewPullRequest, accepted_hooks?: string) =>
+  request("post", "/sessions/{id}/pr", { path: { id }, query: { accepted_hooks }, body }, PATIENT);
 export const fetchUsage = (since: number) => request("get", "/usage", { query: { since } }, SLOW);
 
 export const fetchTimeline = (id: string, limit: number) =>

@@ -1456,6 +1456,7 @@ export interface components {
         Committed: {
             branch?: string | null;
             commit: string;
+            /** @description A renamed file is listed once, by its new name. */
             files: string[];
             left_out: components["schemas"]["LeftOut"][];
             message: string;
@@ -2034,8 +2035,10 @@ export interface components {
             /** @description The branch that a merge or a pull request goes into. */
             base?: string | null;
             branch?: string | null;
-            /** @description The hooks and settings of git that the session may have changed. While there are any, each act needs `accept_hooks`. */
+            /** @description The hooks and settings of git that the session may have changed. While there are any, each act must accept them. */
             changed_hooks: string[];
+            /** @description Names those hooks and settings as they are now, for an act's `accepted_hooks`. Null if there are none. */
+            hooks_digest?: string | null;
             /** @description The changed files that a commit would not hold. */
             left_out: components["schemas"]["LeftOut"][];
             /** @description The session made commits, and the base now holds all of their work. */
@@ -2049,7 +2052,7 @@ export interface components {
             /** @description Why there can be no pull request now. Null if there can. */
             no_pull_request?: string | null;
             pull_request?: components["schemas"]["PullRequest"] | null;
-            /** @description How many files a commit would hold. */
+            /** @description How many files a commit would hold. A renamed file counts once. */
             uncommitted: number;
             /** @description How many commits the base lacks. */
             unmerged: number;
@@ -3971,7 +3974,13 @@ export interface operations {
     };
     commit: {
         parameters: {
-            query?: never;
+            query?: {
+                /**
+                 * @description Accepts the changed hooks only as they were when the progress gave this `hooks_digest`. If they have changed
+                 *     since, the code is `prompt_changed`.
+                 */
+                accepted_hooks?: string;
+            };
             header?: never;
             path: {
                 id: string;
@@ -4223,7 +4232,13 @@ export interface operations {
     };
     merge: {
         parameters: {
-            query?: never;
+            query?: {
+                /**
+                 * @description Accepts the changed hooks only as they were when the progress gave this `hooks_digest`. If they have changed
+                 *     since, the code is `prompt_changed`.
+                 */
+                accepted_hooks?: string;
+            };
             header?: never;
             path: {
                 id: string;
@@ -4396,7 +4411,13 @@ export interface operations {
     };
     open_pull_request: {
         parameters: {
-            query?: never;
+            query?: {
+                /**
+                 * @description Accepts the changed hooks only as they were when the progress gave this `hooks_digest`. If they have changed
+                 *     since, the code is `prompt_changed`.
+                 */
+                accepted_hooks?: string;
+            };
             header?: never;
             path: {
                 id: string;

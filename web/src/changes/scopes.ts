@@ -18,7 +18,7 @@ export const SCOPES: Record<ChangeScope, Words> = {
   },
   turn: {
     label: "Last turn",
-    summary: "changed in the last turn",
+    summary: "changed in the last turn with edits",
     none: "No turn has changed a file",
     start: "before that turn",
   },

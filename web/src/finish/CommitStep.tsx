@@ -4,19 +4,19 @@ import { useStored } from "../frame/useStored";
 import { counted } from "../text/sentence";
 import { Untrusted } from "../text/Untrusted";
 import { Step, StepButton, StepProblem, type StepProps } from "./Step";
-import { asReason } from "./steps";
+import { asReason, isCommitted } from "./steps";
 
-export function CommitStep({ session, progress, isNext, mayAct, acceptsHooks, track }: StepProps) {
+export function CommitStep({ session, progress, isNext, mayAct, acceptedHooks, track }: StepProps) {
   const [draft, editDraft] = useStored<{ message?: string }>(`commit:${session.id}`, {});
   const { busy, failure, run } = useLastingAction(`commit:${session.id}`);
   const { uncommitted, no_commit, left_out, branch } = progress;
   const message = draft.message ?? progress.message;
-  const isDone = uncommitted === 0 && (progress.unmerged > 0 || progress.merged);
+  const isDone = isCommitted(progress);
   const due = `${counted(uncommitted, "file")} to commit${branch ? ` on ${branch}` : ""}.`;
   const standing = no_commit ? asReason(no_commit, session.name, progress) : due;
 
   async function commit() {
-    const reply = await run(() => track(postCommit(session.id, { message, accept_hooks: acceptsHooks })));
+    const reply = await run(() => track(postCommit(session.id, { message }, acceptedHooks)));
     if (reply?.kind === "ok") editDraft(() => ({ message: undefined }));
   }
 

@@ -18,13 +18,14 @@ export function FinishView({ page, session }: TabProps) {
   const [accepted, setAccepted] = useState<string>();
   const [removing, setRemoving] = useState(false);
   const hooks = progress?.changed_hooks ?? [];
-  // Accepting covers the hooks as they were then. Any later turn may have changed one again.
-  const shownHooks = JSON.stringify([hooks, session.state_since]);
-  const acceptsHooks = hooks.length > 0 && accepted === shownHooks;
+  // Accepting covers the hooks as they were then. The daemon refuses if one has changed since.
+  const shownHooks = progress?.hooks_digest ?? undefined;
+  const acceptedHooks = accepted === shownHooks ? accepted : undefined;
+  const acceptsHooks = acceptedHooks !== undefined;
   const isLinked = page.access === "may-answer";
   const mayAct = isLinked && (hooks.length === 0 || acceptsHooks);
   const next = progress && nextStep(progress);
-  const shared = progress && { page, session, progress, mayAct, acceptsHooks, track };
+  const shared = progress && { page, session, progress, mayAct, acceptedHooks, track };
 
   return (
     <div class="stack finish">

@@ -9,7 +9,7 @@ import { Conflict } from "./Conflict";
 import { Step, StepButton, StepProblem, type StepProps } from "./Step";
 import { asReason } from "./steps";
 
-export function MergeStep({ page, session, progress, isNext, mayAct, acceptsHooks, track }: StepProps) {
+export function MergeStep({ page, session, progress, isNext, mayAct, acceptedHooks, track }: StepProps) {
   const { busy, failure, run, clear } = useLastingAction(`merge:${session.id}`);
   const [confirming, setConfirming] = useState(false);
   const [squash, setSquash] = useState(false);
@@ -22,7 +22,7 @@ export function MergeStep({ page, session, progress, isNext, mayAct, acceptsHook
 
   function merge() {
     setConfirming(false);
-    void run(() => track(postMerge(session.id, { squash, accept_hooks: acceptsHooks })));
+    void run(() => track(postMerge(session.id, { squash }, acceptedHooks)));
   }
 
   return (

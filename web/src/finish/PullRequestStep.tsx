@@ -12,7 +12,7 @@ import "../run/run.css";
 
 const BLANK = { title: "", body: "", draft: false };
 
-export function PullRequestStep({ session, progress, isNext, mayAct, acceptsHooks, track }: StepProps) {
+export function PullRequestStep({ session, progress, isNext, mayAct, acceptedHooks, track }: StepProps) {
   const { busy, failure, run } = useLastingAction(`pull-request:${session.id}`);
   const [form, editForm] = useStored(`pull-request:${session.id}`, BLANK);
   const [confirming, setConfirming] = useState(false);
@@ -24,7 +24,7 @@ export function PullRequestStep({ session, progress, isNext, mayAct, acceptsHook
   async function open() {
     setConfirming(false);
     const words = { title: form.title.trim() || undefined, body: form.body.trim() || undefined, draft: form.draft };
-    const reply = await run(() => track(postPullRequest(session.id, { ...words, accept_hooks: acceptsHooks })));
+    const reply = await run(() => track(postPullRequest(session.id, words, acceptedHooks)));
     if (reply?.kind === "ok") editForm(() => BLANK);
   }
 

@@ -13,7 +13,8 @@ export interface StepProps extends TabProps {
   isNext: boolean;
   /** False while offline, or until the person has accepted the hooks that the session changed. */
   mayAct: boolean;
-  acceptsHooks: boolean;
+  /** The digest of the changed hooks, once the person has accepted them. */
+  acceptedHooks?: string;
   /** Waits for a request, and then has the progress read again. */
   track<T>(sent: Promise<Reply<T>>): Promise<Reply<T>>;
 }

@@ -19,7 +19,11 @@ use crate::{
     gate::{Gate, Turnstiles},
     sessions::{Site, or_login_environment},
     timeline::Timelines,
-    workspace::{Task, finish::Act, refusal},
+    workspace::{
+        Task,
+        finish::{Accepted, Act},
+        refusal,
+    },
 };
 
 pub struct Finishing {
@@ -48,20 +52,30 @@ impl Finishing {
         })
     }
 
-    pub async fn commit(self: Arc<Self>, session: Session, new: NewCommit) -> Result<Committed, Refusal> {
+    pub async fn commit(
+        self: Arc<Self>,
+        session: Session,
+        new: NewCommit,
+        shown: Option<String>,
+    ) -> Result<Committed, Refusal> {
         let (env, withheld) = (or_login_environment(new.env).await?, self.withheld(&session));
         let (task, _alone) = self.take_turn(&session).await?;
-        let act = Act::begin(&task, &env, new.accept_hooks, &withheld).await.map_err(refusal)?;
+        let act = Act::begin(&task, &env, Accepted::of(new.accept_hooks, shown), &withheld).await.map_err(refusal)?;
         let committed = act.commit(new.message.as_deref()).await.map_err(refusal)?;
         self.tell(&session, &format!("committed: {}", committed.message.lines().next().unwrap_or_default()));
         Ok(committed)
     }
 
     /// If the result has conflicts, nothing has changed.
-    pub async fn merge(self: Arc<Self>, session: Session, new: NewMerge) -> Result<Merged, Refusal> {
+    pub async fn merge(
+        self: Arc<Self>,
+        session: Session,
+        new: NewMerge,
+        shown: Option<String>,
+    ) -> Result<Merged, Refusal> {
         let (env, withheld) = (or_login_environment(new.env).await?, self.withheld(&session));
         let (task, _alone) = self.take_turn(&session).await?;
-        let act = Act::begin(&task, &env, new.accept_hooks, &withheld).await.map_err(refusal)?;
+        let act = Act::begin(&task, &env, Accepted::of(new.accept_hooks, shown), &withheld).await.map_err(refusal)?;
         let merged = act.merge(new.squash, new.message.as_deref()).await.map_err(refusal)?;
         if merged.commit.is_some() {
             self.tell(&session, &format!("merged {} into {}", merged.branch, merged.into));

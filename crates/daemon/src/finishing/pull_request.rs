@@ -9,7 +9,10 @@ use tokio::task::spawn_blocking;
 use super::Finishing;
 use crate::{
     sessions::or_login_environment,
-    workspace::{finish::Act, refusal},
+    workspace::{
+        finish::{Accepted, Act},
+        refusal,
+    },
 };
 
 /// It lies in the session's folder.
@@ -20,13 +23,14 @@ impl Finishing {
         self: Arc<Self>,
         session: Session,
         new: NewPullRequest,
+        shown: Option<String>,
     ) -> Result<PullRequest, Refusal> {
         if new.title.as_ref().is_some_and(|title| title.trim().is_empty()) {
             return Err(Refusal::bad_request("a title needs text; or leave it out"));
         }
         let (env, withheld) = (or_login_environment(new.env).await?, self.withheld(&session));
         let (task, _alone) = self.take_turn(&session).await?;
-        let act = Act::begin(&task, &env, new.accept_hooks, &withheld).await.map_err(refusal)?;
+        let act = Act::begin(&task, &env, Accepted::of(new.accept_hooks, shown), &withheld).await.map_err(refusal)?;
         let outgoing = act.outgoing().await.map_err(refusal)?;
         let asked = (outgoing.checkout.clone(), env.clone(), outgoing.branch.clone(), outgoing.base.clone());
         let prepared = spawn_blocking(move || {

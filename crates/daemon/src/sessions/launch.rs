@@ -19,7 +19,7 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 
 use super::{
     SESSION_VARIABLE, Sessions, detached_daemon,
-    setup::Setup,
+    setup::{self, Setup},
     supervisor::{self, TurnDue},
 };
 use crate::workspace::{self, worktree};
@@ -259,8 +259,9 @@ impl Sessions {
 
 /// Gives the session as it starts again. It keeps its flags and arguments, unless new ones are given.
 fn resumed(before: &Session, new: &NewSession) -> Result<Session, Refusal> {
-    // A plain command that was lost did not get to its end, so it runs again.
-    if before.agent.is_none() && (before.state == SessionState::Exited || before.options.one_shot) {
+    // A plain command that was lost, or whose setup failed, did not get to its end, so it runs again.
+    let has_run = before.state == SessionState::Exited && before.note.as_deref() != Some(setup::FAILED);
+    if before.agent.is_none() && (has_run || before.options.one_shot) {
         return Err(Refusal::bad_request("a plain command has no conversation to resume; run it again"));
     }
     let kept = RunOptions { one_shot: false, ..before.options.clone() };

@@ -7,9 +7,11 @@ use std::{
 
 use anyhow::Result;
 use sayso_protocol::Session;
+use sha2::{Digest, Sha256};
 
 use super::{
     Content, Git,
+    bench::{Listing, listing},
     hooks::{self, Hooks, Prints},
     origin::{End, Origin, made_from},
 };
@@ -35,6 +37,13 @@ pub struct Witness {
     pub later_edits: BTreeMap<PathBuf, [Vec<u8>; 2]>,
     /// When its last call ended, in milliseconds since the Unix epoch.
     pub last_acted_at: i64,
+}
+
+/// The hooks and settings of git that a session may have changed.
+pub struct ChangedHooks {
+    pub names: Vec<String>,
+    /// It differs once anything that git would run has changed again.
+    pub digest: String,
 }
 
 pub struct Task {
@@ -88,7 +97,7 @@ impl Task {
     }
 
     /// Gives git's hooks, and names those of them and of its settings that the session may have changed.
-    pub(super) async fn hooks(&self) -> Result<(Hooks, Vec<String>)> {
+    pub(super) async fn hooks(&self) -> Result<(Hooks, ChangedHooks)> {
         let now = hooks::survey(&self.git, made_from(&self.session)).await?;
         let start = match &self.origin {
             Some(origin) => origin.hooks.clone(),
@@ -102,9 +111,14 @@ impl Task {
         if let Some(Witness { last_acted_at, .. }) = self.witness {
             changed.retain(|name| now.changed_at.get(name).is_none_or(|at| *at <= last_acted_at + CLOCK_SLACK_MS));
         }
-        let incoming = self.incoming().await?.into_iter().filter(|path| now.would_run(path));
-        changed.extend(incoming.map(|path| path.to_string_lossy().into_owned()));
-        Ok((now, changed.into_iter().collect()))
+        let mut incoming = self.incoming().await?;
+        incoming.retain(|path| now.would_run(path));
+        changed.extend(incoming.iter().map(|path| path.to_string_lossy().into_owned()));
+        // A merge runs the committed hook, which need not be the one on the disk.
+        let mut committed = if incoming.is_empty() { Listing::new() } else { listing(&self.git, "HEAD").await? };
+        committed.retain(|path, _| incoming.contains(path));
+        let digest = hex::encode(Sha256::digest(format!("{changed:?} {:?} {committed:?}", now.prints)));
+        Ok((now, ChangedHooks { names: changed.into_iter().collect(), digest }))
     }
 
     /// Gives the files that a merge would bring into the base. The commits say that, whatever the worktree's disk has.

@@ -40,10 +40,11 @@ impl Act<'_> {
             Err(error) if commit == before => bail!("nothing was committed:\n{error:#}"),
             done => done.with_context(|| format!("HEAD is now at {commit}, but git said"))?,
         }
+        let files = ["diff-tree", "-r", "-z", "--name-only", "--find-renames", &before, &commit, "--"];
         Ok(Committed {
             branch: git.branch().await,
             message: git.text(&["log", "-1", "--no-show-signature", "--format=%B", &commit]).await?.trim().into(),
-            files: git.differing(&before, &commit).await?.iter().map(|path| path.to_string_lossy().into()).collect(),
+            files: git.paths(&files).await?.iter().map(|path| path.to_string_lossy().into()).collect(),
             left_out: selection.left_out,
             commit,
         })

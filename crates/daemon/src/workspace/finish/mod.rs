@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use sayso_protocol::{ErrorCode, Refusal};
 
-use super::{Environment, Git, Task, status};
+use super::{Environment, Git, Task, status, task::ChangedHooks};
 
 /// How many paths a refusal names.
 const MAX_NAMED: usize = 10;
@@ -23,6 +23,37 @@ const MAX_SUBJECT_CHARS: usize = 72;
 
 /// Says why a new file, given by its absolute path, must stay out of a commit.
 pub type Withheld<'a> = &'a (dyn Fn(&Path) -> Option<&'static str> + Sync);
+
+/// Which of the hooks that a session changed the user lets git run.
+pub enum Accepted {
+    Nothing,
+    /// They may run only if they still have the digest with which they were shown.
+    AsShown(String),
+    Anything,
+}
+
+impl Accepted {
+    /// A digest narrows the flag.
+    pub fn of(accept_hooks: bool, digest: Option<String>) -> Self {
+        digest.map_or(if accept_hooks { Self::Anything } else { Self::Nothing }, Self::AsShown)
+    }
+
+    fn check(&self, changed: &ChangedHooks, session_name: &str) -> Result<(), Refusal> {
+        let (code, when) = match self {
+            _ if changed.names.is_empty() => return Ok(()),
+            Self::Anything => return Ok(()),
+            Self::AsShown(digest) if *digest == changed.digest => return Ok(()),
+            Self::AsShown(_) => (ErrorCode::PromptChanged, "again after it was shown".into()),
+            Self::Nothing => (ErrorCode::Forbidden, format!("while {session_name} ran")),
+        };
+        let message = format!(
+            "what git would run, outside every sandbox, changed {when}: {}. Nothing was done. \
+             Look at that, and then pass --accept-hooks",
+            named(&changed.names)
+        );
+        Err(Refusal::new(code, message))
+    }
+}
 
 /// A task, with git as the user runs it.
 pub struct Act<'a> {
@@ -35,18 +66,10 @@ pub struct Act<'a> {
 
 impl<'a> Act<'a> {
     /// Refuses if the checkout is in the middle of something, or if the session may have changed what git would run.
-    pub async fn begin(task: &'a Task, env: &Environment, accept_hooks: bool, withheld: Withheld<'a>) -> Result<Self> {
+    pub async fn begin(task: &'a Task, env: &Environment, accepted: Accepted, withheld: Withheld<'a>) -> Result<Self> {
         check_nothing_is_under_way(&task.git).await?;
         let (hooks, changed) = task.hooks().await?;
-        if !changed.is_empty() && !accept_hooks {
-            let message = format!(
-                "what git would run, outside every sandbox, changed while {} ran: {}. Nothing was done. \
-                 Look at that, and then pass --accept-hooks",
-                task.session.name,
-                named(&changed)
-            );
-            bail!(Refusal::new(ErrorCode::Forbidden, message));
-        }
+        accepted.check(&changed, &task.session.name)?;
         // A submodule has a config of its own, which nobody has looked at.
         let settings = ["submodule.recurse=false", "diff.ignoreSubmodules=dirty", "status.submoduleSummary=false"];
         let mut git = settings.into_iter().fold(Git::for_user(env).within(&task.git.folder), Git::with_setting);

@@ -37,14 +37,16 @@ impl Task {
             Ok(())
         };
         let (no_merge, no_pull_request) = (why(mergeable.await), why(proposable.await));
+        let (_, changed) = self.hooks().await?;
         Ok(Progress {
-            uncommitted: selection.paths().len(),
+            uncommitted: selection.count_files(git).await?,
             message: message(self, None)?,
             no_commit: hindrance.or(why(selection.check_has_work())),
             no_merge: unready.clone().filter(|_| self.session.worktree.is_some()).or(no_merge),
             no_pull_request: unready.or(no_pull_request),
             pull_request: None,
-            changed_hooks: self.hooks().await?.1,
+            hooks_digest: (!changed.names.is_empty()).then_some(changed.digest),
+            changed_hooks: changed.names,
             left_out: selection.left_out,
             branch,
             base,

@@ -1,7 +1,7 @@
 //! Choosing what a commit holds: the session's changes, and nothing of the user's or secret.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
 };
 
@@ -19,7 +19,7 @@ use crate::workspace::{
     worktree::Copies,
 };
 
-const NOT_ITS_OWN: &str = "the session did not change it";
+const NOT_ITS_OWN: &str = "what is uncommitted in it is not the session's";
 const ENTANGLED: &str = "the session's changes to it cannot be told from your own uncommitted ones";
 const NO_ORIGIN: &str = "sayso has no record of how this session found the checkout, so it cannot tell the \
     session's changes from yours; use \"git commit\"";
@@ -48,6 +48,20 @@ enum Part {
 impl Selection {
     pub fn paths(&self) -> Vec<&PathBuf> {
         self.whole.iter().chain(&self.removed).chain(self.parts.keys()).collect()
+    }
+
+    /// Counts a renamed file once, as the changes show it.
+    pub async fn count_files(&self, git: &Git) -> Result<usize> {
+        if self.removed.is_empty() || self.whole.is_empty() {
+            return Ok(self.paths().len());
+        }
+        let (bench, mut gone) = (Bench::new(git).await?, bench::listing(git, &git.head_or_nothing().await?).await?);
+        let new = self.whole.iter().filter(|path| !gone.contains_key(*path)).cloned().collect();
+        let removed = BTreeSet::from_iter(&self.removed);
+        gone.retain(|path, _| removed.contains(path));
+        let tree = bench.set_against(&gone, &new).await?;
+        let renames = ["diff-index", "-z", "--name-only", "--find-renames", "--diff-filter=R", &tree, "--"];
+        Ok(self.paths().len() - bench.git.paths(&renames).await?.len())
     }
 
     pub fn check_is_empty(&self, task: &Task) -> Result<()> {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use sayso_protocol::{Committed, ErrorCode, Merged, Refusal};
 
-use super::Act;
+use super::{Accepted, Act};
 use crate::workspace::{refusal, scratch::Scratch, worktree};
 
 const WORK: &str = "edit 1 a; echo b > b; git add .; git commit -qm Work";
@@ -19,12 +19,16 @@ fn secret(file: &Path) -> Option<&'static str> {
 
 async fn commit(scratch: &Scratch) -> Result<Committed, Refusal> {
     let task = scratch.task().await;
-    async { Act::begin(&task, &scratch.env, false, &secret).await?.commit(None).await }.await.map_err(refusal)
+    async { Act::begin(&task, &scratch.env, Accepted::Nothing, &secret).await?.commit(None).await }
+        .await
+        .map_err(refusal)
 }
 
 async fn merge(scratch: &Scratch, squash: bool) -> Result<Merged, Refusal> {
     let task = scratch.task().await;
-    async { Act::begin(&task, &scratch.env, false, &secret).await?.merge(squash, None).await }.await.map_err(refusal)
+    async { Act::begin(&task, &scratch.env, Accepted::Nothing, &secret).await?.merge(squash, None).await }
+        .await
+        .map_err(refusal)
 }
 
 fn changed_lines(scratch: &Scratch, diff: &str) -> String {
@@ -217,7 +221,7 @@ async fn a_merge_that_cannot_be_made_changes_nothing() {
         for squash in [false, true] {
             let told =
                 merge(&scratch, squash).await.map_or_else(|why| why.message, |it| it.resolve_prompt.expect(script));
-            assert!(told.contains(said), "{script}: {told}");
+            assert!(told.contains(said) && !told.contains("to complete the merge"), "{script}: {told}");
             assert_eq!(scratch.run(PICTURE), picture, "{script}");
         }
     }
@@ -231,4 +235,52 @@ async fn a_merges_hooks_see_the_merged_files_and_what_is_installed() {
     scratch.run(&format!("{WORK}; {MOVE_ON}; mkdir node_modules; echo installed > node_modules/x"));
     merge(&scratch, false).await.unwrap();
     assert_eq!(scratch.run("cat $HOME/saw node_modules/x"), "b\ninstalled\ntheirs\nmain\ninstalled");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_acceptance_covers_the_hooks_only_as_they_were_shown() {
+    let tracked =
+        "mkdir h; echo true > h/post-merge; chmod +x h/*; git add .; git commit -qm H; git config core.hooksPath h";
+    let only_committed = "echo $N > h/post-merge; git commit -qam Hook; echo true > h/post-merge";
+    for (before, change) in
+        [("", "hook pre-commit $N"), ("", "git config core.sshCommand $N"), (tracked, only_committed)]
+    {
+        let scratch = Scratch::with_worktree(before).await;
+        let (task, mut shown) = (scratch.task().await, Vec::new());
+        for version in ["one", "two"] {
+            scratch.run(&format!("N={version}; {change}"));
+            shown.push(task.progress(&secret).await.unwrap().hooks_digest);
+        }
+        let begin = async |digest| Act::begin(&task, &scratch.env, Accepted::of(true, digest), &secret).await.err();
+        assert_eq!(refusal(begin(shown[0].take()).await.expect(change)).code, ErrorCode::PromptChanged);
+        assert!(begin(shown[1].take()).await.is_none(), "{change}");
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_renamed_file_counts_once_before_and_after_its_commit() {
+    for (work, count) in
+        [("edit 1 a; mv code moved", 1), ("git mv code moved; echo b > b", 2), ("rm code; echo b > b", 2)]
+    {
+        for scratch in [Scratch::new().await, Scratch::shared("").await] {
+            scratch.run(work);
+            let due = scratch.task().await.progress(&secret).await.unwrap().uncommitted;
+            assert_eq!((due, commit(&scratch).await.unwrap().files.len()), (count, count), "{work}");
+        }
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_branch_that_moved_after_it_was_checked_is_not_pushed() {
+    let scratch = Scratch::with_worktree("git init -q --bare ../far; git remote add origin $HOME/far").await;
+    scratch.run(WORK);
+    let task = scratch.task().await;
+    let act = Act::begin(&task, &scratch.env, Accepted::Nothing, &secret).await.unwrap();
+    let checked = act.outgoing().await.unwrap();
+    scratch.run("git commit -q --allow-empty -m Later");
+    let refused = act.push(&checked, "origin", "main").await.unwrap_err().to_string();
+    assert!(refused.contains("work has moved meanwhile"), "{refused}");
+    assert_eq!(scratch.run("git ls-remote origin"), "");
+    act.push(&act.outgoing().await.unwrap(), "origin", "main").await.unwrap();
+    assert_eq!(scratch.run("git -C $HOME/far rev-parse work"), scratch.run("git rev-parse work"));
 }

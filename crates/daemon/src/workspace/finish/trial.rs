@@ -8,7 +8,7 @@ use std::{
     path::Path,
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use tempfile::TempDir;
 
 use super::Act;
@@ -23,6 +23,8 @@ const SETTINGS: [&str; 5] = [
     "gc.auto=0",
     "maintenance.auto=false",
 ];
+/// Git says this when a hook refuses, but the trial is thrown away and leaves no merge to complete.
+const FALSE_ADVICE: &str = "Not committing merge; use 'git commit' to complete the merge.";
 
 pub struct Trial {
     git: Git,
@@ -72,7 +74,7 @@ impl Trial {
         if !conflicts.is_empty() {
             return Ok(Outcome::Conflicts(conflicts.iter().map(|path| path.to_string_lossy().into()).collect()));
         }
-        merged?;
+        merged.map_err(|error| anyhow!(format!("{error:#}").replace(FALSE_ADVICE, "").trim_end().to_string()))?;
         if squash {
             self.git.act(&["commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file", &file]).await?;
         }
