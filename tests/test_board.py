@@ -11,6 +11,7 @@ import pytest
 from kit import http
 from kit.board import Board
 from kit.desk import Desk
+from kit.repository import Repository
 from kit.sayso import Sayso
 from kit.sshd import Sshd
 from kit.trees import furnish, tree
@@ -179,3 +180,21 @@ def test_a_hosts_screen_is_live_and_its_absence_is_told(sayso):
     finally:
         sshd.close()
         near.close()
+
+
+def test_a_commit_runs_only_the_changed_hook_that_was_shown(sayso, new_desk):
+    git, hook, ran = Repository(sayso), sayso.work / ".git/hooks/pre-commit", sayso.root / "ran"
+    sayso.shell(f"echo new > added.txt; echo true > {hook}; chmod +x {hook}", "--worktree").reaches("exited")
+    board = Board(desk := new_desk())
+    for is_swapped in (True, False):
+        desk.press("C")
+        board.choose("H trust them", "H")
+        desk.shows("Enter commit")
+        if is_swapped:
+            git.hook("pre-commit", f"touch {ran}")
+        desk.press("Enter")
+        desk.shows("again after it was shown" if is_swapped else "Committed 1 file")
+        assert ran.exists() != is_swapped
+        if is_swapped:
+            desk.press("Escape")
+            desk.hides("again after it was shown")

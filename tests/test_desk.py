@@ -204,7 +204,7 @@ def test_a_card_outlasts_the_session_behind_it(sayso, new_desk):
 
 
 def test_status_starts_no_daemon_and_counts_what_runs_without_one(sayso):
-    assert sayso("status") == "no sessions\n"
+    assert sayso("status") == "none running\n"
     assert not sayso.processes()
     ask_from(sayso, "tax", "--title", "Deploy")
     sayso("kill", "tax")

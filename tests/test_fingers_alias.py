@@ -178,6 +178,10 @@ def test_a_session_from_the_alias_is_not_opened_twice_and_resumes_with_its_undo_
     desk.shows("Finished.")
     assert [it["id"] for it in sayso.json("ls")] == [session.id]
     sayso("kill", session.id)
+    twin = sayso.start("claude", "--name", "twin", "--", "--resume", session["upstream_id"])
+    until(lambda: twin["upstream_id"] == session["upstream_id"], twin.report)
+    assert "sayso attach twin" in sayso.refusal("resume", session.id)
+    sayso("kill", twin.id)
     assert "can still be undone" in sayso("prune")
     sayso("resume", session.id)
     session.reaches("idle")

@@ -49,8 +49,14 @@ impl Roster {
     /// Checks and changes under one lock, so that of two resumes only one starts.
     pub fn revive(&self, revived: Session) -> Result<Session, Refusal> {
         let mut sessions = lock(&self.sessions);
-        if !names::resolve(&sessions, &revived.id.0)?.state.has_ended() {
-            let message = format!("{0} is still running; \"sayso attach {0}\" returns to it", revived.name);
+        names::resolve(&sessions, &revived.id.0)?;
+        // Two agents on one conversation would write over each other's record.
+        let conversation = |it: &Session| it.agent.clone().zip(it.upstream_id.clone());
+        let is_same = |it: &Session| {
+            it.id == revived.id || conversation(it).is_some() && conversation(it) == conversation(&revived)
+        };
+        if let Some(open) = sessions.iter().find(|it| !it.state.has_ended() && is_same(it)) {
+            let message = format!("{0} is still running; \"sayso attach {0}\" returns to it", open.name);
             return Err(Refusal::new(ErrorCode::StillRunning, message));
         }
         self.store.unbind_asks(&revived.id).map_err(Refusal::internal)?;

@@ -85,9 +85,10 @@ impl Api {
         &self,
         code: ErrorCode,
         path: &[&str],
+        query: &[(&str, String)],
         body: &impl Serialize,
     ) -> Result<T> {
-        let (head, body) = self.request(Method::POST, path, &[], serde_json::to_string(body)?)?.into_parts();
+        let (head, body) = self.request(Method::POST, path, query, serde_json::to_string(body)?)?.into_parts();
         let body: serde_json::Value = read_json(body)?;
         if head.status.is_success() {
             return Ok(T::deserialize(&body)?);

@@ -11,7 +11,7 @@ use crate::output::counted;
 const SHORT_COMMIT_CHARS: usize = 8;
 
 /// Offers the step, or says what stands in its way.
-pub fn plan(session: &Session, goal: Goal, progress: Progress, accept_hooks: bool) -> Reply {
+pub fn plan(session: &Session, goal: Goal, progress: Progress, accepted_hooks: Option<String>) -> Reply {
     let name = session.full_name();
     let obstacle = match goal {
         Goal::Commit => &progress.no_commit,
@@ -21,27 +21,32 @@ pub fn plan(session: &Session, goal: Goal, progress: Progress, accept_hooks: boo
     if let Some(why) = obstacle {
         return Reply::Failed(why.clone());
     }
-    if !progress.changed_hooks.is_empty() && !accept_hooks {
+    if progress.hooks_digest.is_some() && progress.hooks_digest != accepted_hooks {
         let mut body = vec![Passage::plain("It may have changed these, and git would run them as you:")];
         body.extend(paths(&progress.changed_hooks));
         return Sheet::new(format!("Trust the hooks of {name}?"), body)
-            .offering_on('H', "trust them, and go on", session, Action::Plan { goal, accept_hooks: true })
+            .offering_on(
+                'H',
+                "trust them, and go on",
+                session,
+                Action::Plan { goal, accepted_hooks: progress.hooks_digest },
+            )
             .into();
     }
     match goal {
         Goal::Commit => {
             let (message, files) = (Field::new(progress.message), progress.uncommitted);
-            Reply::CommitDraft(CommitDraft { session: session.clone(), message, files, accept_hooks }.into())
+            Reply::CommitDraft(CommitDraft { session: session.clone(), message, files, accepted_hooks }.into())
         }
         Goal::Merge => Sheet::new(format!("Merge {name}?"), journey("This merges", &progress))
-            .offering("merge", session, Action::Merge { squash: false, accept_hooks })
-            .offering_on('s', "squash into one commit", session, Action::Merge { squash: true, accept_hooks })
+            .offering("merge", session, Action::Merge { squash: false, accepted_hooks: accepted_hooks.clone() })
+            .offering_on('s', "squash into one commit", session, Action::Merge { squash: true, accepted_hooks })
             .into(),
         Goal::PullRequest => {
             let mut body = journey("This pushes, and proposes to merge", &progress);
             body.extend(progress.pull_request.map(|open| Passage::plain(format!("It has one already: {}", open.url))));
             Sheet::new(format!("Open a pull request for {name}?"), body)
-                .offering("push and open it", session, Action::OpenPullRequest { accept_hooks })
+                .offering("push and open it", session, Action::OpenPullRequest { accepted_hooks })
                 .into()
         }
     }

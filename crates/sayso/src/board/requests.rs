@@ -143,23 +143,23 @@ impl Requester {
             }
             Action::Undo { preview } => {
                 let new = NewUndo { dry_run: preview.is_none(), preview, ..NewUndo::default() };
-                let undo: Undo = api.post_despite(ErrorCode::Conflict, &path("undo"), &new)?;
+                let undo: Undo = api.post_despite(ErrorCode::Conflict, &path("undo"), &[], &new)?;
                 sheets::undo(session, &undo, new.dry_run)
             }
-            Action::Plan { goal, accept_hooks } => {
-                finishing::plan(session, goal, api.get(&path("progress"))?, accept_hooks)
+            Action::Plan { goal, accepted_hooks } => {
+                finishing::plan(session, goal, api.get(&path("progress"))?, accepted_hooks)
             }
-            Action::Commit { message, accept_hooks } => {
-                let new = NewCommit { message: Some(message), accept_hooks, env };
-                finishing::committed(session, &api.post(&path("commit"), &new)?)
+            Action::Commit { message, accepted_hooks } => {
+                let new = NewCommit { message: Some(message), env, ..NewCommit::default() };
+                finishing::committed(session, &api.post_with(&path("commit"), &accepting(accepted_hooks), &new)?)
             }
-            Action::Merge { squash, accept_hooks } => {
-                let new = NewMerge { squash, accept_hooks, env, ..NewMerge::default() };
-                finishing::merged(session, api.post_despite(ErrorCode::Conflict, &path("merge"), &new)?)
+            Action::Merge { squash, accepted_hooks } => {
+                let (new, query) = (NewMerge { squash, env, ..NewMerge::default() }, accepting(accepted_hooks));
+                finishing::merged(session, api.post_despite(ErrorCode::Conflict, &path("merge"), &query, &new)?)
             }
-            Action::OpenPullRequest { accept_hooks } => {
-                let new = NewPullRequest { accept_hooks, env, ..NewPullRequest::default() };
-                let opened: PullRequest = api.post(&path("pr"), &new)?;
+            Action::OpenPullRequest { accepted_hooks } => {
+                let new = NewPullRequest { env, ..NewPullRequest::default() };
+                let opened: PullRequest = api.post_with(&path("pr"), &accepting(accepted_hooks), &new)?;
                 Reply::Done(format!("Pull request #{}: {}", opened.number, opened.url))
             }
         })
@@ -169,4 +169,8 @@ impl Requester {
 /// Gives an error without its code, which is for scripts.
 pub fn in_words(error: &anyhow::Error) -> String {
     error.downcast_ref::<Refusal>().map_or_else(|| format!("{error:#}"), |refusal| refusal.message.clone())
+}
+
+fn accepting(hooks_digest: Option<String>) -> Vec<(&'static str, String)> {
+    hooks_digest.into_iter().map(|digest| ("accepted_hooks", digest)).collect()
 }

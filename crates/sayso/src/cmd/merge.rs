@@ -31,7 +31,7 @@ impl Merge {
         let Self { act, squash, message } = self;
         let (id, new) = (&act.session.id, NewMerge { squash, message, accept_hooks: act.accept_hooks, env: act.env() });
         let quoted = |text: &str| format!("'{}'", text.replace('\'', r"'\''"));
-        match Api::connect()?.post_despite(ErrorCode::Conflict, &["sessions", id, "merge"], &new)? {
+        match Api::connect()?.post_despite(ErrorCode::Conflict, &["sessions", id, "merge"], &[], &new)? {
             Reply::Done(merged) => out.print(&merged, |Merged { branch, into, commit, .. }| {
                 let commit = short(commit.as_deref().unwrap_or_default());
                 format!("merged {branch} into {into}, which is now at {commit}{}", left_out(&merged.left_out))

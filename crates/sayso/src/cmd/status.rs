@@ -69,7 +69,7 @@ fn describe(&Counts { asking, blocked, working, idle, unknown, has_daemon }: &Co
         [(asking, "asking"), (blocked, "blocked"), (working, "working"), (idle, "idle"), (unknown, why_unknown)];
     let parts: Vec<_> =
         states.iter().filter(|(count, _)| *count > 0).map(|(count, state)| format!("{count} {state}")).collect();
-    if parts.is_empty() { "no sessions".into() } else { parts.join(", ") }
+    if parts.is_empty() { "none running".into() } else { parts.join(", ") }
 }
 
 fn is_zero(count: &usize) -> bool {

@@ -144,9 +144,9 @@ impl Board {
             Key::Char('d') => Action::ShowDiff,
             Key::Char('t') => Action::ShowTimeline,
             Key::Char('u') => Action::Undo { preview: None },
-            Key::Char('C') => Action::Plan { goal: Goal::Commit, accept_hooks: false },
-            Key::Char('M') => Action::Plan { goal: Goal::Merge, accept_hooks: false },
-            Key::Char('P') => Action::Plan { goal: Goal::PullRequest, accept_hooks: false },
+            Key::Char('C') => Action::Plan { goal: Goal::Commit, accepted_hooks: None },
+            Key::Char('M') => Action::Plan { goal: Goal::Merge, accepted_hooks: None },
+            Key::Char('P') => Action::Plan { goal: Goal::PullRequest, accepted_hooks: None },
             _ => return,
         };
         self.send_and_wait(Request::Act(session.into(), action));
@@ -178,7 +178,8 @@ impl Board {
                 self.mode = Mode::Messaging(session, text);
             }
             Mode::Committing(draft) if *key == Key::Enter && !draft.message.is_blank() => {
-                let commit = Action::Commit { message: draft.message.text(), accept_hooks: draft.accept_hooks };
+                let commit =
+                    Action::Commit { message: draft.message.text(), accepted_hooks: draft.accepted_hooks.clone() };
                 self.send_and_wait(Request::Act(draft.session.into(), commit));
             }
             Mode::Committing(mut draft) if !closes => {

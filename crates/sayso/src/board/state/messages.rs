@@ -68,21 +68,21 @@ pub enum Action {
     Undo {
         preview: Option<String>,
     },
-    /// The flag says that the user lets git run the hooks that the session may have changed.
+    /// `accepted_hooks` is the digest of the changed git hooks that the user was shown, and lets git run.
     Plan {
         goal: Goal,
-        accept_hooks: bool,
+        accepted_hooks: Option<String>,
     },
     Commit {
         message: String,
-        accept_hooks: bool,
+        accepted_hooks: Option<String>,
     },
     Merge {
         squash: bool,
-        accept_hooks: bool,
+        accepted_hooks: Option<String>,
     },
     OpenPullRequest {
-        accept_hooks: bool,
+        accepted_hooks: Option<String>,
     },
 }
 
@@ -99,7 +99,7 @@ pub struct CommitDraft {
     pub session: Session,
     pub message: Field,
     pub files: usize,
-    pub accept_hooks: bool,
+    pub accepted_hooks: Option<String>,
 }
 
 pub enum Reply {

@@ -65,7 +65,7 @@ impl Undo {
     fn attempt(&self, api: &Api, dry_run: bool, preview: Option<String>) -> Result<Attempt> {
         let new = NewUndo { call: self.call.clone(), since: self.since.clone(), dry_run, force: self.force, preview };
         let undo: sayso_protocol::Undo =
-            api.post_despite(ErrorCode::Conflict, &["sessions", &self.id, "undo"], &new)?;
+            api.post_despite(ErrorCode::Conflict, &["sessions", &self.id, "undo"], &[], &new)?;
         let fix = if self.force { "move them away first" } else { "--force saves them as they are and goes ahead" };
         let message = format!("nothing was changed, because of {}; {fix}", counted(undo.conflicts.len(), "file"));
         Ok(Attempt { error: (!undo.conflicts.is_empty()).then(|| Refusal::new(ErrorCode::Conflict, message)), undo })
