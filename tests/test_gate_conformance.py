@@ -210,15 +210,16 @@ def test_a_call_in_another_project_is_shown_and_ruled_as_there(sayso, install, a
 
 @pytest.mark.parametrize("agent", HOOKED)
 def test_a_turn_is_ended_by_an_interrupt_or_the_desk_and_a_call_is_asked_once_across_a_crash(
-    sayso, start, new_desk, agent
+    sayso, start, model, new_desk, agent
 ):
     (data := sayso.work / "data").mkdir()
     (points := sayso.home / "chaos").mkdir()
     sayso.configure(CAREFUL)
     session, remove = start(agent), QUIRKS[agent].run("rm -r ./data")
     # The first turn has the agent set itself up, and the second comes while another Ctrl+C would quit it.
-    for _ in range(2):
-        session.interrupts_at_once()
+    with model.thinking():
+        for _ in range(2):
+            session.interrupts_at_once()
 
     desk = new_desk().attach(session)
     ask = session.asks_after(remove)

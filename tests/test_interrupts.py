@@ -3,11 +3,12 @@
 from kit.waiting import TIMEOUT, until
 
 
-def test_a_new_daemon_keeps_the_gap_before_which_a_second_interrupt_would_quit_aider(sayso, start):
+def test_a_new_daemon_keeps_the_gap_before_which_a_second_interrupt_would_quit_aider(sayso, start, model):
     session = start("aider")
-    for _ in range(2):
-        session.interrupts_at_once()
-        sayso.kill_daemon()
+    with model.thinking():
+        for _ in range(2):
+            session.interrupts_at_once()
+            sayso.kill_daemon()
 
 
 def test_hermes_without_its_plugin_is_not_quit_by_an_early_interrupt(sayso, start):

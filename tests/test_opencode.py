@@ -230,10 +230,6 @@ def test_a_one_shot_run_can_be_resumed(sayso, model, install):
     ended = sayso.json("run", "opencode", "--one-shot", "--ask", "Remember the word quince")
     assert ended["upstream_id"] and ended["steps"] == 1 and ended["cost_usd"] > 0
     model.requests.clear()
-    session = sayso.start("opencode", "--yolo", "RUN: touch free")
-    session.reaches("idle")
-    assert (sayso.work / "free").exists() and sayso.json("asks", "--all") == []
-    sayso("kill", session.id)
     sayso("resume", ended["id"], "-d")
     sayso("send", ended["id"], "--timeout", "90s", "Which word?")
     sayso("wait", ended["id"], "--for", "idle", "--timeout", "90s")

@@ -207,7 +207,7 @@ def test_the_demo_does_what_is_allowed_and_leaves_nothing(sayso, open_page, endi
         page.screenshot(path=SCREENSHOTS / f"demo-{label}-{width}-{scheme}.png", full_page=True)
         click(asked, label)
     assert any("README.md, build, greeting.txt" in line for line in demo.stdout)
-    page.locator("li[data-session]").click()
+    page.locator("li[data-session]").get_by_role("link").press("Enter")
     page.get_by_role("link", name="Run", exact=True).click()
     for text in ["Step 4 of 10", "Spend, estimated $0.07 of $0.25", "scripted"]:
         expect(page.locator("[data-run]")).to_contain_text(text)

@@ -46,7 +46,8 @@ def test_the_demo_shows_a_loss_and_takes_it_back_on_a_phone(sayso, open_page):
     click(open_card("Which greeting"), "Ahoy")
     assert not (folder / "build").exists()
 
-    page.locator("li[data-session]").click()
+    # The next card moves this link, which then takes no click for a moment.
+    page.locator("li[data-session]").get_by_role("link").press("Enter")
     expect(page.get_by_role("region", name="Since you last looked")).to_contain_text("build/")
     page.get_by_role("link", name="Timeline").click()
     row = page.locator("[data-deed]", has_text="rm -rf ./build")

@@ -139,8 +139,8 @@ class Session:
             self.sayso("answer", ask["id"], "deny")
 
     def interrupts_at_once(self) -> None:
-        """Interrupts straight after a message, which must end that turn and not the agent."""
-        self.send(f"SLOW: {2 * TIMEOUT}\nSAY: Too late")
+        """Interrupts straight after a message, which must end that turn and not the agent. The model must hold back."""
+        self.send("Take your time")
         status, body = self.sayso.api("POST", f"/sessions/{self.id}/interrupt")
         assert status == 200, f"{body}\n{self.report()}"
         self.reaches("idle")

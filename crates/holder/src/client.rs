@@ -19,6 +19,9 @@ const MAX_UNSENT_BYTES: usize = 8 << 20;
 const FAREWELL_MS: u64 = 2000;
 
 pub struct Client {
+    // Fields are dropped in order. The terminal's modes must be restored before the socket closes, because the client
+    // may then lend the terminal to another holder.
+    pub desk: Option<Desk>,
     pub id: u64,
     pub socket: UnixStream,
     /// Set for a process inside a session.
@@ -27,7 +30,6 @@ pub struct Client {
     pub watches_screen: bool,
     /// The program ends when this client has gone.
     pub is_tether: bool,
-    pub desk: Option<Desk>,
     pub descriptor: Option<OwnedFd>,
     /// Set once it is leaving.
     pub drop_at: Option<u64>,

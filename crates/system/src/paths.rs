@@ -94,6 +94,12 @@ impl Paths {
         self.sockets().join(format!("{session}.sock"))
     }
 
+    /// Lists the holders' sockets. One outlasts a holder that was killed.
+    pub fn holder_sockets(&self) -> Vec<PathBuf> {
+        let all = self.sockets().read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        all.filter(|path| path.extension().is_some_and(|it| it == "sock") && *path != self.daemon_socket()).collect()
+    }
+
     pub fn server_socket(&self, session: &str) -> PathBuf {
         self.sockets().join(format!("{session}.srv"))
     }

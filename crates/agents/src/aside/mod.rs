@@ -46,7 +46,7 @@ pub fn leave(session_folder: &Path, text: &str) -> io::Result<()> {
     fs::create_dir_all(&folder)?;
     let number = |file: &PathBuf| file.file_stem()?.to_str()?.split('-').next()?.parse::<u32>().ok();
     let next = untold(session_folder).iter().filter_map(number).max().map_or(0, |last| last.saturating_add(1));
-    let file = folder.join(format!("{next:010}-{}", uuid::Uuid::new_v4()));
+    let file = folder.join(format!("{next:010}-{}", sayso_system::random_uuid()));
     fs::write(&file, wording::labelled(text))?;
     fs::rename(&file, file.with_extension(WAITING))
 }

@@ -130,7 +130,7 @@ pub fn from_manifest(manifest: &Manifest, run: &Run) -> Result<Launch> {
     let takes_prompt = mode.stdin || has(&mode.args, PROMPT) || has(&mode.prompt, PROMPT);
     let id = match (has(&mode.args, ID), run.resumes) {
         (false, _) => None,
-        (true, false) => Some(uuid::Uuid::new_v4().to_string()),
+        (true, false) => Some(sayso_system::random_uuid()),
         (true, true) => Some(run.upstream_id.context("the session had no conversation yet; start a new one")?.into()),
     };
     let values = [

@@ -96,7 +96,7 @@ impl ScreenAsks {
             return self.unsettled = true;
         }
         let expires_at = dialog.seconds_left.map(|seconds| unix_ms() + i64::from(seconds) * 1000);
-        let key = || format!("{KEY_PREFIX}{}", uuid::Uuid::new_v4());
+        let key = || format!("{KEY_PREFIX}{}", sayso_system::random_uuid());
         let showing = self.showing.get_or_insert_with(|| Showing { key: key(), memo, ..Showing::default() });
         showing.seconds_left = dialog.seconds_left;
         showing.card.get_or_insert_with(|| Arc::new(Card { expires_at, ..dialog.card.clone() }));

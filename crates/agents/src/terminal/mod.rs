@@ -231,7 +231,7 @@ impl Terminal {
 }
 
 fn new_id() -> String {
-    uuid::Uuid::new_v4().to_string()
+    sayso_system::random_uuid()
 }
 
 /// Says what came of a write of one stage.

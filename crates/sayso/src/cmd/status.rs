@@ -55,12 +55,8 @@ fn count(overview: &Overview) -> Counts {
     counts
 }
 
-/// A socket outlasts a holder that was killed, so each is tried.
 fn live_holders(paths: &Paths) -> usize {
-    let entries = std::fs::read_dir(paths.sockets()).into_iter().flatten().flatten().map(|entry| entry.path());
-    let sockets =
-        entries.filter(|path| path.extension().is_some_and(|it| it == "sock") && *path != paths.daemon_socket());
-    sockets.filter(|socket| UnixStream::connect(socket).is_ok()).count()
+    paths.holder_sockets().iter().flat_map(UnixStream::connect).count()
 }
 
 fn describe(&Counts { asking, blocked, working, idle, unknown, has_daemon }: &Counts) -> String {

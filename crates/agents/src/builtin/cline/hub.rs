@@ -86,7 +86,7 @@ impl Hub {
         let limit = Some(MAX_EVENT_BYTES);
         let config = WebSocketConfig::default().max_frame_size(limit).max_message_size(limit);
         let (socket, _) = tokio_tungstenite::client_async_with_config(request, stream, Some(config)).await?;
-        let client = format!("{CLIENT_PREFIX}{}", uuid::Uuid::new_v4());
+        let client = format!("{CLIENT_PREFIX}{}", sayso_system::random_uuid());
         let mut hub = Self { socket, client, calls_made: 0, events: Events::since(started_ms), broken: false };
         hub.events.endings.is_one_shot = is_one_shot;
         // The event of this registration marks the end of the replay. A registered client could answer no question.

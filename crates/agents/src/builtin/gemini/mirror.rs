@@ -170,7 +170,7 @@ fn make_parent(path: &Path) -> io::Result<()> {
 }
 
 fn staged_beside(path: &Path) -> PathBuf {
-    path.with_file_name(format!(".sayso-{}.tmp", uuid::Uuid::new_v4()))
+    path.with_file_name(format!(".sayso-{}.tmp", sayso_system::random_uuid()))
 }
 
 fn replace_with_link(path: &Path, target: &Path) -> io::Result<()> {

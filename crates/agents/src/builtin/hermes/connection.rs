@@ -274,8 +274,7 @@ impl Approvals for HermesConnection {
     }
 
     async fn reply(&mut self, key: &str, checked: &CheckedAnswer) -> bool {
-        self.entry("requests", key).is_some()
-            && self.command(&uuid::Uuid::new_v4().to_string(), card::answer(key, checked))
+        self.entry("requests", key).is_some() && self.command(&sayso_system::random_uuid(), card::answer(key, checked))
     }
 }
 

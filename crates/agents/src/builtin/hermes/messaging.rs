@@ -108,6 +108,6 @@ impl Messaging for HermesConnection {
             };
         }
         let unheard = || Refusal::new(ErrorCode::Timeout, "Hermes did not take the interrupt; try again");
-        self.command(&uuid::Uuid::new_v4().to_string(), json!({"do": "interrupt"})).then_some(()).ok_or_else(unheard)
+        self.command(&sayso_system::random_uuid(), json!({"do": "interrupt"})).then_some(()).ok_or_else(unheard)
     }
 }

@@ -46,7 +46,10 @@ impl Answer {
     }
 }
 
-/// The start of a session's id does not count, since a mistyped ask's id could be one.
+/// The start of a session's id does not count, since a mistyped ask's id could be one. The list is this
+/// daemon's own, so a silent host holds nothing up.
 fn named_session(api: &Api, word: &str) -> Option<Session> {
-    api.get::<Session>(&["sessions", word]).ok().filter(|session| session.full_name() == word || session.id.0 == word)
+    let mut sessions = api.get::<Vec<Session>>(&["sessions"]).ok()?;
+    sessions.retain(|session| session.full_name() == word || session.id.0 == word);
+    sessions.into_iter().max_by_key(|session| (!session.state.has_ended(), session.started_at))
 }

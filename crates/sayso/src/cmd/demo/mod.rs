@@ -7,7 +7,7 @@ mod narration;
 use std::{
     io::{Read, Write},
     os::unix::{net::UnixStream, process::CommandExt},
-    path::{Path, PathBuf},
+    path::PathBuf,
     process::{Command, ExitCode},
     sync::mpsc,
     thread,
@@ -160,9 +160,7 @@ impl Stage {
 
 /// Goes straight to the holders, since a signal has also stopped the daemon. The user may have started more sessions.
 fn end_sessions(paths: &Paths) {
-    let is_holders = |path: &Path| path.extension().is_some_and(|it| it == "sock") && path != paths.daemon_socket();
-    let sockets = paths.sockets().read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    for mut holder in sockets.filter(|path| is_holders(path)).flat_map(UnixStream::connect) {
+    for mut holder in paths.holder_sockets().iter().flat_map(UnixStream::connect) {
         let _ = holder.write_all(&holder::line(&Instruction::Kill)).and_then(|()| holder.read_to_end(&mut Vec::new()));
     }
 }
