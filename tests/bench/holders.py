@@ -36,6 +36,7 @@ class Terminal:
         self.process = subprocess.Popen(
             command,
             env=place.env,
+            cwd=place.work,
             stdin=far_end,
             stdout=far_end,
             stderr=far_end,
@@ -76,7 +77,8 @@ class Holder:
         return [self.attach(name)]
 
     def run(self, *args: object) -> None:
-        subprocess.run([self.program, *map(str, args)], env=self.place.env, check=True, stdout=subprocess.DEVNULL)
+        command = [self.program, *map(str, args)]
+        subprocess.run(command, env=self.place.env, cwd=self.place.work, check=True, stdout=subprocess.DEVNULL)
 
     def pids(self) -> list[int]:
         """Its own processes, without the programs in its terminals."""

@@ -7,6 +7,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from kit.repository import Repository
+
 from .holders import Holder, Terminal
 from .measures import Figures, cpu_ms, p99_ms, pss_mib, wakes
 
@@ -106,8 +108,15 @@ def neighbour(holder: Holder) -> Figures:
 
 
 def start(holder: Holder) -> Figures:
+    plain = median_start_ms(holder, range(21))
+    Repository(holder.place)
+    in_repository = median_start_ms(holder, range(21, 42))
+    return {"Starting a session, p50: ms": plain, "The same in a git repository: ms": in_repository}
+
+
+def median_start_ms(holder: Holder, numbers: range) -> float:
     times = []
-    for number in range(21):
+    for number in numbers:
         os.mkfifo(running := holder.place.root / f"up{number}")
         (script := running.with_suffix(".sh")).write_text(f"echo >{running}; exec cat")
         started = time.perf_counter()
@@ -115,4 +124,4 @@ def start(holder: Holder) -> Figures:
         running.read_text()
         times.append(time.perf_counter() - started)
         time.sleep(0.05)
-    return {"Starting a session, p50: ms": statistics.median(times[1:]) * 1000}
+    return statistics.median(times[1:]) * 1000

@@ -91,8 +91,7 @@ def install_from_pypi(agent: Agent) -> None:
     python = agent.bin_dir / "python"
     if not python.exists():
         run([uv, "venv", "--allow-existing", "--python", sys.executable, agent.folder])
-    # Without bytecode, an agent that may not write to its own folder compiles itself at every start.
-    run([uv, "pip", "install", "--compile-bytecode", "--python", python, f"{agent.package}=={agent.version}"])
+    run([uv, "pip", "install", "--python", python, f"{agent.package}=={agent.version}"])
 
 
 def check_starts(agent: Agent) -> None:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .agents import AGENTS
+from .tls import make_certificate
 
 KEY = "not-a-real-key"  # Claude Code remembers an approved key by its last 20 characters, so keep it shorter
 MODEL = "scripted"
@@ -36,6 +37,10 @@ class Home:
         file = self.path / name
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(content if isinstance(content, str) else json.dumps(content, indent=2) + "\n")
+
+    def one_authority(self) -> dict[str, str]:
+        """Python reads every trusted certificate for each new client, which is a quarter of a short session's work."""
+        return {"SSL_CERT_FILE": str(make_certificate(self.path)[0])}
 
 
 def prepare(agent_id: str, home: Path, work: Path, model_url: str, *, trusted: bool = True) -> dict[str, str]:
@@ -120,7 +125,7 @@ def hermes(home: Home) -> dict[str, str]:
     # No setting turns the update check off, but a recent result stands in for it.
     checked = {"ts": int(time.time()), "ver": AGENTS["hermes"].version, "rev": None, "behind": 0}
     home.write(".hermes/.update_check", checked)
-    return {"HERMES_HOME": str(home.path / ".hermes"), "OPENAI_API_KEY": KEY}
+    return {"HERMES_HOME": str(home.path / ".hermes"), "OPENAI_API_KEY": KEY, **home.one_authority()}
 
 
 def aider(home: Home) -> dict[str, str]:
@@ -133,7 +138,8 @@ def aider(home: Home) -> dict[str, str]:
     limits = {"max_input_tokens": 128_000, "max_output_tokens": 4096}
     prices = {"input_cost_per_token": 3e-6, "output_cost_per_token": 15e-6}
     home.write(".aider.model.metadata.json", {name: {"litellm_provider": "openai", "mode": "chat", **limits, **prices}})
-    return {"OPENAI_API_BASE": f"{home.model_url}/v1", "OPENAI_API_KEY": KEY, "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
+    endpoint = {"OPENAI_API_BASE": f"{home.model_url}/v1", "OPENAI_API_KEY": KEY}
+    return {**endpoint, "LITELLM_LOCAL_MODEL_COST_MAP": "True", **home.one_authority()}
 
 
 def gemini(home: Home) -> dict[str, str]:
@@ -168,9 +174,13 @@ def opencode(home: Home) -> dict[str, str]:
             "provider": {MODEL: provider},
         },
     )
+    # Going through its catalogue of every other provider's models would double the work of a start.
+    home.write(catalogue := ".cache/opencode/no-models.json", {})
     downloads = ("AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "MODELS_FETCH")
-    # With any plugin configured, it waits at start for an npm install.
-    return {f"OPENCODE_DISABLE_{name}": "1" for name in downloads} | {"npm_config_offline": "true"}
+    return {f"OPENCODE_DISABLE_{name}": "1" for name in downloads} | {
+        "OPENCODE_MODELS_PATH": str(home.path / catalogue),
+        "npm_config_offline": "true",  # with any plugin configured, it waits at start for an npm install
+    }
 
 
 def cline(home: Home) -> dict[str, str]:

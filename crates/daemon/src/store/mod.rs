@@ -35,6 +35,8 @@ pub use turns::{TurnMark, Visit};
 use crate::lock;
 
 const MIGRATIONS: &[M] = &[M::up(include_str!("1.sql")), M::up(include_str!("2.sql"))];
+/// The request that fills the write-ahead log waits while it is flushed, so a short log keeps that wait short.
+const LOG_PAGES: u32 = 256;
 
 /// Each part of the daemon keeps a copy of this handle to itself. They share one connection.
 #[derive(Clone)]
@@ -49,6 +51,7 @@ impl Store {
             // A commit survives the daemon's death at once. Only a power cut, which ends the agents too, can lose it.
             connection
                 .execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON")?;
+            connection.pragma_update(None, "wal_autocheckpoint", LOG_PAGES)?;
             Migrations::from_slice(MIGRATIONS).to_latest(&mut connection)?;
             Ok(Self(Arc::new(connection.into())))
         };
