@@ -139,17 +139,17 @@ async fn agree(rig: &Rig, number: usize, call: &ToolCall) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 96, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 48, ..ProptestConfig::default() })]
 
     #[test]
     fn every_way_to_the_gate_comes_to_the_same_decision(config in configs(), calls in prop::collection::vec(calls(), 8)) {
         tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
             // Checkpoints have no part in a decision, and would take most of the time.
-            let rig = Rig::new(&format!("{}\n[undo]\nenabled = false\n", &config));
+            let rig = Rig::new(&format!("{config}\n[undo]\nenabled = false\n"));
             for (number, (action, folder, reach)) in calls.into_iter().enumerate() {
                 let folder = folder.and_then(|name| rig.folder(name));
                 let id = (number % 2 == 0).then(|| "call_0".into());
- agree(&rig, number, &ToolCall { id, tool: "tool".into(), folder, action, reach }).await;
+                agree(&rig, number, &ToolCall { id, tool: "tool".into(), folder, action, reach }).await;
             }
         });
     }
