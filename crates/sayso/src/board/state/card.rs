@@ -16,6 +16,8 @@ pub struct OpenCard {
     pub scroll: usize,
     /// The ask has ended while the user was typing. The card stays, so that the rest of the typing goes nowhere else.
     pub has_ended: bool,
+    /// The wait for a second press has ended by itself, so the next Enter was meant as that press and attaches to nothing.
+    has_lapsed: bool,
 }
 
 pub enum Stage {
@@ -48,7 +50,7 @@ pub enum Effect {
 
 impl OpenCard {
     pub fn new(ask: Ask) -> Self {
-        Self { ask, stage: Stage::Reading, scroll: 0, has_ended: false }
+        Self { ask, stage: Stage::Reading, scroll: 0, has_ended: false, has_lapsed: false }
     }
 
     pub fn subject(&self) -> Subject {
@@ -76,11 +78,17 @@ impl OpenCard {
     }
 
     pub fn press(&mut self, key: &Key, is_armed: bool, now: u64) -> Effect {
+        if self.expires_at().is_some_and(|until| until < now) {
+            self.lapse();
+        }
+        if std::mem::take(&mut self.has_lapsed) && *key == Key::Enter {
+            return Effect::Refused("That came too late, so nothing was sent. Choose again".into());
+        }
         let written: Vec<_> = self.written_options().into_iter().cloned().collect();
         let answer = match (&mut self.stage, key) {
             (Stage::Reading, _) => return self.read(key, is_armed, now),
             (Stage::Sent(_), _) => return Effect::Passed,
-            (Stage::Confirming { answer, until, .. }, Key::Enter) if now <= *until => answer.clone(),
+            (Stage::Confirming { answer, .. }, Key::Enter) => answer.clone(),
             // Pressing the first key again is no mistake, and no confirmation.
             (Stage::Confirming { option, .. }, _) => {
                 let first = option.clone();
@@ -162,6 +170,11 @@ impl OpenCard {
         };
         self.stage = Stage::Sent(stage.into());
         Effect::Answer(answer)
+    }
+
+    pub fn lapse(&mut self) {
+        self.has_lapsed |= self.expires_at().is_some();
+        self.stop_confirming();
     }
 
     pub fn stop_confirming(&mut self) {

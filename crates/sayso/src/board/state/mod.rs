@@ -137,7 +137,7 @@ impl Board {
     fn take_quiet(&mut self, until: u64) {
         self.guard.note_quiet(until);
         if let Some(card) = self.card.as_mut().filter(|card| card.expires_at().is_some_and(|at| at <= until)) {
-            card.stop_confirming();
+            card.lapse();
         }
         if let Some((session, _)) = self.attaching.take_if(|(_, at)| *at <= until) {
             self.leave(Some(session));
@@ -212,7 +212,7 @@ impl Board {
             card.has_ended = open.is_none();
             if let Some(ask) = open.filter(|ask| **ask != card.ask) {
                 card.ask = ask.clone();
-                card.stop_confirming();
+                card.lapse();
             }
             if card.is_typed_in() || open.is_some_and(|ask| selected.is_some_and(|row| row.holds(ask))) {
                 return;

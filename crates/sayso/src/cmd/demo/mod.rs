@@ -16,7 +16,7 @@ use std::{
 use anyhow::{Context, Result};
 use rustix::process::Signal;
 use sayso_protocol::{
-    NewSession, RunOptions, Session, SignInLink,
+    Ask, NewSession, RunOptions, Session, SignInLink,
     holder::{self, Instruction},
     text::visible,
 };
@@ -81,16 +81,15 @@ impl Demo {
         }
 
         let (tell, turns) = mpsc::channel();
-        let (narrator, keyboard, signaller) = (tell.clone(), tell.clone(), tell.clone());
+        let (narrator, signaller) = (tell.clone(), tell.clone());
         let (folder, scratch) = (stage.folder.clone(), stage.home.clone());
         let lines = events.filter_map(move |event| narration::of(&event, &folder, &scratch));
         thread::spawn(move || lines.map(Turn::Told).try_for_each(|turn| narrator.send(turn)));
         thread::spawn(move || signals.forever().next().map(|_| signaller.send(Turn::Signalled)));
         if desk::is_present() {
-            let has_entered = || std::io::stdin().read_line(&mut String::new()).is_ok_and(|length| length > 0);
-            thread::spawn(move || keyboard.send(if has_entered() { Turn::Entered } else { Turn::Signalled }));
+            await_enter(tell.clone());
         }
-        if let Err(error) = stage.play(&turns, &tell) {
+        if let Err(error) = stage.play(&api, &turns, &tell) {
             crate::output::complain(error);
         }
         end_sessions(&paths);
@@ -103,7 +102,7 @@ impl Demo {
 impl Stage {
     fn introduction(&self, link: &str) -> String {
         let here = match desk::is_present() {
-            true => "Answer here:             press Enter for the board, then Tab for each card\n".into(),
+            true => "Answer here:             press Enter for the board\n".into(),
             false => format!("Answer in a terminal:    SAYSO_HOME={} sayso\n", self.home.display()),
         };
         format!(
@@ -117,7 +116,7 @@ impl Stage {
     }
 
     /// Narrates until the user opens the board, and returns when the demo is over.
-    fn play(&self, turns: &mpsc::Receiver<Turn>, tell: &mpsc::Sender<Turn>) -> Result<()> {
+    fn play(&self, api: &Api, turns: &mpsc::Receiver<Turn>, tell: &mpsc::Sender<Turn>) -> Result<()> {
         let (mut told, mut board, mut is_signalled) = (String::new(), None, false);
         for turn in turns {
             match (turn, board) {
@@ -136,7 +135,14 @@ impl Stage {
                     is_signalled = true;
                     sayso_system::process::signal(pid, Signal::TERM);
                 }
-                (Turn::BoardClosed, _) if !is_signalled => return self.conclude(),
+                (Turn::BoardClosed, _) if !is_signalled => {
+                    if api.get::<Vec<Ask>>(&["asks"])?.is_empty() {
+                        return self.conclude();
+                    }
+                    say("\nThe agent still waits for you. Press Enter for the board, or Ctrl+C to end the demo.");
+                    board = None;
+                    await_enter(tell.clone());
+                }
                 (Turn::Signalled | Turn::BoardClosed, _) => break,
             }
         }
@@ -156,6 +162,11 @@ impl Stage {
         command.env("SAYSO_HOME", &self.home).current_dir(&self.folder);
         Ok(command)
     }
+}
+
+fn await_enter(tell: mpsc::Sender<Turn>) {
+    let has_entered = || std::io::stdin().read_line(&mut String::new()).is_ok_and(|length| length > 0);
+    thread::spawn(move || tell.send(if has_entered() { Turn::Entered } else { Turn::Signalled }));
 }
 
 /// Goes straight to the holders, since a signal has also stopped the daemon. The user may have started more sessions.

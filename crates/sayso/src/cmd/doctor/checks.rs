@@ -93,7 +93,7 @@ fn undo() -> Result<String> {
     let off: Vec<_> =
         sessions.iter().filter_map(|it| Some(format!("{} ({})", it.name, why_undo_is_off(it)?))).collect();
     Ok(if off.is_empty() {
-        "it is off for no running session".into()
+        "no running session is without it".into()
     } else {
         format!("it is off for {}", off.join(" and "))
     })

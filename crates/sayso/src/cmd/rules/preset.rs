@@ -60,6 +60,6 @@ fn meaning(class: Class) -> &'static str {
         Class::Run => "scripts, unknown programs and MCP tools",
         Class::Outside => "other folders, pushes and hosts",
         Class::Secret => "credentials and protected settings",
-        Class::Irreversible => "what cannot be undone",
+        Class::Irreversible => "deleting, discarding and publishing",
     }
 }

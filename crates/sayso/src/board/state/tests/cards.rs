@@ -42,7 +42,8 @@ fn what_cannot_be_undone_takes_another_key_after_a_pause_and_soon() {
     rig.shows("This cannot be undone.");
     rig.wait(6_000);
     rig.read_and_type("\r");
-    assert_eq!(rig.answers().len(), 0);
+    rig.shows("That came too late");
+    assert_eq!((rig.answers().len(), rig.has_left), (0, false));
     rig.read_and_type("1");
     rig.read_and_type("\r");
     assert_eq!(rig.answers().len(), 1);
