@@ -82,8 +82,11 @@ class Holder:
 
     def pids(self) -> list[int]:
         """Its own processes, without the programs in its terminals."""
-        names = {pid: Path(f"/proc/{pid}/comm").read_text().strip() for pid in self.place.processes()}
-        return [pid for pid, name in names.items() if name in self.own_names]
+        own = []
+        for pid in self.place.processes():
+            with contextlib.suppress(OSError):  # A program in a terminal may have ended meanwhile.
+                own += [pid] * (Path(f"/proc/{pid}/comm").read_text().strip() in self.own_names)
+        return own
 
 
 class SaysoHolder(Holder):
