@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from kit import homes
+from kit import chromium, homes
 from kit.agents import AGENTS
 from kit.desk import Desk
 from kit.endpoint import Endpoint
@@ -75,9 +75,7 @@ def start(sayso, install):
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-        assert chromium, "Chromium is not on PATH; scripts/test installs it"
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=chromium.lightest())
 
 
 @pytest.fixture

@@ -1,9 +1,9 @@
 """Cards that keep still and keep what was typed on them, in any number of tabs, and the log of their decisions."""
 
 import re
-import shutil
 
 import pytest
+from kit import chromium
 from kit.tls import NAME
 from kit.waiting import TIMEOUT, until
 from playwright.sync_api import expect
@@ -98,8 +98,8 @@ def plain_http(sayso, browser):
     public = f"http://{NAME}:{address.partition(':')[2]}"
     sayso("daemon", "stop")
     sayso.configure(f'[web]\nlisten = "{address}"\npublic_url = "{public}"\nallow_plain_http = true\n')
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    named = browser.browser_type.launch(executable_path=chromium, args=[f"--host-resolver-rules=MAP {NAME} 127.0.0.1"])
+    mapping = f"--host-resolver-rules=MAP {NAME} 127.0.0.1"
+    named = browser.browser_type.launch(executable_path=chromium.lightest(), args=[mapping])
     yield named.new_context(base_url=public)
     named.close()
 

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from kit import chromium
 from kit.parrot import write_profile
 from kit.sayso import Session
 from kit.script import FILE_TEXT
@@ -34,6 +35,16 @@ LONGEST_FRAME = """() => {
 
 @pytest.fixture
 def phone(browser):
+    yield from phone_in(browser)
+
+
+@pytest.fixture
+def notifying_phone(browser):
+    with browser.browser_type.launch(executable_path=chromium.whole()) as whole:
+        yield from phone_in(whole)
+
+
+def phone_in(browser):
     context = browser.new_context(viewport={"width": 390, "height": 844}, has_touch=True, is_mobile=True)
     page, faults = context.new_page(), []
     page.on("pageerror", lambda error: faults.append(error))
@@ -358,7 +369,8 @@ def test_the_terminal_sends_only_keys_and_an_observer_sends_none(sayso, phone):
     expect(phone.get_by_text("This sign-in may only watch")).to_be_visible()
 
 
-def test_the_worker_shows_clears_and_opens_a_push_and_caches_nothing(sayso, phone, service):
+def test_the_worker_shows_clears_and_opens_a_push_and_caches_nothing(sayso, notifying_phone, service):
+    phone = notifying_phone
     phone.context.grant_permissions(["notifications"])
     pair(sayso, phone)
     devtools, workers = phone.context.new_cdp_session(phone), []

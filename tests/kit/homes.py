@@ -40,7 +40,7 @@ class Home:
 
     def one_authority(self) -> dict[str, str]:
         """Python reads every trusted certificate for each new client, which is a quarter of a short session's work."""
-        return {"SSL_CERT_FILE": str(make_certificate(self.path)[0])}
+        return {"SSL_CERT_FILE": str(make_certificate(self.path, is_authority=True)[0])}
 
 
 def prepare(agent_id: str, home: Path, work: Path, model_url: str, *, trusted: bool = True) -> dict[str, str]:

@@ -33,6 +33,16 @@ def borrow_todays_features(source: Path) -> None:
     (source / "crates/today/Cargo.toml").write_text("\n".join(lines))
 
 
+def todays_profile() -> list[str]:
+    """Gives the flags that build the dependencies as today's build has, so that none is built again."""
+    packages = tomllib.loads((REPOSITORY / "Cargo.toml").read_text())["profile"]["dev"]["package"]
+    return [
+        f'--config=profile.dev.package."{name}".{setting}={json.dumps(value)}'
+        for name, settings in packages.items()
+        for setting, value in settings.items()
+    ]
+
+
 def build() -> None:
     target = REPOSITORY / "target"
     with tempfile.TemporaryDirectory() as source:
@@ -48,7 +58,7 @@ def build() -> None:
         profile = [f"--config=profile.dev.package.{crate}.{setting}" for crate in crates for setting in settings]
         # Asking for examples gives the dependencies the features that they have in today's build, with its tests.
         targets = ["--bins", "--examples", f"--target-dir={source}/target", f"--config=build.build-dir='{target}'"]
-        subprocess.run(["cargo", "build", "-q", *targets, *profile], cwd=source, check=True)
+        subprocess.run(["cargo", "build", "-q", *targets, *profile, *todays_profile()], cwd=source, check=True)
         FOLDER.mkdir(parents=True, exist_ok=True)
         for program in PROGRAMS:
             shutil.copy(Path(source, "target/debug", program), FOLDER)
