@@ -12,11 +12,11 @@ from test_phone import commit_all, go, pair, phone, review, tap  # noqa: F401
 from test_push import raise_question
 
 
-def swipe(phone, distance):
+def swipe(phone, distance, start=400):
     """Moves a finger down the screen, or up if the distance is negative."""
     devtools = phone.context.new_cdp_session(phone)
-    moves = [("touchMove", 400 + distance * step // 10) for step in range(1, 11)]
-    for kind, y in [("touchStart", 400), *moves, ("touchEnd", 400 + distance)]:
+    moves = [("touchMove", start + distance * step // 10) for step in range(1, 11)]
+    for kind, y in [("touchStart", start), *moves, ("touchEnd", start + distance)]:
         devtools.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": 150, "y": y}]})
 
 
@@ -59,6 +59,12 @@ def test_a_swipe_reaches_the_history_and_is_never_a_key_and_every_key_fits(sayso
     newest = first_row()
     swipe(phone, 300)
     until(lambda: first_row() < newest - 10)
+    until(lambda: swipe(phone, -300) or first_row() == newest)
+    tap(phone, "button", "Fit to width")
+    until(lambda: terminal.bounding_box()["height"] < 300)
+    swipe(phone, 100, start=terminal.bounding_box()["y"] + 20)
+    until(lambda: first_row() < newest - 10)
+    tap(phone, "button", "Larger text")
     until(lambda: swipe(phone, -300) or first_row() == newest)
 
     phone.set_viewport_size({"width": 320, "height": 640})

@@ -1,6 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { TabProps } from "../sessions/SessionView";
 import { hasEnded } from "../sessions/status";
+import { setFontSize } from "./emulator";
 import { BAR_KEYS, bytesOf, withControl } from "./keys";
 import { LastScreen } from "./LastScreen";
 import { useTerminal } from "./useTerminal";
@@ -39,7 +40,7 @@ function LiveTerminal({ page, session }: TabProps) {
     size && width ? Math.min(LARGEST_FONT_PX, (width - SCROLLBAR_PX) / size.columns / CELL_RATIO) : LARGEST_FONT_PX;
   const fontSize = fit ? fitting : Math.max(fitting, READABLE_FONT_PX);
   useEffect(() => {
-    if (terminal) terminal.options.fontSize = fontSize;
+    if (terminal) setFontSize(terminal, fontSize);
   }, [terminal, fontSize]);
 
   function toggleControl() {

@@ -50,6 +50,18 @@ export function openEmulator(element: HTMLElement, onKeys: (keys: string) => voi
   return terminal;
 }
 
+interface Internals {
+  _core: { _viewport: { _sync(): void; scrollToLine(line: number, atOnce: boolean): void } };
+}
+
+/** xterm.js 6.0 goes on scrolling by the old height of a row, and no public call has it measure again. */
+export function setFontSize(terminal: Terminal, size: number) {
+  terminal.options.fontSize = size;
+  const viewport = (terminal as unknown as Internals)._core._viewport;
+  viewport._sync();
+  viewport.scrollToLine(terminal.buffer.active.viewportY, true);
+}
+
 /** A screen taller than the window should open at its cursor, where the dialog or the prompt is. */
 export function revealCursor(terminal: Terminal) {
   const row = terminal.element?.querySelector(".xterm-rows")?.children[terminal.buffer.active.cursorY];

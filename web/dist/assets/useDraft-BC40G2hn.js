@@ -1,1 +1,0 @@
-import{d as n,_ as a,ae as c,af as u}from"./index-e0ZfcdMr.js";const s=new Map,o=t=>`draft:${t}`;function i(t,r){const e=r(c(o(t)));u(o(t),e),s.get(t)?.(e)}function x(t){const[r,e]=n(()=>c(o(t)));return a(()=>(s.set(t,e),()=>s.delete(t)),[t]),[r,f=>i(t,f)]}export{i as e,x as u};

@@ -1,1 +1,0 @@
-import{T as a}from"./index-e0ZfcdMr.js";import{u as d}from"./useDraft-BC40G2hn.js";function S(u,t){const[e,f]=d(u);function n(r){try{return{...t,...JSON.parse(r)}}catch{return t}}function s(r){f(c=>{const o=n(c),i=JSON.stringify({...o,...r(o)});return i===JSON.stringify(t)?"":i})}return[a(()=>n(e),[e]),s]}export{S as u};
