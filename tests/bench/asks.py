@@ -1,12 +1,11 @@
 """How long an ask and its answer take."""
 
 import json
-import shutil
 import statistics
 import sys
 import time
 
-from kit import http
+from kit import chromium, http
 from kit.sayso import Sayso
 from playwright.sync_api import sync_playwright
 
@@ -57,7 +56,7 @@ def latency(sayso: Sayso) -> Figures:
 def page(sayso: Sayso) -> Figures:
     socket, times = sayso.json("daemon", "start")["socket"], []
     with sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        tab = playwright.chromium.launch(executable_path=chromium.whole()).new_page()
         tab.goto(sayso("open", "--print").strip())
         tab.wait_for_selector("header[data-link=live]")
         tab.evaluate(NOTE_CARDS)

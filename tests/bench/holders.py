@@ -85,7 +85,8 @@ class Holder:
         own = []
         for pid in self.place.processes():
             with contextlib.suppress(OSError):  # A program in a terminal may have ended meanwhile.
-                own += [pid] * (Path(f"/proc/{pid}/comm").read_text().strip() in self.own_names)
+                if Path(f"/proc/{pid}/comm").read_text().strip() in self.own_names:
+                    own.append(pid)
         return own
 
 

@@ -2,12 +2,11 @@
 
 import contextlib
 import os
-import shutil
 import sqlite3
 import subprocess
 import time
 
-from kit import http
+from kit import chromium, http
 from kit.sayso import Sayso
 from playwright.sync_api import sync_playwright
 
@@ -76,7 +75,7 @@ def measure(holder: SaysoHolder, long: str) -> Figures:
 
 def load_page(sayso: Sayso, session: str) -> float:
     with sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        tab = playwright.chromium.launch(executable_path=chromium.whole()).new_page()
         tab.goto(sayso("open", "--print").strip())
 
         def load() -> None:

@@ -14,6 +14,7 @@ COMMIT = "a2ab711"
 FOLDER = TOOLS / f"released-{COMMIT}"
 PROGRAMS = ["sayso", "sayso-holder"]
 REPOSITORY = Path(__file__).resolve().parents[2]
+TODAYS_MANIFEST = tomllib.loads((REPOSITORY / "Cargo.toml").read_text())
 
 
 def is_in_history() -> bool:
@@ -22,7 +23,7 @@ def is_in_history() -> bool:
 
 def borrow_todays_features(source: Path) -> None:
     """Adds a crate whose tests would need today's dependencies, so that the shared ones get the same features."""
-    todays = tomllib.loads((REPOSITORY / "Cargo.toml").read_text())["workspace"]["dependencies"]
+    todays = TODAYS_MANIFEST["workspace"]["dependencies"]
     lines = ['package = { name = "today", edition = "2024" }', "[dev-dependencies]"]
     for name, wanted in todays.items():
         fields = {"version": wanted} if isinstance(wanted, str) else wanted
@@ -35,7 +36,7 @@ def borrow_todays_features(source: Path) -> None:
 
 def todays_profile() -> list[str]:
     """Gives the flags that build the dependencies as today's build has, so that none is built again."""
-    packages = tomllib.loads((REPOSITORY / "Cargo.toml").read_text())["profile"]["dev"]["package"]
+    packages = TODAYS_MANIFEST["profile"]["dev"]["package"]
     return [
         f'--config=profile.dev.package."{name}".{setting}={json.dumps(value)}'
         for name, settings in packages.items()

@@ -29,6 +29,18 @@ pub struct Assessment {
     pub proposed_rules: Option<ProposedRules>,
 }
 
+impl Assessment {
+    /// Says whether sayso saves what the call would destroy.
+    pub fn is_loss_saved(&self) -> bool {
+        self.loss.as_ref().is_some_and(|loss| loss.saved)
+    }
+
+    /// Says whether the call destroys something that nothing could bring back.
+    pub fn is_final(&self) -> bool {
+        self.class == Some(Class::Irreversible) && !self.is_loss_saved()
+    }
+}
+
 /// How grave a call is. The variants run from the lightest to the gravest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]

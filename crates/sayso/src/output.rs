@@ -4,7 +4,7 @@ use std::{fmt::Display, io::Write, process::ExitCode, time::Duration};
 
 use anyhow::Result;
 use sayso_protocol::{
-    Ask, Card, Class, Loss, MessageUse, Refusal, Session,
+    Ask, Card, Loss, MessageUse, Refusal, Session,
     text::{visible, visible_line},
 };
 use serde::Serialize;
@@ -113,8 +113,7 @@ pub fn card_body(ask: &Ask) -> Vec<String> {
     let assessment = &ask.assessment;
     assessment.effects.iter().for_each(|effect| block("! ", Some(&visible_line(effect))));
     block("", assessment.loss.as_ref().map(|loss| loss_lines(loss).join("\n")).as_deref());
-    let is_saved = assessment.loss.as_ref().is_some_and(|loss| loss.saved);
-    block("", (assessment.class == Some(Class::Irreversible) && !is_saved).then_some("This cannot be undone."));
+    block("", assessment.is_final().then_some("This cannot be undone."));
     block("brief (model-written): ", assessment.brief.as_ref().and_then(|brief| brief.text.as_deref()));
     block("no brief: ", assessment.brief.as_ref().and_then(|brief| brief.error.as_deref()));
     assessment.hints.iter().for_each(|hint| block("hint: ", Some(&hint.text)));

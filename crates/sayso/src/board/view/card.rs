@@ -25,7 +25,8 @@ pub fn cover(board: &Board, open: &OpenCard, columns: usize, is_armed: bool, clo
     let ask = &open.ask;
     let outsider = ask.host.as_ref().map_or("A script".into(), |host| format!("A script on {host}"));
     let asker = output::asker(ask, &board.overview.sessions).unwrap_or(outsider);
-    let mut remark: Vec<_> = ask.assessment.class.into_iter().map(|it| class(it, is_saved(ask))).collect();
+    let mut remark: Vec<_> =
+        ask.assessment.class.into_iter().map(|it| class(it, ask.assessment.is_loss_saved())).collect();
     let others = board.overview.asks.iter().filter(|it| it.id != ask.id && it.session == ask.session).count();
     let others = if others > 0 && ask.session.is_some() { format!(", {others} more after it") } else { String::new() };
     remark.push(Span::styled(format!(" waiting {}{others} ", clock.age(ask.asked_at)), tone::FAINT));
@@ -50,10 +51,6 @@ fn class(class: Class, is_saved: bool) -> Span<'static> {
     Span::styled(if is_only_destructive { " destructive ".into() } else { format!(" {class} ") }, style)
 }
 
-fn is_saved(ask: &Ask) -> bool {
-    ask.assessment.loss.as_ref().is_some_and(|loss| loss.saved)
-}
-
 /// What is grave comes before what may be long.
 fn passages(board: &Board, open: &OpenCard) -> Vec<Passage> {
     let Ask { card, assessment, .. } = &open.ask;
@@ -67,12 +64,10 @@ fn passages(board: &Board, open: &OpenCard) -> Vec<Passage> {
     all.extend(card.command.as_deref().map(Passage::command));
     let mut add = |mark: &str, text: Option<&str>, style| all.extend(text.map(|it| Passage::marked(mark, it, style)));
     add("", (!card.exact).then_some("(read from the screen, so it may be wrapped or masked)"), tone::FAINT);
-    let is_saved = is_saved(&open.ask);
-    let is_final = assessment.class == Some(Class::Irreversible) && !is_saved;
-    add("! ", is_final.then_some("This cannot be undone."), tone::GRAVE);
+    add("! ", assessment.is_final().then_some("This cannot be undone."), tone::GRAVE);
     assessment.effects.iter().for_each(|effect| add("! ", Some(&visible_line(effect)), tone::WARNING));
     let loss = assessment.loss.as_ref().map(|loss| output::loss_lines(loss).join("\n"));
-    add("! ", loss.as_deref(), if is_saved { tone::WARNING } else { tone::BAD });
+    add("! ", loss.as_deref(), if assessment.is_loss_saved() { tone::WARNING } else { tone::BAD });
     for other in &open.ask.also_settles {
         let label = open.option(&other.option).map_or(&other.option, |option| &option.label);
         let told = format!("\"{label}\" also {}: {}", if other.allows { "allows" } else { "refuses" }, other.subject);
