@@ -6,6 +6,7 @@ mod calls;
 mod credentials;
 mod devices;
 mod feed;
+mod flusher;
 mod hosts;
 mod mail;
 mod notices;
@@ -24,6 +25,7 @@ use anyhow::{Context, Result};
 pub use asks::{Claim, OpenAsk};
 pub use calls::CallAsk;
 pub use devices::DEVICE_LIFE;
+use flusher::Flusher;
 pub use mail::{KeyFate, Letter, LetterKind, Stage};
 use rusqlite::{Connection, OpenFlags, Params, Row, params};
 use rusqlite_migration::{M, Migrations};
@@ -35,12 +37,13 @@ pub use turns::{TurnMark, Visit};
 use crate::lock;
 
 const MIGRATIONS: &[M] = &[M::up(include_str!("1.sql")), M::up(include_str!("2.sql"))];
-/// The request that fills the write-ahead log waits while it is flushed, so a short log keeps that wait short.
-const LOG_PAGES: u32 = 256;
 
 /// Each part of the daemon keeps a copy of this handle to itself. They share one connection.
 #[derive(Clone)]
-pub struct Store(Arc<Mutex<Connection>>);
+pub struct Store {
+    connection: Arc<Mutex<Connection>>,
+    flusher: Option<Arc<Flusher>>,
+}
 
 impl Store {
     pub fn open(path: &Path) -> Result<Self> {
@@ -51,9 +54,9 @@ impl Store {
             // A commit survives the daemon's death at once. Only a power cut, which ends the agents too, can lose it.
             connection
                 .execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON")?;
-            connection.pragma_update(None, "wal_autocheckpoint", LOG_PAGES)?;
             Migrations::from_slice(MIGRATIONS).to_latest(&mut connection)?;
-            Ok(Self(Arc::new(connection.into())))
+            let flusher = Some(Flusher::new(&connection, path)?);
+            Ok(Self { connection: Arc::new(connection.into()), flusher })
         };
         open()
             .map_err(|error| trouble::plainly(error, path))
@@ -61,7 +64,8 @@ impl Store {
     }
 
     pub fn open_to_read(path: &Path) -> Result<Self> {
-        Ok(Self(Arc::new(Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?.into())))
+        let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        Ok(Self { connection: Arc::new(connection.into()), flusher: None })
     }
 
     pub fn sessions(&self) -> Result<Vec<Session>> {
@@ -91,12 +95,13 @@ impl Store {
 
     /// Lets nothing else use the connection meanwhile.
     fn write<T>(&self, write: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T> {
-        let written = write(&mut lock(&self.0));
+        let written = write(&mut lock(&self.connection));
+        self.flusher.iter().for_each(Flusher::note_write);
         written.map_err(|error| self.explain(error.into())).context("nothing was stored")
     }
 
     fn rows<T>(&self, sql: &str, params: impl Params, read: impl FnMut(&Row) -> Result<T>) -> Result<Vec<T>> {
-        let rows = || lock(&self.0).prepare_cached(sql)?.query_and_then(params, read)?.collect::<Result<_>>();
+        let rows = || lock(&self.connection).prepare_cached(sql)?.query_and_then(params, read)?.collect::<Result<_>>();
         rows().map_err(|error| self.explain(error))
     }
 
@@ -105,6 +110,6 @@ impl Store {
     }
 
     fn explain(&self, error: anyhow::Error) -> anyhow::Error {
-        trouble::in_use(error, Path::new(lock(&self.0).path().unwrap_or_default()))
+        trouble::in_use(error, Path::new(lock(&self.connection).path().unwrap_or_default()))
     }
 }
