@@ -130,7 +130,8 @@ def test_an_ask_with_no_dialog_is_answered_from_the_desk(sayso, new_desk):
     desk.shows("then a to answer: Deploy")
     desk.open_card("$ make ship")
     desk.press("e")
-    desk.enter("not on a Friday")
+    desk.shows("Deny:")
+    desk.submit("not on a Friday")
     desk.shows("not on a Friday\ncode 1")
     assert "to answer" not in desk.screen() and sayso.json("asks", "--all")[0]["decided_by"] == "desk"
 

@@ -68,9 +68,10 @@ def test_typing_ahead_while_cards_come_and_go_answers_none(sayso, new_desk):
     board.desk.press("?")
     board.desk.shows("Move through the list")
     board.desk.press("Escape")
+    board.desk.hides("Move through the list")
     board.choose("n deny", "e")
     board.desk.shows("Deny:")
-    board.submit("not today")
+    board.desk.submit("not today")
     assert asker.communicate()[0] == "rejected (by cli): not today\n"
 
 
@@ -81,7 +82,7 @@ def test_the_screen_is_live_and_in_colour_and_the_agent_is_left_as_it_was(sayso,
     session = sayso.shell(script, "--name", "echoer", "--size", "100x30")
     board = Board(new_desk(80, 24))
     board.desk.press("m")
-    board.submit("first")
+    board.desk.submit("first")
     board.desk.shows("got first at 30x100")
     assert "\x1b[38;5;1mgot first" in board.desk.screen("-e")
     assert board.desk.flag("pane_title") != "stolen"

@@ -25,12 +25,6 @@ class Board:
         self.desk.shows(hint)
         self.desk.press(key)
 
-    def submit(self, text: str) -> None:
-        """Types a line, and presses Enter apart from it, since keys that come together never answer."""
-        self.desk.type(text)
-        self.desk.shows(text)
-        self.desk.press("Enter")
-
     @contextlib.contextmanager
     def keyboard(self) -> Iterator[Callable[[str], None]]:
         """Presses keys through one tmux client, which is steadier than a process for each. A press waits for tmux."""

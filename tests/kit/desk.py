@@ -34,6 +34,12 @@ class Desk:
         self.type(line)
         self.press("Enter")
 
+    def submit(self, text: str) -> None:
+        """Types a line into the board, and presses Enter apart from it, since keys that come together never answer."""
+        self.type(text)
+        self.shows(text)
+        self.press("Enter")
+
     def screen(self, *flags: str) -> str:
         return self.tmux("capture-pane", "-p", *flags)
 
