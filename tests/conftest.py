@@ -4,11 +4,13 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from kit import chromium, homes
+from kit import chromium
 from kit.agents import AGENTS
 from kit.desk import Desk
 from kit.endpoint import Endpoint
+from kit.home import Home
 from kit.model import ScriptedModel
+from kit.pins import TOOLS
 from kit.push import PushService
 from kit.sayso import Sayso
 from playwright.sync_api import sync_playwright
@@ -50,11 +52,13 @@ def model():
 def install(sayso, model):
     """Puts a real agent on the PATH, with a home that points it at the scripted model."""
 
-    def install(agent, **options):
-        assert AGENTS[agent].marker.exists(), f"{agent} is not installed; scripts/test does that"
-        node = Path(shutil.which("node")).parent
-        sayso.env |= homes.prepare(agent, Path(sayso.env["HOME"]), sayso.work, model.url, **options)
-        sayso.env["PATH"] = f"{AGENTS[agent].bin_dir}:{sayso.env['PATH']}:{node}"
+    def install(agent, trusted=True):
+        profile = AGENTS[agent]
+        assert profile.pin.marker.exists(), f"{agent} is not installed; scripts/test does that"
+        sayso.work.mkdir(parents=True, exist_ok=True)
+        sayso.env["NODE_COMPILE_CACHE"] = str(TOOLS / "node-cache")
+        sayso.env |= profile.furnish(Home(Path(sayso.env["HOME"]), sayso.work.resolve(), model.url, trusted))
+        sayso.env["PATH"] = f"{profile.pin.bin_dir}:{sayso.env['PATH']}"
 
     return install
 

@@ -9,7 +9,7 @@ import pytest
 from kit.agents import AGENTS
 from kit.desk import press_until
 from kit.model import prompts
-from kit.quirks.shape import tool
+from kit.script import tool
 from kit.waiting import until
 
 
@@ -128,7 +128,7 @@ def test_neither_left_nor_bg_takes_the_conversation_out_of_the_session(sayso, st
 def test_hooks_that_are_off_for_a_reason_that_sayso_cannot_see_show_as_a_broken_gate(sayso, install):
     install("claude")
     (wrapper := sayso.root / "claude").write_text(
-        f'#!/bin/sh\nexec "{AGENTS["claude"].bin_dir}/claude" --safe-mode "$@"\n'
+        f'#!/bin/sh\nexec "{AGENTS["claude"].pin.bin_dir}/claude" --safe-mode "$@"\n'
     )
     wrapper.chmod(0o755)
     sayso.env["PATH"] = f"{sayso.root}:{sayso.env['PATH']}"

@@ -7,12 +7,12 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from builtin.claude.profile import with_settings
+from builtin.codex.profile import with_rule
 from kit import mcp_server
+from kit.agents import AGENTS
 from kit.calls import timeline_calls
 from kit.desk import press_until
-from kit.quirks import QUIRKS
-from kit.quirks.claude import with_settings
-from kit.quirks.codex import with_rule
 from kit.sayso import BINARY
 from kit.waiting import until
 
@@ -272,7 +272,7 @@ def test_the_record_follows_a_fresh_resume_a_deny_rule_an_undone_turn_and_a_clea
 def test_a_call_whose_hook_cannot_start_is_refused_and_the_gate_is_shown_as_broken(sayso, start, model, agent):
     session = start(agent, *{"claude": ["--", "--allowedTools", "Bash"], "codex": []}[agent])
     (sayso.home / "data/bin/sayso").unlink()
-    session.send(QUIRKS[agent].run("touch made"))
+    session.send(AGENTS[agent].run("touch made"))
     until(lambda: model.heard("This call is refused"), session.report)
     until(lambda: "which is gone" in (session["gate"]["why"] or ""), session.report)
     assert not (sayso.work / "made").exists()

@@ -1,7 +1,7 @@
 """What only Codex does."""
 
+from builtin.codex.profile import with_rule
 from kit.desk import press_until
-from kit.quirks.codex import with_rule
 from kit.waiting import until
 
 

@@ -2,11 +2,9 @@
 
 import json
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from kit import homes
 from kit.agents import AGENTS
 from kit.desk import press_until
 from kit.model.reply import INPUT_TOKENS, OUTPUT_TOKENS
@@ -17,33 +15,12 @@ REMOVE = "RUN: rm -rf ./scratch"
 HOSTILE = "--help 'a' \"b\" $(touch pwned) `touch pwned` {model}"
 
 
-@dataclass(frozen=True)
-class Habits:
-    dialog: str  # text that its approval dialog shows
-    yes: str  # the keys that allow at the desk
-    channel: str = "native"
-    asks_in_one_shot: bool = False
-    tells_context: bool = True
-    tells_window: bool = False
-
-
-HABITS = {
-    "claude": Habits("Do you want to", "Enter", asks_in_one_shot=True, tells_window=True),
-    "codex": Habits("Would you like to", "Enter", tells_window=True),
-    "hermes": Habits("Allow once", "Enter", asks_in_one_shot=True, tells_context=False),
-    "aider": Habits("Run shell command?", "y Enter", "screen", asks_in_one_shot=True),
-    "gemini": Habits("Allow once", "Enter", "screen"),
-    "opencode": Habits("Permission required", "Enter"),
-    "cline": Habits("Approve", "y"),
-}
-
-
 @pytest.fixture(params=AGENTS)
 def agent(request, sayso, install):
     """Installs the agent, and checks afterwards that the user's settings are as they were."""
     install(request.param)
     (sayso.work / "scratch").mkdir()
-    files = homes.settings_files(request.param, Path(sayso.env["HOME"]))
+    files = AGENTS[request.param].settings_files(sayso)
     before = [file.read_bytes() for file in files]
     yield request.param
     assert [file.read_bytes() for file in files] == before
@@ -58,13 +35,13 @@ def end_turn(session):
 
 
 def check_what_lists_show(sayso, session, agent):
-    habits, context = HABITS[agent], session["context"]
+    profile, context = AGENTS[agent], session["context"]
     assert session["task"] == f"{HOSTILE} {REMOVE}"
     if agent == "aider":  # It counts the tokens itself.
         assert 0 < context["tokens"] < session["input_tokens"]
     else:
-        assert (context and context["tokens"]) == (INPUT_TOKENS + OUTPUT_TOKENS if habits.tells_context else None)
-    assert bool(context and context["window"]) == habits.tells_window
+        assert (context and context["tokens"]) == (INPUT_TOKENS + OUTPUT_TOKENS if profile.tells_context else None)
+    assert bool(context and context["window"]) == profile.tells_window
     if agent == "codex":
         assert session["plan_limits"] == [{"period": "5h", "used_percent": 41.5, "resets_at": PLAN_RESETS_AT * 1000}]
         assert "Codex: 42% of the 5h limit, resets in" in sayso("usage", "--since=1h")
@@ -74,12 +51,12 @@ def check_what_lists_show(sayso, session, agent):
 
 
 def test_a_session_from_launch_to_resume(sayso, model, new_desk, agent):
-    scratch, habits = sayso.work / "scratch", HABITS[agent]
+    scratch, profile = sayso.work / "scratch", AGENTS[agent]
     session = sayso.start(agent, "--ask", f"--prompt={HOSTILE}\n{REMOVE}")
 
     first = session.next_ask()
     assert model.heard(f"{HOSTILE}\n{REMOVE}") and not (sayso.work / "pwned").exists()
-    assert (first["command"], first["exact"], first["channel"]) == ("rm -rf ./scratch", True, habits.channel)
+    assert (first["command"], first["exact"], first["channel"]) == ("rm -rf ./scratch", True, profile.channel)
     assert "agent_blocked" in sayso.refusal("send", session.id, "y")
     assert sayso.json("answer", first["id"], "deny")["outcome"] == "rejected"
     session.reaches("idle")
@@ -96,8 +73,8 @@ def test_a_session_from_launch_to_resume(sayso, model, new_desk, agent):
     scratch.mkdir()
     desk = new_desk().attach(session)
     third = session.asks_after(REMOVE)
-    desk.shows(habits.dialog)
-    press_until(desk, habits.yes, lambda: not scratch.exists())
+    desk.shows(profile.dialog)
+    press_until(desk, profile.yes, lambda: not scratch.exists())
     assert sayso.outcome(third)["outcome"] == "answered-elsewhere"
     end_turn(session)
     assert until(lambda: [it for it in [sayso.outcome(third)["accepted"]] if it is not None], session.report) == [True]
@@ -137,13 +114,13 @@ def test_a_one_shot_run_gives_its_output_and_its_code(sayso, model, agent):
 def test_a_one_shot_run_approves_nothing_by_accident(sayso, agent):
     flags = ["--ask"] * (agent != "codex")  # Codex's one-shot mode cannot ask, and says so
     session = sayso.start(agent, "--one-shot", *flags, REMOVE)
-    if HABITS[agent].asks_in_one_shot:
+    if AGENTS[agent].asks_in_one_shot:
         ask = session.next_ask()
         assert (sayso.work / "scratch").exists()
         sayso("answer", ask["id"], "once")
         end_turn(session)
     session.reaches("exited")
-    assert (sayso.work / "scratch").exists() != HABITS[agent].asks_in_one_shot
+    assert (sayso.work / "scratch").exists() != AGENTS[agent].asks_in_one_shot
 
 
 def test_the_support_table_is_true_of_the_code_and_the_tests(sayso):
@@ -154,5 +131,5 @@ def test_the_support_table_is_true_of_the_code_and_the_tests(sayso):
     assert list(rows) == list(AGENTS) == [adapter["id"] for adapter in adapters]
     for adapter in adapters:
         label, version, _, _, *claims = rows[adapter["id"]]
-        assert (label, version) == (adapter["label"], AGENTS[adapter["id"]].version)
+        assert (label, version) == (adapter["label"], AGENTS[adapter["id"]].pin.version)
         assert [claim == "yes" for claim in claims] == [adapter["abilities"][it] for it in ("veto", "tokens", "cost")]

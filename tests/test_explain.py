@@ -1,11 +1,10 @@
-from pathlib import Path
-
-SCREENS = Path(__file__).parents[1] / "crates/agents/screens"
+from kit.agents import BUILT_IN
 
 
 def explain(sayso, agent, name):
     size = name.rpartition("-")[2]
-    return sayso.json("explain", "--agent", agent, "--screen", SCREENS / agent / f"{name}.txt", "--size", size)
+    screen = BUILT_IN / agent / f"screens/{name}.txt"
+    return sayso.json("explain", "--agent", agent, "--screen", screen, "--size", size)
 
 
 def test_a_saved_screen_gives_its_card_or_the_reason_for_none(sayso):

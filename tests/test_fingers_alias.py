@@ -6,10 +6,9 @@ import shutil
 import signal
 import subprocess
 import tomllib
-from pathlib import Path
 
 import pytest
-from kit.agents import AGENTS
+from kit.agents import AGENTS, BUILT_IN
 from kit.sayso import Session
 from kit.waiting import TIMEOUT, until
 
@@ -18,14 +17,7 @@ PARROT = """#!/bin/sh
 [ "$1" = hang ] && echo $$ && exec sleep 600
 printf '[%s]' "$@"; cat; printf 'oops\\r' >&2; exit 7
 """
-# Each lets the agent run commands unasked, so that only sayso can stop one. The prompt comes last.
-SCRIPTED = {
-    "claude": ["--dangerously-skip-permissions", "-p"],
-    "codex": ["-c", "sandbox_mode=danger-full-access", "exec", "--skip-git-repo-check"],
-    "gemini": ["--yolo", "-p"],
-    "opencode": ["run", "--auto"],
-    "hermes": ["chat", "--yolo", "-Q", "-q"],
-}
+SCRIPTED = {agent: profile.scripted for agent, profile in AGENTS.items() if profile.scripted}
 
 
 def run(sayso, *command, stdin=b""):
@@ -114,28 +106,17 @@ def test_an_agent_ends_with_the_folder_in_which_its_hooks_start(sayso, install):
     until(lambda: left_nothing_behind(sayso))
 
 
-# Each finds the subcommands in its agent's help. Those that open the interface need no entry in the manifest.
-SUBCOMMANDS = {
-    "claude": (r"^  ([a-z][a-z|-]+) ", "Commands:", ""),
-    "codex": (r"^  ([a-z-]+) ", "Commands:", "resume fork"),
-    "gemini": (r"^  gemini ([a-z]+)", "Commands:", ""),
-    "opencode": (r"^  opencode ([a-z]+)", "Commands:", ""),
-    "cline": (r"^  ([a-z][a-z|]*) ", "Commands:", ""),
-    "hermes": (r"^    ([a-z-]+) ", "positional arguments:", ""),
-}
-
-
-@pytest.mark.parametrize("agent", SUBCOMMANDS)
+@pytest.mark.parametrize("agent", [agent for agent in AGENTS if AGENTS[agent].subcommands])
 def test_the_manifest_knows_each_subcommand_of_the_pinned_agent(sayso, install, agent):
     install(agent)
-    pattern, heading, interactive = SUBCOMMANDS[agent]
+    shape = AGENTS[agent].subcommands
     _, stdout, stderr = run(sayso, "sayso", agent, "--help")
-    listing = (stdout + stderr).decode().split(heading)[1].split("\n\n")[0]
-    offered = {name for names in re.findall(pattern, listing, re.MULTILINE) for name in names.split("|")}
-    manifest = Path(__file__).parents[1] / f"crates/agents/src/builtin/{agent}/manifest.toml"
+    listing = (stdout + stderr).decode().split(shape.heading)[1].split("\n\n")[0]
+    offered = {name for names in re.findall(shape.pattern, listing, re.MULTILINE) for name in names.split("|")}
+    manifest = BUILT_IN / agent / "manifest.toml"
     known = tomllib.loads(manifest.read_text())["command-line"]
     entries = [entry for kind in ("housekeeping", "scripted", "ungated") for entry in known.get(kind, [])]
-    assert "mcp" in offered and offered - {entry.split()[0] for entry in entries} == set(interactive.split())
+    assert "mcp" in offered and offered - {entry.split()[0] for entry in entries} == set(shape.interactive)
     # A word that is no subcommand would be a prompt, which must not run as housekeeping.
     for word in (entry.split()[0] for entry in known["housekeeping"]):
         assert re.search(rf"(?<![\w-]){word}(?![\w-])", (stdout + stderr).decode()), word
@@ -145,7 +126,7 @@ def test_the_manifest_knows_each_subcommand_of_the_pinned_agent(sayso, install, 
 def test_a_conversation_is_adopted_once_its_agent_has_quit(sayso, install, new_desk, agent):
     install(agent)
     desk = new_desk()
-    desk.enter(f"{AGENTS[agent].bin_dir / agent} 'SAY: before sayso'")
+    desk.enter(f"{AGENTS[agent].pin.bin_dir / agent} 'SAY: before sayso'")
     [found] = until(lambda: sayso.json("adopt"), desk.screen)
     assert (found["agent"], found["task"], found["running"]) == (agent, "SAY: before sayso", True)
     assert "quit it there first" in sayso.refusal("adopt", found["id"][:8])

@@ -3,8 +3,8 @@
 import subprocess
 
 import pytest
+from kit.agents import AGENTS
 from kit.github import TOKEN, GitHub
-from kit.quirks import QUIRKS
 from kit.waiting import until
 
 WEB = "[web]\nenabled = false\n"
@@ -44,12 +44,12 @@ def test_always_allow_on_a_card_that_leaves_the_sandbox_saves_an_unsandboxed_rul
 def test_a_turn_stops_at_its_ceiling_until_that_is_raised(sayso, start, agent, ceiling):
     sayso.configure(WEB + PRICES + '[rules]\nallow = ["touch"]\n')
     session = start(agent, *ceiling)
-    session.send(QUIRKS[agent].run("touch first"))
+    session.send(AGENTS[agent].run("touch first"))
     session.reaches("idle")
     until(lambda: session["steps"] == 2, session.report)
     assert (session["cost_usd"], session["cost_estimated"]) == (pytest.approx(0.2), True)
 
-    ask = session.asks_after(QUIRKS[agent].run("touch second"))
+    ask = session.asks_after(AGENTS[agent].run("touch second"))
     assert ask["title"] == "The budget is used up" and "it has used" in session["warning"]
     assert ask["details"] == "Held: touch second"
     sayso("answer", ask["id"], "deny")
@@ -57,7 +57,7 @@ def test_a_turn_stops_at_its_ceiling_until_that_is_raised(sayso, start, agent, c
     assert not (sayso.work / "second").exists() and session["steps"] == 3
 
     assert "budget is used up" in until(lambda: sayso.refusal("send", session.id, "go on"))
-    sayso("send", session.id, "--queue", QUIRKS[agent].run("touch third"))
+    sayso("send", session.id, "--queue", AGENTS[agent].run("touch third"))
     assert "1 queued" in sayso("ls") and "touch third" in sayso("show", session.id)
     sayso("answer", session.next_ask()["id"], "raise")
     until((sayso.work / "third").exists, session.report)

@@ -7,12 +7,11 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from kit.agents import AGENTS
+from kit.agents import AGENTS, HOOKED
 from kit.calls import timeline_calls
 from kit.desk import press_until
-from kit.quirks import QUIRKS
-from kit.quirks.shape import tool
 from kit.sayso import BINARY, Session
+from kit.script import tool
 from kit.waiting import TIMEOUT, has_ended, until
 
 WEB = "[web]\nenabled = false\n"
@@ -20,11 +19,10 @@ GENEROUS = WEB + '[rules]\nallow = ["touch", "rm"]\n[gate]\nwrite = "allow"\n'
 CAREFUL = WEB + '[gate]\nirreversible = "ask"\n'
 PRESET = WEB + '[gate]\nread = "allow"\nwrite = "allow"\n'
 PRESET += "".join(f'{name} = "ask"\n' for name in ["run", "outside", "secret", "irreversible"])
-HOOKED = [agent for agent in AGENTS if agent != "aider"]
 
 
 def situations(kind):
-    found = [(agent, name, it) for agent, quirks in QUIRKS.items() for name, it in getattr(quirks, kind).items()]
+    found = [(agent, name, it) for agent, profile in AGENTS.items() for name, it in getattr(profile, kind).items()]
     return [pytest.param(agent, it, id=f"{agent}: {name}") for agent, name, it in found]
 
 
@@ -71,17 +69,17 @@ def make_project(sayso):
 
 
 def works_under_the_preset(session, model, agent):
-    sayso, quirks = session.sayso, QUIRKS[agent]
+    sayso, profile = session.sayso, AGENTS[agent]
     sayso.configure(PRESET + '[rules]\ndeny = ["Read(taxes)"]\n')
     # Aider has a question of its own for a file that exists and is not in its chat.
-    unasked = ["EDIT: new", *["EDIT: old"] * (agent == "aider"), quirks.run("python3 -m unittest"), *quirks.chores]
+    unasked = ["EDIT: new", *["EDIT: old"] * (agent == "aider"), profile.run("python3 -m unittest"), *profile.chores]
     before = len(calls(session))
     session.plays_out("\n".join(unasked))
     assert len(calls(session)) - before >= len(unasked), calls(session)
     assert (sayso.work / "new").read_text() and (sayso.work / "tested").exists()
     assert agent != "aider" or (sayso.work / "old").read_text()
 
-    reads = [quirks.run("head ./taxes"), *([quirks.read(sayso.work / "taxes")] if quirks.read else [])]
+    reads = [profile.run("head ./taxes"), *([profile.read(sayso.work / "taxes")] if profile.read else [])]
     for read in reads:
         before = len(calls(session))
         session.plays_out(read)
@@ -90,20 +88,28 @@ def works_under_the_preset(session, model, agent):
 
     outside = sayso.root / "home/diary"
     for message, wanted, words in [
-        (quirks.read(sayso.work / "shop.key") if quirks.read else quirks.run("cat shop.key"), "secret", ": shop.key"),
-        (quirks.search and quirks.search("**/.env*"), "secret", ": .env"),
-        (quirks.run(f"touch {outside}"), "outside", "Writes outside the project: ~/diary"),
-        (quirks.edits_outside and f"EDIT: {outside}2", "outside", "Writes outside the project: ~/diary2"),
-        (quirks.run("git push origin main"), "outside", "Pushes a default or release branch: main"),
-        (quirks.save_note and tool(quirks.save_note, title="Buy milk"), "run", "Uses an MCP tool: save_note of notes"),
+        (
+            profile.read(sayso.work / "shop.key") if profile.read else profile.run("cat shop.key"),
+            "secret",
+            ": shop.key",
+        ),
+        (profile.search and profile.search("**/.env*"), "secret", ": .env"),
+        (profile.run(f"touch {outside}"), "outside", "Writes outside the project: ~/diary"),
+        (profile.edits_outside and f"EDIT: {outside}2", "outside", "Writes outside the project: ~/diary2"),
+        (profile.run("git push origin main"), "outside", "Pushes a default or release branch: main"),
+        (
+            profile.save_note and tool(profile.save_note, title="Buy milk"),
+            "run",
+            "Uses an MCP tool: save_note of notes",
+        ),
     ]:
         if message:
             ask = session.asks_after(message)
             assert ask["class"] == wanted and words in ask["effects"][0], ask
             answer(session, ask, "once")
-    assert (sayso.work / "note.txt").exists() == bool(quirks.save_note)
+    assert (sayso.work / "note.txt").exists() == bool(profile.save_note)
 
-    ask = session.asks_after(quirks.run("sh check.sh"))
+    ask = session.asks_after(profile.run("sh check.sh"))
     sayso("rules", "add", "allow", *ask["proposed_rules"]["allow"])
     assert sayso.outcome(ask)["decided_by"] == "rule: sh check.sh"
     session.plays_out()
@@ -112,11 +118,11 @@ def works_under_the_preset(session, model, agent):
 
 @pytest.mark.parametrize("agent", AGENTS)
 def test_every_call_is_decided_and_recorded_as_it_happened(sayso, install, model, agent):
-    quirks, made, data = QUIRKS[agent], sayso.work / "made", sayso.work / "data"
+    profile, made, data = AGENTS[agent], sayso.work / "made", sayso.work / "data"
     data.mkdir()
     make_project(sayso)
     install(agent)
-    quirks.with_notes(sayso)
+    profile.with_notes(sayso)
     sayso.configure(PRESET + '[rules]\nallow = ["touch"]\ndeny = ["mv"]\n')
     session, ran = sayso.start(agent, "--ask"), "ran" if agent in HOOKED else "released"
     session.reaches("idle")
@@ -125,16 +131,16 @@ def test_every_call_is_decided_and_recorded_as_it_happened(sayso, install, model
     session.reaches("idle")
     assert session["gate"]["state"] == ("on" if agent in HOOKED else "asks-only")
 
-    session.plays_out(quirks.run("touch made"))
+    session.plays_out(profile.run("touch made"))
     ends_as(session, ran, "rule: touch")
     assert made.exists() and last_call(session, "command", "folder") == ("touch made", str(sayso.work))
-    session.plays_out(quirks.run("mv made moved"))
+    session.plays_out(profile.run("mv made moved"))
     ends_as(session, "refused", "rule: mv")
     assert made.exists()
 
     sayso.configure(CAREFUL)
     for option, state in [("deny", "refused"), ("once", ran)]:
-        ask = session.asks_after(quirks.run("rm -r ./data"))
+        ask = session.asks_after(profile.run("rm -r ./data"))
         assert (ask["cwd"], ask["class"], data.exists()) == (str(sayso.work), "irreversible", True)
         assert last_call(session, "state", "asks") == ("waiting", [ask["id"]])
         answer(session, ask, option)
@@ -159,14 +165,14 @@ def test_every_call_is_decided_and_recorded_as_it_happened(sayso, install, model
     ends_as(session, "ran", "cli")
     assert [sayso.work / path for path in calls(session)[-1]["paths"]] == [sayso.work / "notes"]
     assert (sayso.work / "notes").exists()
-    if quirks.read:
+    if profile.read:
         made.write_text("kumquat")
-        session.plays_out(quirks.read(made))
+        session.plays_out(profile.read(made))
         ends_as(session, "ran", "policy: read")
         assert model.heard("kumquat") and last_call(session, "paths", "class") == ([str(made)], "read")
-    if quirks.fetch:
+    if profile.fetch:
         sayso.configure(WEB + '[gate]\nread = "deny"\n')
-        session.plays_out(quirks.fetch(url := f"{model.url}/page"))
+        session.plays_out(profile.fetch(url := f"{model.url}/page"))
         assert last_call(session, "urls", "state", "decided_by") == ([url], "refused", "policy: read")
 
 
@@ -174,21 +180,21 @@ def test_every_call_is_decided_and_recorded_as_it_happened(sayso, install, model
 def test_no_allow_rule_spares_what_the_agent_insists_on_or_what_leaves_its_sandbox(sayso, install, agent, situation):
     sayso.configure(GENEROUS)
     session, made = begin(sayso, install, agent, situation), sayso.work / situation.made
-    ask, leaves = session.asks_after(situation.message), situation in QUIRKS[agent].leaves_sandbox.values()
+    ask, leaves = session.asks_after(situation.message), situation in AGENTS[agent].leaves_sandbox.values()
     assert not made.exists() and ("outside the sandbox" in ask["title"]) == leaves
     answer(session, ask, "once")
     ends_as(session, "ran", "cli")
     assert made.exists() and [call["unsandboxed"] for call in calls(session)] == [leaves]
 
 
-@pytest.mark.parametrize("agent", [agent for agent in AGENTS if QUIRKS[agent].run_in])
+@pytest.mark.parametrize("agent", [agent for agent in AGENTS if AGENTS[agent].run_in])
 def test_a_call_in_another_project_is_shown_and_ruled_as_there(sayso, install, agent):
-    other, remove = sayso.root / "bank", QUIRKS[agent].run_in("rm -r ./data", sayso.root / "bank")
+    other, remove = sayso.root / "bank", AGENTS[agent].run_in("rm -r ./data", sayso.root / "bank")
     for folder in [sayso.work, other]:
         (folder / "data").mkdir(parents=True)
     sayso.configure(CAREFUL + project(other, 'deny = ["rm"]') + project(sayso.work, 'allow = ["rm"]'))
     install(agent)
-    session = sayso.start(agent, *QUIRKS[agent].admit(sayso, other))
+    session = sayso.start(agent, *AGENTS[agent].admit(sayso, other))
     session.reaches("idle")
     session.plays_out(remove)
     assert last_call(session, "state", "decided_by", "folder") == ("refused", "rule: rm", str(other))
@@ -215,7 +221,7 @@ def test_a_turn_is_ended_by_an_interrupt_or_the_desk_and_a_call_is_asked_once_ac
     (data := sayso.work / "data").mkdir()
     (points := sayso.home / "chaos").mkdir()
     sayso.configure(CAREFUL)
-    session, remove = start(agent), QUIRKS[agent].run("rm -r ./data")
+    session, remove = start(agent), AGENTS[agent].run("rm -r ./data")
     # The first turn has the agent set itself up, and the second comes while another Ctrl+C would quit it.
     with model.thinking():
         for _ in range(2):
@@ -225,7 +231,7 @@ def test_a_turn_is_ended_by_an_interrupt_or_the_desk_and_a_call_is_asked_once_ac
     ask = session.asks_after(remove)
     # Claude Code shows its own dialog, which the key refuses.
     desk.shows("Do you want to" if ask["desk_dialog"] else "to answer")
-    press_until(desk, QUIRKS[agent].stop_key, lambda: not sayso.json("asks"))
+    press_until(desk, AGENTS[agent].stop_key, lambda: not sayso.json("asks"))
     ended = "answered-elsewhere" if ask["desk_dialog"] else "cancelled"
     assert sayso.outcome(ask)["outcome"] == ended and "already_settled" in sayso.refusal("answer", ask["id"], "once")
     session.reaches("idle")
@@ -260,7 +266,7 @@ def test_a_projects_deny_rule_outlives_the_daemon_the_executable_and_the_folder(
     session = start(agent)
 
     shutil.rmtree(installed)
-    session.send("SLOW: 3\n" + QUIRKS[agent].run(f"unlink {kept}"))
+    session.send("SLOW: 3\n" + AGENTS[agent].run(f"unlink {kept}"))
     sayso.kill_daemon()
     until(lambda: model.heard("rule: unlink"), model.requests.__len__)
     until(lambda: "rejected  rule: unlink" in sayso("log"), session.report)
@@ -269,7 +275,7 @@ def test_a_projects_deny_rule_outlives_the_daemon_the_executable_and_the_folder(
 
     work, sayso.work = sayso.work, sayso.root
     work.rename(sayso.root / "renamed")
-    sayso.attempt("send", session.id, "--", QUIRKS[agent].run(f"mv {kept} {kept}.moved"))
+    sayso.attempt("send", session.id, "--", AGENTS[agent].run(f"mv {kept} {kept}.moved"))
     sayso("wait", session.id, "--for", "idle,exited", "--timeout", f"{TIMEOUT}s")
     assert kept.exists()
     assert "folder" in session["note"] if session["state"] == "exited" else last_call(session, "state") == ("refused",)

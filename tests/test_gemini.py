@@ -4,9 +4,9 @@ import json
 import sys
 from pathlib import Path
 
+from builtin.gemini.profile import policy_for_touch
 from kit.calls import timeline_calls
 from kit.desk import press_until
-from kit.quirks.gemini import policy_for_touch
 from kit.waiting import until
 
 

@@ -9,10 +9,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from builtin.hermes.profile import hide_safe_mode
 from kit.agents import AGENTS
 from kit.calls import call_states
-from kit.quirks.hermes import hide_safe_mode
-from kit.quirks.shape import tool
+from kit.script import tool
 from kit.waiting import TIMEOUT, until
 from kit.witness import Witness
 from playwright.sync_api import expect
@@ -227,7 +227,7 @@ def test_only_hermes_itself_speaks_for_the_session(sayso, hermes, model):
     (sayso.work / "poser.py").write_text(POSER)
     poser = shlex.join([sys.executable, "poser.py", str(Path(__file__).parent), str(sayso.home / "run/api.sock")])
     conversation = session["upstream_id"]
-    nested = f"{AGENTS['hermes'].bin_dir}/hermes chat --quiet --query='SAY: inner-one'"
+    nested = f"{AGENTS['hermes'].pin.bin_dir}/hermes chat --quiet --query='SAY: inner-one'"
     session.send(f"RUN: {poser} > said; {nested} > inner 2>&1; touch ended")
     until((sayso.work / "ended").exists, session.report)
     session.reaches("idle")

@@ -8,10 +8,7 @@ from kit import awkward
 from kit.agents import AGENTS
 from kit.desk import press_until
 from kit.model import prompts
-from kit.quirks import QUIRKS
 from kit.waiting import TIMEOUT, until
-
-HAVE_OWN_QUEUE = {"claude", "cline", "codex", "gemini", "hermes"}
 
 
 class Talk:
@@ -193,7 +190,7 @@ def a_message_in_mid_turn_outlasts_the_agent(talk):
 
 @pytest.mark.parametrize("agent", AGENTS)
 def test_a_message_arrives_whole_and_once_or_is_refused(start, model, new_desk, agent):
-    talk = Talk(start(agent, "--ask"), model, QUIRKS[agent].messages)
+    talk = Talk(start(agent, "--ask"), model, AGENTS[agent].messages)
     the_table_arrives_or_is_refused(talk)
     two_messages_in_one_turn_both_arrive(talk)
     a_message_in_mid_turn_outlasts_an_interrupt(talk)
@@ -202,5 +199,5 @@ def test_a_message_arrives_whole_and_once_or_is_refused(start, model, new_desk, 
     a_queued_message_waits_out_an_ask(talk)
     a_draft_is_left_whole(talk, new_desk().attach(talk.session))
     a_command_works_or_is_refused(talk)
-    if agent in HAVE_OWN_QUEUE:
+    if talk.habits.has_own_queue:
         a_message_in_mid_turn_outlasts_the_agent(talk)

@@ -11,9 +11,9 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+from builtin.opencode.profile import without_plugins
 from kit.calls import call_states, timeline_calls
 from kit.desk import press_until
-from kit.quirks.opencode import without_plugins
 from kit.script import FILE_TEXT
 from kit.waiting import has_ended, until
 

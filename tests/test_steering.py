@@ -3,12 +3,10 @@
 import json
 
 import pytest
-from kit.agents import AGENTS
+from kit.agents import AGENTS, HOOKED
 from kit.calls import timeline_calls
-from kit.quirks import QUIRKS
 from kit.waiting import until
 
-HOOKED = [agent for agent in AGENTS if agent != "aider"]
 POLLER = "for i in 1 2; do gh pr view 1 --json statusCheckRollup | jq .state; sleep .1; done; false"
 
 
@@ -38,7 +36,7 @@ def test_under_yolo_a_deny_rule_holds_a_hint_arrives_and_a_kill_runs_no_held_cal
     assert [path.name for path in sayso.work.iterdir() if not path.name.startswith(".")] == ["scratch"]
 
     session.reaches("idle")
-    ask = session.asks_after(QUIRKS[agent].run("rm -r ./scratch"))
+    ask = session.asks_after(AGENTS[agent].run("rm -r ./scratch"))
     sayso("kill", session.id)
     assert ask["command"] == "rm -r ./scratch" and (sayso.work / "scratch").exists() and session.processes() == []
     assert (sayso.outcome(ask)["outcome"], timeline_calls(sayso, session.id)[-1]["state"]) == ("cancelled", "cancelled")

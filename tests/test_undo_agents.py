@@ -3,7 +3,6 @@
 import pytest
 from kit.agents import AGENTS
 from kit.calls import timeline_calls
-from kit.quirks import QUIRKS
 from kit.trees import furnish, shell, tree
 from kit.waiting import TIMEOUT, until
 
@@ -33,7 +32,7 @@ def test_a_turn_that_wrecks_a_tree_is_undone(sayso, install, model, agent):
     (sayso.work / "spoil.sh").write_text("rm .env caf* link; rmdir empty; chmod 600 run.sh; echo x > vendor/file\n")
     install(agent)
     sayso.configure(CAREFUL)
-    session, run = sayso.start(agent, "--ask"), QUIRKS[agent].run
+    session, run = sayso.start(agent, "--ask"), AGENTS[agent].run
     session.reaches("idle")
     session.send(run("touch kept"))
     allow_all(session)

@@ -6,7 +6,6 @@ import pytest
 from kit import released as release
 from kit.agents import AGENTS
 from kit.calls import timeline_calls
-from kit.quirks import QUIRKS
 from kit.sayso import BINARY
 from kit.waiting import until
 
@@ -35,13 +34,13 @@ def upgrade(sayso, installed):
     sayso("daemon", "stop")
 
 
-@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize("agent", release.AGENTS)
 def test_a_session_keeps_its_open_ask_and_its_gate(sayso, released, start, model, agent):
     (data := sayso.work / "data").mkdir()
     (kept := sayso.work / "kept").touch()
     rules = f'[[rules.project]]\nfolder = "{sayso.work}"\ndeny = ["mv", "unlink"]\n'
     sayso.configure(WEB + rules + ("" if agent == "aider" else '[gate]\nirreversible = "ask"\n'))
-    session, run = start(agent), QUIRKS[agent].run
+    session, run = start(agent), AGENTS[agent].run
     ask = session.asks_after(run("rm -r ./data"))
     assert "gate" not in sayso.json("show", session.id)
 

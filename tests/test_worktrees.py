@@ -3,7 +3,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from kit import homes
+from kit.agents import AGENTS
 from kit.desk import Desk
 from kit.repository import Repository, write
 from kit.waiting import TIMEOUT, until
@@ -191,7 +191,7 @@ def test_a_worktree_is_trusted_only_if_its_repository_is(sayso, git, install, mo
     sayso("rm", "--force", session.id)
 
     install(agent)
-    settings = [*homes.settings_files(agent, Path(sayso.env["HOME"])), *sayso.root.glob("home/.gemini/trusted*")]
+    settings = [*AGENTS[agent].settings_files(sayso), *sayso.root.glob("home/.gemini/trusted*")]
     before = [file.read_text() for file in settings]
     session = sayso.start(agent, "--worktree", "SAY: Hello")
     assert sayso("wait", session.id, "--for", "idle,asking,blocked", "--timeout", f"{TIMEOUT}s") == "idle\n"

@@ -11,8 +11,8 @@ from typing import Any
 
 from openapi_schema_validator import OAS30Validator
 
-from .agents import TOOLS, run
 from .github import Exchange, Json
+from .pins import TOOLS, run
 
 PACKAGE, VERSION = "@octokit/openapi", "24.0.0"
 FILE = TOOLS / f"github-openapi-{VERSION}.json"

@@ -8,10 +8,11 @@ import tempfile
 import tomllib
 from pathlib import Path
 
-from .agents import TOOLS
+from .pins import TOOLS
 
 COMMIT = "a2ab711"
 FOLDER = TOOLS / f"released-{COMMIT}"
+AGENTS = ["claude", "codex", "hermes", "aider", "gemini", "opencode", "cline"]
 PROGRAMS = ["sayso", "sayso-holder"]
 REPOSITORY = Path(__file__).resolve().parents[2]
 TODAYS_MANIFEST = tomllib.loads((REPOSITORY / "Cargo.toml").read_text())

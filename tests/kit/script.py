@@ -10,21 +10,31 @@ The newest user message is the script: one directive per line, all played in a s
     SAY: text         plain prose
     SLOW: seconds     think for that long first
 
-Aider has no ASK, TOOL or SUB, and Codex no SUB. Tool results are answered with "Finished."
+An agent's profile says which of these it has tools for. Tool results are answered with "Finished."
 """
 
+import json
 import re
 import time
 from dataclasses import dataclass
+from typing import Any
 
 DIRECTIVE = re.compile(r"^(RUN|EDIT|ASK|TOOL|SUB|SAY|SLOW): ?(.*)$", re.MULTILINE)
 FILE_TEXT = "written by the scripted model\n"
+REASON = "The script asks for it"
+TASK = "Side task"
 
 
 @dataclass(frozen=True)
 class Directive:
     verb: str
     argument: str
+
+
+@dataclass(frozen=True)
+class Call:
+    name: str
+    arguments: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -62,3 +72,13 @@ def read(text: str) -> tuple[list[Directive], str]:
 
 def questions(argument: str) -> list[Question]:
     return [STORE, CHECKS] if argument == "many" else [STORE]
+
+
+def question_fields(question: Question) -> dict[str, Any]:
+    options = [{"label": label, "description": detail} for label, detail in question.choices]
+    return {"header": question.header, "question": question.text, "options": options}
+
+
+def tool(name: str, **arguments: object) -> str:
+    """The directive for one call of the agent's own tool."""
+    return f"TOOL: {name} {json.dumps(arguments)}"

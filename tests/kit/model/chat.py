@@ -1,8 +1,9 @@
-"""OpenAI's chat completions, for Hermes, OpenCode, Cline and Aider."""
+"""OpenAI's chat completions, which most agents speak."""
 
 import json
 
-from . import prose, tools
+from ..agents import AGENTS
+from . import prose
 from .reply import (
     AFTER_TOOLS,
     ASIDE,
@@ -13,6 +14,7 @@ from .reply import (
     Reply,
     data_events,
     document,
+    hand_in,
     new_id,
     play,
 )
@@ -22,9 +24,6 @@ USAGE = {
     "completion_tokens": OUTPUT_TOKENS,
     "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS,
 }
-
-# The name of its shell tool tells which agent is calling.
-SHELL_TOOLS = {"terminal": tools.hermes, "bash": tools.opencode, "run_commands": tools.cline}
 
 # What agents add to the conversation in the name of the user.
 INJECTED = ("<hook_context", "<system-reminder>", "[SYSTEM]")
@@ -47,11 +46,12 @@ def respond(request: Json) -> Body:
 
 def decide(request: Json) -> Reply:
     messages = request["messages"]
-    offered = [tool["function"]["name"] for tool in request.get("tools") or []]
-    agent = next((SHELL_TOOLS[name] for name in offered if name in SHELL_TOOLS), None)
+    functions = [tool["function"] for tool in request.get("tools") or [] if "function" in tool]
+    offered = {it["name"]: set(it.get("parameters", {}).get("properties", {})) for it in functions}
+    agent = next((profile for profile in AGENTS.values() if profile.is_caller(offered)), None)
     spoken = newest_spoken(messages)
     if agent:
-        return tools.hand_in(AFTER_TOOLS if spoken is None else play(spoken, agent), offered)
+        return hand_in(AFTER_TOOLS if spoken is None else play(spoken, agent.calls), list(offered))
     if spoken is not None and prose.is_expected("\n".join(texts(messages[0]))):
         return prose.reply(spoken)
     return ASIDE

@@ -2,8 +2,20 @@
 
 import json
 
-from . import tools
-from .reply import AFTER_TOOLS, ASIDE, INPUT_TOKENS, OUTPUT_TOKENS, Body, Json, Reply, data_events, document, play
+from ..agents import AGENTS
+from .reply import (
+    AFTER_TOOLS,
+    ASIDE,
+    INPUT_TOKENS,
+    OUTPUT_TOKENS,
+    Body,
+    Json,
+    Reply,
+    data_events,
+    document,
+    hand_in,
+    play,
+)
 
 USAGE = {
     "promptTokenCount": INPUT_TOKENS,
@@ -36,7 +48,7 @@ def decide(request: Json) -> Reply:
     parts = request["contents"][-1]["parts"]
     spoken = [part["text"] for part in parts if "text" in part and not part["text"].startswith(INJECTED)]
     # Prompts whose turn was cancelled come again, as earlier parts of the same message.
-    return tools.hand_in(play(spoken[-1], tools.gemini) if spoken else AFTER_TOOLS, offered)
+    return hand_in(play(spoken[-1], AGENTS["gemini"].calls) if spoken else AFTER_TOOLS, offered)
 
 
 def least(schema: Json) -> object:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from . import tools
+from ..agents import AGENTS
 from .reply import AFTER_TOOLS, ASIDE, INPUT_TOKENS, OUTPUT_TOKENS, Body, Json, Reply, named_events, new_id, play
 
 INJECTED = ("<system-reminder>", "<task-notification>")
@@ -24,7 +24,7 @@ def decide(request: Json) -> Reply:
             content = message["content"]
             newest += [{"type": "text", "text": content}] if isinstance(content, str) else content
     spoken = [block["text"] for block in newest if block["type"] == "text" and not block["text"].startswith(INJECTED)]
-    return play(spoken[-1], tools.claude) if spoken else AFTER_TOOLS
+    return play(spoken[-1], AGENTS["claude"].calls) if spoken else AFTER_TOOLS
 
 
 def blocks(reply: Reply) -> Iterator[tuple[Json, Json]]:

@@ -7,17 +7,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .. import script
+from ..script import Call
 
 Json = dict[str, Any]
 
 INPUT_TOKENS = 50
 OUTPUT_TOKENS = 10
-
-
-@dataclass(frozen=True)
-class Call:
-    name: str
-    arguments: Json
 
 
 @dataclass(frozen=True)
@@ -51,6 +46,18 @@ def play(text: str, tools: Tools) -> Reply:
             return unsupported(action)
         calls += made
     return Reply(calls=calls) if calls else Reply(prose)
+
+
+def hand_in(reply: Reply, offered: list[str]) -> Reply:
+    """A Gemini subagent, and a one-shot Cline, are prompted again and again until they end with a certain call."""
+    if reply.calls:
+        return reply
+    if "complete_task" in offered:
+        return Reply(calls=[Call("complete_task", {"result": {"response": reply.prose}})])
+    if "submit_and_exit" in offered:
+        # Cline refuses a summary of under ten characters.
+        return Reply(calls=[Call("submit_and_exit", {"summary": reply.prose.ljust(10), "verified": True})])
+    return reply
 
 
 def named_call(argument: str) -> Call:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import replace
 
-from . import tools
+from ..agents import AGENTS
 from .reply import AFTER_TOOLS, ASIDE, INPUT_TOKENS, OUTPUT_TOKENS, Body, Json, Reply, named_events, new_id, play
 
 USAGE = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS, "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS}
@@ -27,7 +27,7 @@ def decide(request: Json) -> Reply:
     turns = [i for i in request["input"] if i.get("role") == "user" or i.get("type", "").endswith("_call_output")]
     if turns[-1].get("role") != "user":
         return AFTER_TOOLS
-    return play("\n".join(part.get("text", "") for part in turns[-1]["content"]), tools.codex)
+    return play("\n".join(part.get("text", "") for part in turns[-1]["content"]), AGENTS["codex"].calls)
 
 
 def items(reply: Reply) -> Iterator[Json]:

@@ -7,7 +7,7 @@ use sayso_protocol::RunOptions;
 use crate::{Catalogue, Places, Run};
 
 /// The refusal or the warning. A word is `NAME=VALUE` for a variable, `FILE<TEXT` for a file, and else an argument.
-fn launch(agent: &str, ask: bool, words: &[&str]) -> Result<String, String> {
+pub fn launch(agent: &str, ask: bool, words: &[&str]) -> Result<String, String> {
     let home = tempfile::tempdir().unwrap();
     let (mut args, mut env) = (Vec::new(), BTreeMap::from([("HOME".into(), home.path().display().to_string())]));
     for word in words {

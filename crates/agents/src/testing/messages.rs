@@ -4,8 +4,9 @@ use proptest::{prelude::*, sample::Index};
 use sayso_protocol::{Answer, Card, CheckedAnswer, MessageUse};
 use serde_json::{Value, json};
 
+/// The name is the agent's and the file's, as in `aider/chat.md`.
 pub fn sample_text(name: &str) -> String {
-    std::fs::read_to_string(format!("{}/samples/{name}", env!("CARGO_MANIFEST_DIR"))).expect(name)
+    std::fs::read_to_string(super::built_in().join(name.replacen('/', "/samples/", 1))).expect(name)
 }
 
 pub fn sample(name: &str) -> Vec<Value> {

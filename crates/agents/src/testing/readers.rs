@@ -7,7 +7,7 @@ use sayso_protocol::holder::{Report, ReportKind};
 use sayso_system::settings;
 
 use super::{
-    screens::{dialog, has_sound_routes, mangled, recorded},
+    screens::{dialog, has_sound_routes, mangled, recorded, recorded_agents},
     seeded,
 };
 use crate::{
@@ -21,7 +21,6 @@ use crate::{
     terminal::status::Status,
 };
 
-const AGENTS: [&str; 7] = ["aider", "claude", "cline", "codex", "gemini", "hermes", "opencode"];
 const MANIFEST: &str = r#"
 id = "parrot"
 label = "Parrot"
@@ -60,7 +59,7 @@ proptest! {
     }
 
     #[test]
-    fn no_reader_is_upset_by_another_agents_screen(screen in mangled(&AGENTS)) {
+    fn no_reader_is_upset_by_another_agents_screen(screen in mangled(&recorded_agents())) {
         DRIVERS.iter().for_each(|driver| has_sound_routes(&screen.rows, &driver.read_saved(&screen)));
         if composer::read(&screen, '❯') == Composer::Empty {
             prop_assert!((1..screen.rows.len() - 1).contains(&screen.cursor_row));

@@ -8,7 +8,7 @@ use sayso_protocol::holder::Screen;
 use crate::screen::reading::{Dialog, Reading, Stroke};
 
 fn folder(agent: &str) -> PathBuf {
-    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("screens").join(agent)
+    super::built_in().join(agent).join("screens")
 }
 
 /// The name ends with the size, as in `idle-120x40`.
@@ -16,6 +16,14 @@ pub fn recorded(agent: &str, name: &str) -> Screen {
     let text = fs::read_to_string(folder(agent).join(format!("{name}.txt"))).expect("a recorded screen");
     let columns = name.rsplit(['-', 'x']).nth(1).and_then(|columns| columns.parse().ok()).expect("a size in its name");
     Screen { rows: text.lines().map(Into::into).collect(), columns, ..Screen::default() }
+}
+
+/// Names the agents that have recorded screens.
+pub fn recorded_agents() -> Vec<&'static str> {
+    let names = fs::read_dir(super::built_in()).unwrap().flatten().map(|it| it.file_name().into_string().unwrap());
+    let mut agents: Vec<_> = names.filter(|name| folder(name).exists()).map(|name| &*name.leak()).collect();
+    agents.sort();
+    agents
 }
 
 pub fn all_recorded(agent: &str) -> Vec<Screen> {

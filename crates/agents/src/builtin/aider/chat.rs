@@ -107,3 +107,14 @@ fn the_models_headings_and_quotes_stay_the_models() {
         Some((Some("ls\npwd"), true))
     );
 }
+
+#[test]
+fn its_transcript_is_read_whole_and_damaged() {
+    use crate::testing::messages::{damaged, sample_text};
+
+    crate::testing::chats::check("aider", |it| {
+        let lines = sample_text(&format!("aider/{}.md", it.name)).lines().map(serde_json::Value::from).collect();
+        let text = damaged(lines, &it.damage).iter().map(|it| format!("{}\n", it.as_str().unwrap_or("> "))).collect();
+        it.write("chat.md", text).join("chat.md")
+    });
+}

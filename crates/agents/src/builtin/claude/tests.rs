@@ -97,3 +97,8 @@ proptest! {
         prop_assert_eq!(Transcript::read_tail(Some(&file)).record("user"), None);
     }
 }
+
+#[test]
+fn its_transcript_is_read_whole_and_damaged() {
+    crate::testing::chats::check("claude", |it| it.write_lines("shop/ID.jsonl"));
+}

@@ -41,3 +41,10 @@ proptest! {
         prop_assert_eq!(screen::composer(&shown) == crate::screen::composer::Composer::Missing, found[0].is_none());
     }
 }
+
+#[test]
+fn its_transcript_is_read_whole_and_damaged() {
+    crate::testing::chats::check("cline", |it| {
+        it.write("ID/ID.messages.json", serde_json::json!({"messages": it.messages()}).to_string())
+    });
+}

@@ -210,3 +210,8 @@ proptest! {
         prop_assert!(Meter::new(folder.path()).usage(file.path().to_str().into_iter()).total.steps <= Some(lines.len() as u64));
     }
 }
+
+#[test]
+fn its_transcript_is_read_whole_and_damaged() {
+    crate::testing::chats::check("codex", |it| it.write_lines("2026/01/01/rollout-ID.jsonl"));
+}

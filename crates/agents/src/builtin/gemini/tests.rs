@@ -279,3 +279,8 @@ proptest! {
         prop_assert!(steps <= Some(lines.len() as u64));
     }
 }
+
+#[test]
+fn its_transcript_is_read_whole_and_damaged() {
+    crate::testing::chats::check("gemini", |it| it.write_lines("shop/chats/session-ID.jsonl"));
+}

@@ -66,3 +66,16 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn its_transcript_is_read_whole_and_damaged() {
+    crate::testing::chats::check("hermes", |it| {
+        it.fill(
+            "state.db",
+            "CREATE TABLE sessions AS SELECT 'ID' AS id; CREATE TABLE messages
+             (id INTEGER PRIMARY KEY, session_id, role, content, tool_calls, tool_call_id, timestamp, active)",
+            "INSERT INTO messages VALUES
+             (NULL, ?1, ?2 ->> 'role', ?2 ->> 'content', ?2 ->> 'tool_calls', ?2 ->> 'tool_call_id', 1, 1)",
+        )
+    });
+}

@@ -46,3 +46,18 @@ proptest! {
         prop_assert!(composer::read(&screen) != Composer::Empty || screen.rows[screen.cursor_row].contains('┃'));
     }
 }
+
+#[test]
+fn its_transcript_is_read_whole_and_damaged() {
+    crate::testing::chats::check("opencode", |it| {
+        let error = (it.name == "stops").then(|| serde_json::json!({"name": "MessageAbortedError"}));
+        let tables = format!(
+            "CREATE TABLE session AS SELECT 'ID' AS id; CREATE TABLE message AS
+             SELECT 1 AS id, 'ID' AS session_id, '{}' AS data, 1 AS time_created, 1 AS time_updated;
+             CREATE TABLE part (id, session_id, message_id, data, time_created, time_updated)",
+            serde_json::json!({"role": "user", "error": error})
+        );
+        let insert = "INSERT INTO part SELECT 'p' || (100 + count(*)), ?1, 1, ?2, 1, 1 FROM part";
+        it.fill("opencode.db", &tables, insert).join("opencode.db")
+    });
+}

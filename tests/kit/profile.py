@@ -1,19 +1,17 @@
 """What the tests of all agents must know of an agent in order to put it in each situation."""
 
 import json
+import shutil
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .. import mcp_server
-from ..agents import AGENTS
-from ..sayso import Sayso
-
-
-def tool(name: str, **arguments: object) -> str:
-    """The directive for one call of the agent's own tool."""
-    return f"TOOL: {name} {json.dumps(arguments)}"
+from . import mcp_server
+from .home import Home
+from .pins import Pin
+from .sayso import Sayso
+from .script import Call, Directive
 
 
 def notes_server(sayso: Sayso) -> list[str]:
@@ -37,7 +35,8 @@ def launch_with(sayso: Sayso, agent: str, assignment: str) -> list[str]:
     """Puts a launcher on the PATH that gives the agent a variable which sayso cannot see."""
     launcher = sayso.root / "launchers" / agent
     launcher.parent.mkdir()
-    launcher.write_text(f'#!/bin/sh\n{assignment} exec "{AGENTS[agent].bin_dir / agent}" "$@"\n')
+    real = shutil.which(agent, path=sayso.env["PATH"])
+    launcher.write_text(f'#!/bin/sh\n{assignment} exec "{real}" "$@"\n')
     launcher.chmod(0o755)
     sayso.env["PATH"] = f"{launcher.parent}:{sayso.env['PATH']}"
     return []
@@ -68,6 +67,8 @@ class Messages:
     tab: str = "\t"
     # Whether `send` succeeds in mid-turn. If not, the tests queue the message.
     in_mid_turn: bool = True
+    # Whether a queued message goes into a queue of the agent's own during a turn.
+    has_own_queue: bool = True
     # Whether a message arrives while a draft is typed at the desk. If not, `send` refuses it.
     past_a_draft: bool = False
     # The slash command that makes the model forget the conversation, or None if `send --command` is refused.
@@ -75,7 +76,38 @@ class Messages:
 
 
 @dataclass(frozen=True)
-class Quirks:
+class Subcommands:
+    """How to find the subcommands in the agent's help."""
+
+    pattern: str
+    heading: str = "Commands:"
+    # Those that open its interface, and so need no entry in its manifest.
+    interactive: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profile:
+    pin: Pin
+    # Writes its home, which other agents may share, and gives the variables to run it with.
+    furnish: Callable[[Home], dict[str, str]]
+    # The files in that home that a user edits. Those in which it keeps its own state are left out.
+    settings: tuple[str, ...]
+    # Gives the calls of its own tools for a directive, and none if it has no such tool.
+    calls: Callable[[Directive], list[Call]] = lambda directive: []
+    # If it speaks chat completions, this tells it from the others by its tools' names and parameters.
+    is_caller: Callable[[Mapping[str, set[str]]], bool] = lambda offered: False
+    # A text that its approval dialog shows, the keys that allow there, and where sayso's card comes from.
+    dialog: str
+    yes: str = "Enter"
+    channel: str = "native"
+    has_hooks: bool = True
+    asks_in_one_shot: bool = False
+    # Whether it tells how full its context is, and how large.
+    tells_context: bool = True
+    tells_window: bool = False
+    # The arguments with which it runs the prompt that follows them with no terminal and no approvals of its own.
+    scripted: tuple[str, ...] = ()
+    subcommands: Subcommands | None = None
     messages: Messages = Messages()
     # The directive that runs a command inside the agent's sandbox.
     run: Callable[[str], str] = lambda command: f"RUN: {command}"
@@ -103,3 +135,6 @@ class Quirks:
     leaves_sandbox: Mapping[str, Situation] = field(default_factory=dict)
     # It starts, but sayso's hooks do not run.
     without_hooks: Mapping[str, Situation] = field(default_factory=dict)
+
+    def settings_files(self, sayso: Sayso) -> list[Path]:
+        return [Path(sayso.env["HOME"], name) for name in self.settings]

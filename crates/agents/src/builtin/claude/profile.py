@@ -1,11 +1,18 @@
+"""What the tests of all agents need to know of Claude Code."""
+
 import json
 import re
 import shlex
 from collections.abc import Callable
 
-from ..sayso import Sayso
-from .shape import Messages, Quirks, Situation, tool, with_notes_in
+from kit import script
+from kit.home import KEY, Home
+from kit.pins import Pin
+from kit.profile import Messages, Profile, Situation, Subcommands, with_notes_in
+from kit.sayso import Sayso
+from kit.script import REASON, TASK, Call, question_fields, tool
 
+PIN = Pin("claude", "npm", "@anthropic-ai/claude-code", "2.1.358")
 TOUCH = "RUN: touch made"
 ASKING = {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "ask"}}
 ASKING_HOOK = {"type": "command", "command": f"echo {shlex.quote(json.dumps(ASKING))}"}
@@ -31,7 +38,56 @@ def unwrap(texts: list[str]) -> str:
 # Plan mode would have auto mode check its commands, and the scripted model cannot play that part.
 PLANNING = with_settings("--permission-mode", "plan", useAutoModeDuringPlan=False)
 
-QUIRKS = Quirks(
+
+def furnish(home: Home) -> dict[str, str]:
+    home.write(
+        ".claude.json",
+        {
+            "theme": "dark",
+            "hasCompletedOnboarding": True,
+            "hasSeenAutoDefaultNudge": True,
+            "customApiKeyResponses": {"approved": [KEY], "rejected": []},
+            "projects": {str(home.work): {"hasTrustDialogAccepted": home.trusted}},
+        },
+    )
+    # A fresh install judges tool calls itself and never asks.
+    home.write(".claude/settings.json", {"permissions": {"defaultMode": "default"}})
+    scratch = home.path / "tmp"
+    scratch.mkdir(exist_ok=True)
+    return {
+        "ANTHROPIC_API_KEY": KEY,
+        "ANTHROPIC_BASE_URL": home.model_url,
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "CLAUDE_CODE_TMPDIR": str(scratch),
+        "DISABLE_AUTOUPDATER": "1",
+    }
+
+
+def calls(directive: script.Directive) -> list[Call]:
+    argument = directive.argument
+    match directive.verb:
+        case "RUN":
+            return [Call("Bash", {"command": argument, "description": REASON})]
+        case "EDIT":
+            return [Call("Write", {"file_path": argument, "content": script.FILE_TEXT})]
+        case "ASK":
+            asked = [question_fields(q) | {"multiSelect": q.multiple} for q in script.questions(argument)]
+            return [Call("AskUserQuestion", {"questions": asked})]
+        case "SUB":
+            return [Call("Agent", {"description": TASK, "prompt": argument, "subagent_type": "general-purpose"})]
+    return []
+
+
+PROFILE = Profile(
+    pin=PIN,
+    furnish=furnish,
+    settings=(".claude/settings.json",),
+    calls=calls,
+    dialog="Do you want to",
+    asks_in_one_shot=True,
+    tells_window=True,
+    scripted=("--dangerously-skip-permissions", "-p"),
+    subcommands=Subcommands(r"^  ([a-z][a-z|-]+) "),
     messages=Messages(unwrap=unwrap, tab=" " * 4),
     read=lambda path: tool("Read", file_path=str(path)),
     fetch=lambda url: tool("WebFetch", url=url, prompt="Sum it up"),

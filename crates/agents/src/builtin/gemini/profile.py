@@ -1,11 +1,18 @@
+"""What the tests of all agents need to know of Gemini CLI."""
+
 import json
 import re
 from collections.abc import Callable
 from pathlib import Path
 
-from ..sayso import Sayso
-from .shape import Messages, Quirks, Situation, tool, with_notes_in
+from kit import script
+from kit.home import KEY, Home
+from kit.pins import Pin
+from kit.profile import Messages, Profile, Situation, Subcommands, with_notes_in
+from kit.sayso import Sayso
+from kit.script import REASON, Call, question_fields, tool
 
+PIN = Pin("gemini", "npm", "@google/gemini-cli", "0.72.0")
 SHELL = "run_shell_command"
 TOUCH = "RUN: touch made"
 ASKING_HOOK = {"type": "command", "command": """echo '{"decision": "ask"}'"""}
@@ -46,7 +53,46 @@ def unwrap(texts: list[str]) -> str:
     return words.removeprefix("\u2060").partition("\n\n[sayso: you can read that upload at ")[0]
 
 
-QUIRKS = Quirks(
+def furnish(home: Home) -> dict[str, str]:
+    home.write(
+        ".gemini/settings.json",
+        {
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+            "model": {"name": "gemini-2.5-pro"},
+            "privacy": {"usageStatisticsEnabled": False},
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+        },
+    )
+    if home.trusted:
+        home.write(".gemini/trustedFolders.json", {str(home.work): "TRUST_FOLDER"})
+    return {"GEMINI_API_KEY": KEY, "GOOGLE_GEMINI_BASE_URL": home.model_url}
+
+
+def calls(directive: script.Directive) -> list[Call]:
+    argument = directive.argument
+    match directive.verb:
+        case "RUN":
+            return [Call("run_shell_command", {"command": argument, "description": REASON})]
+        case "EDIT":
+            return [Call("write_file", {"file_path": argument, "content": script.FILE_TEXT})]
+        case "ASK":
+            questions = script.questions(argument)
+            asked = [question_fields(q) | {"type": "choice", "multiSelect": q.multiple} for q in questions]
+            return [Call("ask_user", {"questions": asked})]
+        case "SUB":
+            return [Call("invoke_agent", {"agent_name": "generalist", "prompt": argument})]
+    return []
+
+
+PROFILE = Profile(
+    pin=PIN,
+    furnish=furnish,
+    settings=(".gemini/settings.json",),
+    calls=calls,
+    dialog="Allow once",
+    channel="screen",
+    scripted=("--yolo", "-p"),
+    subcommands=Subcommands(r"^  gemini ([a-z]+)"),
     messages=Messages(unwrap=unwrap),
     admit=include,
     run_in=lambda command, folder: tool(SHELL, command=command, dir_path=str(folder)),
