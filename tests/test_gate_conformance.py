@@ -1,6 +1,7 @@
 """The gate on every real agent. Each test compares sayso's record with what happened to the files."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -214,14 +215,12 @@ def test_a_call_in_another_project_is_shown_and_ruled_as_there(sayso, install, a
     assert (sayso.work / "data").exists() and not (other / "data").exists()
 
 
-@pytest.mark.parametrize("agent", HOOKED)
-def test_a_turn_is_ended_by_an_interrupt_or_the_desk_and_a_call_is_asked_once_across_a_crash(
-    sayso, start, model, new_desk, agent
+def a_turn_is_ended_by_an_interrupt_or_the_desk_and_a_call_is_asked_once_across_a_crash(
+    session, model, new_desk, agent
 ):
+    sayso, remove = session.sayso, AGENTS[agent].run("rm -r ./data")
     (data := sayso.work / "data").mkdir()
-    (points := sayso.home / "chaos").mkdir()
-    sayso.configure(CAREFUL)
-    session, remove = start(agent), AGENTS[agent].run("rm -r ./data")
+    points = sayso.home / "chaos"
     # The first turn has the agent set itself up, and the second comes while another Ctrl+C would quit it.
     with model.thinking():
         for _ in range(2):
@@ -253,12 +252,13 @@ def test_a_turn_is_ended_by_an_interrupt_or_the_desk_and_a_call_is_asked_once_ac
 
 
 @pytest.mark.parametrize("agent", HOOKED)
-def test_a_projects_deny_rule_outlives_the_daemon_the_executable_and_the_folder(sayso, start, model, agent):
+def test_the_gate_outlives_the_executable_an_interrupt_the_daemon_and_the_folder(sayso, start, model, new_desk, agent):
     (kept := sayso.root / "kept").touch()
     git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com", "-C", sayso.work]
     subprocess.run([*git, "init", "-q"], check=True)
     subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "Start"], check=True)
-    sayso.configure(WEB + project(sayso.work, 'deny = ["unlink", "mv"]'))
+    sayso.configure(CAREFUL + project(sayso.work, 'deny = ["unlink", "mv"]'))
+    (sayso.home / "chaos").mkdir()
     (installed := sayso.root / "installed").mkdir()
     shutil.copy(BINARY, installed / "sayso")
     subprocess.run([installed / "sayso", "daemon", "start"], env=sayso.env, check=True, capture_output=True)
@@ -266,10 +266,12 @@ def test_a_projects_deny_rule_outlives_the_daemon_the_executable_and_the_folder(
     session = start(agent)
 
     shutil.rmtree(installed)
+    a_turn_is_ended_by_an_interrupt_or_the_desk_and_a_call_is_asked_once_across_a_crash(session, model, new_desk, agent)
+
     session.send("SLOW: 3\n" + AGENTS[agent].run(f"unlink {kept}"))
     sayso.kill_daemon()
     until(lambda: model.heard("rule: unlink"), model.requests.__len__)
-    until(lambda: "rejected  rule: unlink" in sayso("log"), session.report)
+    until(lambda: re.search("rejected +rule: unlink", sayso("log")), session.report)
     assert kept.exists() and last_call(session, "state", "decided_by") == ("refused", "rule: unlink")
     session.reaches("idle")
 
