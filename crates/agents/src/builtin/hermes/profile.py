@@ -65,6 +65,7 @@ def furnish(home: Home) -> dict[str, str]:
             # Without these two, every tenth turn is followed by a review in the background.
             "memory": {"nudge_interval": 0},
             "skills": {"creation_nudge_interval": 0},
+            "agent": {"environment_probe": False},
             "model_catalog": {"enabled": False},
             "onboarding": {"seen": dict.fromkeys(tips, True)},  # Hermes rewrites this file when it shows a tip
             "approvals": {"mode": "manual"},  # "smart" lets a model answer in the person's place
@@ -74,6 +75,7 @@ def furnish(home: Home) -> dict[str, str]:
     # No setting turns the update check off, but a recent result stands in for it.
     checked = {"ts": int(time.time()), "ver": PIN.version, "rev": None, "behind": 0}
     home.write(".hermes/.update_check", checked)
+    home.write(".hermes/.no-bundled-skills", "")  # copying and indexing them is a fifth of a start
     return {"HERMES_HOME": str(home.path / ".hermes"), "OPENAI_API_KEY": KEY, **home.one_authority()}
 
 

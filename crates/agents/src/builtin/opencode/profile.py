@@ -45,6 +45,7 @@ def furnish(home: Home) -> dict[str, str]:
     )
     # Going through its catalogue of every other provider's models would double the work of a start.
     home.write(catalogue := ".cache/opencode/no-models.json", {})
+    home.write(".local/state/opencode/kv.json", {"animations_enabled": False})
     downloads = ("AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "MODELS_FETCH")
     return {f"OPENCODE_DISABLE_{name}": "1" for name in downloads} | {
         "OPENCODE_MODELS_PATH": str(home.path / catalogue),
