@@ -17,6 +17,8 @@ const FORKING: [&str; 3] = ["fork", "--fork", "--fork-session"];
 pub struct CommandLine {
     /// These run no model.
     pub housekeeping: Vec<String>,
+    /// A word is a subcommand only as the first argument. After a flag, it is a prompt.
+    pub subcommand_leads: bool,
     /// These answer one prompt and exit.
     pub scripted: Vec<String>,
     /// These run a model where sayso's hooks cannot follow.
@@ -84,7 +86,9 @@ impl CommandLine {
         let fits = |entry: &str, must_be_sure: bool| {
             let (flags, path): (Vec<_>, Vec<_>) = entry.split(' ').partition(|word| word.starts_with('-'));
             let may_lead = !must_be_sure && path.iter().all(|word| words(Role::Unclear).any(|it| it == *word));
-            (may_lead || words(Role::Operand).take(path.len()).eq(path))
+            let is_in_place = !self.subcommand_leads || args.iter().take(path.len()).eq(&path);
+            is_in_place
+                && (may_lead || words(Role::Operand).take(path.len()).eq(path))
                 && flags.iter().all(|flag| has_flag(flag, must_be_sure))
         };
         let housekeeping = self.housekeeping.iter().map(String::as_str).chain(ALWAYS_HOUSEKEEPING);
@@ -173,7 +177,8 @@ impl CommandLine {
 
     /// Gives the flags that one argument names, and says whether it also holds the last one's value.
     fn names_in(&self, arg: &str) -> (Vec<String>, bool) {
-        if arg.starts_with("--") {
+        // A listed flag such as `-xt` is no cluster.
+        if arg.starts_with("--") || self.switches.iter().chain(&self.valued).any(|name| name == arg) {
             return (arg.split('=').take(1).map(String::from).collect(), arg.contains('='));
         }
         let mut names: Vec<_> = arg.chars().skip(1).map(|letter| format!("-{letter}")).collect();
@@ -234,6 +239,21 @@ mod tests {
         ] {
             assert_eq!(read(&catalogue, line, CommandLine::purpose), purpose, "{line}");
         }
+    }
+
+    #[test]
+    fn a_subcommand_may_have_to_lead_and_a_short_flag_may_have_several_letters() {
+        let (housekeeping, valued) = (vec!["list".into()], vec!["-xt".into()]);
+        let known = CommandLine {
+            housekeeping,
+            valued,
+            subcommand_leads: true,
+            operands: Operands::Opening,
+            ..CommandLine::default()
+        };
+        let args = ["-xt", "bash", "list"].map(String::from);
+        assert_eq!([known.purpose(&args[2..]), known.purpose(&args)], [Housekeeping, Interactive]);
+        assert_eq!(known.lasting(&args), args[..2]);
     }
 
     #[test]
