@@ -108,6 +108,29 @@ impl ToolCall {
         Some(Self { folder, ..Self::new(card.tool.clone().unwrap_or_default(), action) })
     }
 
+    /// Gives a card that says what the call does. The gate adds its folder, its diff and its reach.
+    pub fn card(&self) -> Card {
+        let paths = |paths: &[PathBuf]| paths.iter().map(|path| path.to_string_lossy().into()).collect::<Vec<_>>();
+        let (title, details) = match &self.action {
+            Action::Shell(_) => ("Run a command".into(), None),
+            Action::Edit { paths: edited, .. } => listing("Edit", "files", paths(edited), self),
+            Action::Read { paths: read } if read.len() > 1 && paths(read).iter().any(|path| path.contains('*')) => {
+                ("Search files".into(), Some(paths(read).join("\n")))
+            }
+            Action::Read { paths: read } => listing("Read", "files", paths(read), self),
+            Action::Fetch { urls } => listing("Fetch", "addresses", urls.clone(), self),
+            Action::Mcp { server, tool, .. } => {
+                (format!("Use {tool} of {server}"), self.action.arguments().map(Into::into))
+            }
+            Action::Converse { .. } | Action::Other { .. } => {
+                (format!("Use {}", self.tool), self.action.arguments().map(Into::into))
+            }
+        };
+        let exact = self.shell().is_none_or(|shell| shell.form != Form::Screen);
+        let command = self.command().map(Into::into);
+        Card { tool: Some(self.tool.clone()), command, exact, details, ..Card::approval(title) }
+    }
+
     pub fn leaves_sandbox(&self) -> bool {
         self.reach != Reach::Inside
     }
@@ -118,6 +141,15 @@ impl ToolCall {
 
     pub fn command(&self) -> Option<&str> {
         self.shell().map(|shell| shell.text.as_str())
+    }
+}
+
+/// Gives a title that names one thing, or a title that counts several and the details that list them.
+fn listing(verb: &str, plural: &str, things: Vec<String>, call: &ToolCall) -> (String, Option<String>) {
+    match things.as_slice() {
+        [] => (format!("Use {}", call.tool), None),
+        [only] => (format!("{verb} {only}"), None),
+        several => (format!("{verb} {} {plural}", several.len()), Some(several.join("\n"))),
     }
 }
 

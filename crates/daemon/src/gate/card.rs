@@ -1,32 +1,12 @@
 //! What a card says of its call.
 
-use std::path::PathBuf;
-
-use sayso_protocol::{Action, AskId, AskOption, Card, Form, ProposedRules, Reach, ToolCall, option};
+use sayso_protocol::{Action, AskId, AskOption, Card, ProposedRules, Reach, ToolCall, option};
 
 use crate::asks::Draft;
 
 /// Makes the card for a call that sayso holds, of which the agent shows no dialog.
 pub fn for_call(call: &ToolCall) -> Card {
-    let paths = |paths: &[PathBuf]| paths.iter().map(|path| path.to_string_lossy().into()).collect::<Vec<_>>();
-    let (title, details) = match &call.action {
-        Action::Shell(_) => ("Run a command".into(), None),
-        Action::Edit { paths: edited, .. } => listing("Edit", "files", paths(edited), call),
-        Action::Read { paths: read } if read.len() > 1 && paths(read).iter().any(|path| path.contains('*')) => {
-            ("Search files".into(), Some(paths(read).join("\n")))
-        }
-        Action::Read { paths: read } => listing("Read", "files", paths(read), call),
-        Action::Fetch { urls } => listing("Fetch", "addresses", urls.clone(), call),
-        Action::Mcp { server, tool, .. } => {
-            (format!("Use {tool} of {server}"), call.action.arguments().map(Into::into))
-        }
-        Action::Converse { .. } | Action::Other { .. } => {
-            (format!("Use {}", call.tool), call.action.arguments().map(Into::into))
-        }
-    };
-    let exact = call.shell().is_none_or(|shell| shell.form != Form::Screen);
-    let command = call.command().map(Into::into);
-    let mut card = Card { tool: Some(call.tool.clone()), command, exact, details, ..Card::approval(title) };
+    let mut card = call.card();
     complete(&mut card, call);
     card
 }
@@ -65,14 +45,5 @@ pub fn redraw(card: &mut Card, call: &ToolCall) {
     if let Action::Edit { diff: Some(diff), .. } = &call.action {
         card.title = for_call(&ToolCall { reach: Reach::Inside, ..call.clone() }).title;
         card.diff = Some(diff.clone());
-    }
-}
-
-/// Gives a title that names one thing, or a title that counts several and the details that list them.
-fn listing(verb: &str, plural: &str, things: Vec<String>, call: &ToolCall) -> (String, Option<String>) {
-    match things.as_slice() {
-        [] => (format!("Use {}", call.tool), None),
-        [only] => (format!("{verb} {only}"), None),
-        several => (format!("{verb} {} {plural}", several.len()), Some(several.join("\n"))),
     }
 }
