@@ -1,6 +1,8 @@
 //! Tool calls as an adapter reports them, and what its hook can say back.
 
-use sayso_protocol::{Card, ToolCall};
+use std::path::Path;
+
+use sayso_protocol::{Card, Form, ToolCall};
 
 /// A hook's news of one tool call.
 #[derive(Clone, Debug, PartialEq)]
@@ -110,4 +112,15 @@ impl Steer {
             Self::Allow(_) | Self::Ask(_) => String::new(),
         }
     }
+}
+
+/// Gives what the model is told of a call that a person has denied, perhaps with words of their own.
+pub fn denial(said: Option<&str>) -> String {
+    format!("The user denied this request.{}", said.map(|said| format!(" They said: {said}")).unwrap_or_default())
+}
+
+/// Gives the form of a command for the shell at this path, or for the agent's usual one.
+pub fn form_for(shell: Option<&str>) -> Form {
+    let name = shell.and_then(|shell| Path::new(shell).file_stem()?.to_str()).map(str::to_lowercase);
+    if matches!(name.as_deref(), Some("pwsh" | "powershell")) { Form::Foreign } else { Form::Script }
 }

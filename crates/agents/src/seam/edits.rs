@@ -43,6 +43,15 @@ impl Before {
         Some(hex::encode(Sha256::new().chain_update(place).chain_update(contents).finalize()))
     }
 
+    /// Gives the diff of writing the whole file, unless what that would replace is unknown.
+    pub fn overwriting(&self, name: &str, new: &str) -> Option<String> {
+        match self {
+            Self::Missing => Some(describe::diff(name, None, Some(new))),
+            Self::Text(old) => Some(describe::diff(name, Some(old), Some(new))),
+            Self::Unknown => None,
+        }
+    }
+
     /// Gives the diff of replacing `old` once. The lines around it are shown if it occurs exactly once.
     pub fn replacing(&self, name: &str, old: &str, new: &str) -> String {
         match self {

@@ -67,8 +67,7 @@ pub fn hook_output(request: &Value, checked: &CheckedAnswer) -> Option<String> {
             json!({"behavior": "allow", "updatedPermissions": grants::for_always(request)?.updates})
         }
         CheckedAnswer::Deny { message } => {
-            let said = message.as_ref().map(|message| format!(" They said: {message}")).unwrap_or_default();
-            json!({"behavior": "deny", "message": format!("The user denied this request.{said}")})
+            json!({"behavior": "deny", "message": crate::seam::calls::denial(message.as_deref())})
         }
         CheckedAnswer::Answers(answers) => {
             let answer = |(asked, picks): (&Value, &Vec<String>)| Some((text(&asked["question"])?, picks.join(", ")));

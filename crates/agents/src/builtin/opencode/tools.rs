@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use sayso_protocol::{Action, Form, ToolCall};
+use sayso_protocol::{Action, ToolCall};
 use sayso_system::normalized;
 use serde_json::Value;
 
@@ -13,6 +13,7 @@ use crate::seam::edits::{self, Before};
 use crate::{
     Phase, ToolEvent,
     seam::{
+        calls::form_for,
         describe::{self, list, text},
         searches,
     },
@@ -62,7 +63,7 @@ fn action(tool: &str, said: &Value, folder: Option<&Path>) -> Option<Action> {
     let args = &said["args"];
     let searched = || path(&args["path"]).unwrap_or_else(|| ".".into());
     Some(match tool {
-        SHELL => Action::shell(text(&args["command"])?, form(&said["shell"])),
+        SHELL => Action::shell(text(&args["command"])?, form_for(said["shell"].as_str())),
         "edit" | "write" => {
             let path = path(&args["filePath"])?;
             Action::Edit { diff: diff(tool, args, &path, &Before::of(folder, &path)), paths: vec![path] }
@@ -89,20 +90,10 @@ fn path(value: &Value) -> Option<PathBuf> {
     text(value).map(PathBuf::from).map(|path| if path.is_absolute() { path } else { normalized(path) })
 }
 
-fn form(shell: &Value) -> Form {
-    let name = shell.as_str().and_then(|shell| Path::new(shell).file_stem()?.to_str()).map(str::to_lowercase);
-    if matches!(name.as_deref(), Some("pwsh" | "powershell")) { Form::Foreign } else { Form::Script }
-}
-
 fn diff(tool: &str, args: &Value, path: &Path, before: &Before) -> Option<String> {
     let name = path.to_string_lossy();
     if tool == "write" {
-        let old = match before {
-            Before::Missing => None,
-            Before::Text(text) => Some(text.as_str()),
-            Before::Unknown => return None,
-        };
-        return Some(describe::diff(&name, old, Some(args["content"].as_str()?)));
+        return before.overwriting(&name, args["content"].as_str()?);
     }
     Some(match (before, args["oldString"].as_str()?, args["newString"].as_str()?) {
         (_, "", new) => describe::diff(&name, None, Some(new)),
@@ -125,6 +116,7 @@ fn mcp(name: &str, said: &Value) -> Option<Action> {
 
 #[cfg(test)]
 mod tests {
+    use sayso_protocol::Form;
     use serde_json::json;
 
     use super::*;
