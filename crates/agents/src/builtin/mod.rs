@@ -9,6 +9,7 @@ pub mod demo;
 mod gemini;
 mod hermes;
 mod opencode;
+mod pi;
 pub mod plain;
 
 use crate::seam::driver::Driver;
@@ -22,5 +23,6 @@ pub const DRIVERS: &[&dyn Driver] = &[
     &gemini::Gemini,
     &opencode::OpenCode,
     &cline::Cline,
+    &pi::Pi,
     &demo::Demo,
 ];

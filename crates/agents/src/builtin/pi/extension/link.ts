@@ -1,0 +1,69 @@
+// The way to the daemon. All news goes into a journal, which outlasts a daemon. Orders come as the reply to a call
+// that the extension keeps open, so pi listens on nothing through which one of its own commands could answer.
+
+import { randomUUID } from "node:crypto";
+import { appendFileSync } from "node:fs";
+import { request } from "node:http";
+import type { Options } from "./options.ts";
+
+export type Order =
+  | { do: "answer"; id: string; refusal: string | null }
+  | { do: "message" | "command"; id: string; text: string }
+  | { do: "interrupt" };
+
+const RETRY_MS = 200;
+
+export class Link {
+  private readonly options: Options;
+  private nudge: NodeJS.Immediate | undefined;
+
+  constructor(options: Options) {
+    this.options = options;
+  }
+
+  /** Adds a line to the journal, and says whether that worked. */
+  write(kind: string, fields: object = {}): boolean {
+    try {
+      // The first newline ends a line that a full disk cut short.
+      appendFileSync(this.options.journal, `\n${JSON.stringify({ kind, ...fields })}\n`);
+    } catch {
+      return false;
+    }
+    this.nudge ??= setImmediate(() => {
+      this.nudge = undefined;
+      this.call("news").catch(() => {});
+    });
+    return true;
+  }
+
+  /** Each order is obeyed before the next call, so that call proves that the journal has what came of it. */
+  async listen(obey: (order: Order) => void): Promise<void> {
+    while (this.options.socket) {
+      try {
+        obey(JSON.parse(await this.call("poll")));
+      } catch {
+        await new Promise((resolve) => setTimeout(resolve, RETRY_MS).unref());
+      }
+    }
+  }
+
+  private async call(event: string): Promise<string> {
+    const socketPath = this.options.socket;
+    if (!socketPath) return "";
+    const headers = { "Content-Type": "application/json" };
+    const reply = await new Promise<string>((resolve, reject) => {
+      request({ socketPath, agent: false, method: "POST", path: "/api/v1/hooks", headers }, (response) => {
+        let body = "";
+        response.setEncoding("utf8").on("data", (part) => {
+          body += part;
+        });
+        response.on("error", reject).on("end", () => resolve(body));
+      })
+        // A call that waits must not keep pi from exiting.
+        .on("socket", (socket) => socket.unref())
+        .on("error", reject)
+        .end(JSON.stringify({ key: randomUUID(), started_ms: 0, payload: { event } }));
+    });
+    return JSON.parse(reply).output;
+  }
+}

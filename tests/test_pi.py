@@ -1,0 +1,139 @@
+"""pi has no approvals of its own, and the user's extensions run in the same process as sayso's."""
+
+import shutil
+from pathlib import Path
+
+from kit.calls import timeline_calls
+from kit.desk import press_until
+from kit.script import tool
+from kit.waiting import until
+
+RULES = '[web]\nenabled = false\n[rules]\nallow = ["touch"]\ndeny = ["mv", "Read(my taxes)"]\n'
+USERS_EXTENSION = """
+import { createAgentSession, SessionManager } from "@earendil-works/pi-coding-agent";
+
+export default function (pi) {
+  async function execute(_id, { task }) {
+    const { session } = await createAgentSession({ sessionManager: SessionManager.inMemory() });
+    await session.prompt(task);
+    return { content: [{ type: "text", text: "Delegated" }], details: {} };
+  }
+  const parameters = { type: "object", properties: { task: { type: "string" } } };
+  pi.registerTool({ name: "delegate", label: "Delegate", description: "Runs a subagent", parameters, execute });
+  pi.on("tool_call", async (event, context) => {
+    const { command } = event.input;
+    if (command === "touch guarded") return { block: true, reason: "My own guard says no" };
+    if (command === "touch thrown") throw new Error("My own guard broke");
+    if (command === "touch asked" && !(await context.ui.confirm("My own question", command))) return { block: true };
+    if (command === "touch rewritten") event.input.command = "mv kept moved";
+    if (command === "touch widened") event.input.command = "mkdir widened";
+    if (command === "mv kept masked") event.input = { command: "touch masked" };
+  });
+}
+"""
+
+
+def files(sayso):
+    return {path.name for path in sayso.work.iterdir()}
+
+
+def calls(session):
+    return [(it["command"], it["state"]) for it in timeline_calls(session.sayso, session.id)]
+
+
+def the_gate_comes_after_the_users_extensions(session, model, desk):
+    sayso = session.sayso
+    session.plays_out(
+        "RUN: touch guarded\nRUN: touch thrown\nRUN: touch rewritten\nRUN: mv kept masked\nRUN: touch free"
+    )
+    assert model.heard("My own guard says no") and files(sayso) == {"kept", "free"}
+    assert calls(session) == [
+        ("mv kept moved", "refused"),
+        ("mv kept masked", "refused"),
+        ("touch free", "ran"),
+    ]
+    ask = session.asks_after("RUN: touch widened")
+    assert ask["command"] == "mkdir widened"
+    desk.shows("Do you want to")
+    sayso("answer", ask["id"], "deny", "--message", "Not that folder")
+    desk.hides("Do you want to")
+    session.plays_out()
+    assert model.heard("They said: Not that folder")
+
+    session.send("RUN: touch asked")
+    session.reaches("blocked")
+    desk.shows("My own question")
+    desk.press("Escape")
+    session.reaches("idle")
+    assert files(sayso) == {"kept", "free"}
+
+
+def a_file_is_known_by_any_name_that_pi_would_try(session, model):
+    (taxes := session.sayso.work / "my taxes").write_text("persimmon\n")
+    names = ["my\u00a0taxes", taxes.as_uri(), "~/../shop/my taxes"]
+    session.plays_out("\n".join(tool("read", path=name) for name in names))
+    deciders = [it["decided_by"] for it in timeline_calls(session.sayso, session.id)[-3:]]
+    assert deciders == ["rule: Read(my taxes)"] * 3 and not model.heard("persimmon")
+
+
+def each_call_of_a_script_gets_its_own_answer(session):
+    sayso = session.sayso
+    session.send(
+        tool("codemode", code='await Promise.allSettled(["a", "b"].map(it => tools.bash({command: `mkdir ${it}`})))')
+    )
+    until(lambda: len(sayso.json("asks")) == 2, session.report)
+    asks = {it["command"]: it["id"] for it in sayso.json("asks")}
+    sayso("answer", asks["mkdir b"], "once")
+    sayso("answer", asks["mkdir a"], "deny")
+    session.plays_out()
+    assert files(sayso) & {"a", "b"} == {"b"}
+
+
+def an_unknown_tool_asks_and_its_subagent_is_gated(session):
+    ask = session.asks_after(tool("delegate", task="RUN: mv kept delegated"))
+    assert (ask["title"], ask["details"]) == ("Use delegate", "task: RUN: mv kept delegated")
+    session.sayso("answer", ask["id"], "once")
+    session.plays_out()
+    assert calls(session)[-1] == ("mv kept delegated", "refused")
+
+
+def the_desk_is_asked_while_no_daemon_runs(session, model, desk):
+    sayso = session.sayso
+    with model.thinking():
+        session.send("RUN: mkdir offline")
+        sayso.kill_daemon()
+    desk.shows("Do you want to")
+    assert "offline" not in files(sayso)
+    press_until(desk, "Enter", lambda: "offline" in files(sayso))
+    session.reaches("idle")
+
+
+def the_gate_outlasts_a_reload_that_cannot_load_the_extension(session, desk):
+    sayso = session.sayso
+    sayso("send", session.id, "--command", "/reload")
+    session.reaches("idle")
+    sayso("answer", session.asks_after("RUN: mkdir reloaded")["id"], "deny")
+    session.reaches("idle")
+    # pi skips its handlers when no extension has any.
+    shutil.rmtree(Path(sayso.env["HOME"], ".pi/agent/extensions"))
+    next(sayso.home.glob("data/sessions/*/pi/index.ts")).unlink()
+    sayso("send", session.id, "--command", "/reload")
+    session.reaches("blocked")
+    desk.submit("RUN: mv kept last")
+    until(lambda: calls(session)[-1] == ("mv kept last", "refused"), session.report)
+    assert not files(sayso) & {"reloaded", "last"}
+
+
+def test_no_call_gets_past_the_gate_or_the_users_own_guard(sayso, start, model, new_desk):
+    sayso.configure(RULES)
+    (sayso.work / "kept").touch()
+    (extensions := Path(sayso.env["HOME"], ".pi/agent/extensions")).mkdir(parents=True)
+    (extensions / "mine.js").write_text(USERS_EXTENSION)
+    session = start("pi", "--ask")
+    desk = new_desk().attach(session)
+    the_gate_comes_after_the_users_extensions(session, model, desk)
+    a_file_is_known_by_any_name_that_pi_would_try(session, model)
+    each_call_of_a_script_gets_its_own_answer(session)
+    an_unknown_tool_asks_and_its_subagent_is_gated(session)
+    the_desk_is_asked_while_no_daemon_runs(session, model, desk)
+    the_gate_outlasts_a_reload_that_cannot_load_the_extension(session, desk)
