@@ -117,6 +117,15 @@ def test_a_broken_manifest_names_its_file_and_line_and_stops_no_other(sayso, ada
     assert sayso.attempt("run", "mine", "--one-shot", "hello").stdout == "done\n"
 
 
+def test_a_manifest_keeps_an_id_that_a_built_in_agent_got_later(sayso, adapter):
+    adapter(EXAMPLE.replace('id = "parrot"', 'id = "pi"'), "mine")
+    ask = sayso.start("pi", "make a").next_ask()
+    sayso.kill_daemon()
+    sayso("answer", ask["id"], "once")
+    until(lambda: heard(sayso)[-1] == ["make a", "y"])
+    assert [it["label"] for it in sayso.api("GET", "/agents")[1] if it["id"] == "pi"] == ["Parrot"]
+
+
 @pytest.mark.usefixtures("adapter")
 def test_a_repositorys_files_define_no_adapter(sayso):
     for folder in ["agents", ".sayso/agents", "sayso/agents", ".config/sayso/agents"]:

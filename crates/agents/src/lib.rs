@@ -14,7 +14,7 @@ mod transcript;
 
 pub use builtin::demo::DEMO_AGENT;
 pub use catalogue::{
-    Adapter, Catalogue,
+    Adapter, Catalogue, RESERVED_IDS,
     command_line::Purpose,
     launch::{Launch, Places, Run},
 };

@@ -36,6 +36,10 @@ pub struct Catalogue {
     pub broken: Vec<(PathBuf, String)>,
 }
 
+/// No manifest can have these ids. It takes the place of any other built-in agent, so that a new one never changes
+/// what a user's own id runs.
+pub const RESERVED_IDS: [&str; 8] = ["claude", "codex", "hermes", "aider", "gemini", "opencode", "cline", DEMO_AGENT];
+
 impl Catalogue {
     pub fn built_in() -> Self {
         let adapter = |&driver: &&'static dyn Driver| {
@@ -58,7 +62,10 @@ impl Catalogue {
         files.sort();
         for file in files {
             match catalogue.read(&file) {
-                Ok(manifest) => catalogue.adapters.push(Adapter { manifest, driver: None }),
+                Ok(manifest) => {
+                    catalogue.adapters.retain(|built_in| built_in.id() != manifest.id.0);
+                    catalogue.adapters.push(Adapter { manifest, driver: None });
+                }
                 Err(error) => catalogue.broken.push((file, format!("{error:#}"))),
             }
         }
@@ -68,7 +75,8 @@ impl Catalogue {
     fn read(&self, file: &Path) -> Result<Manifest> {
         let text = settings::read(file)?;
         let manifest: Manifest = settings::parse(&text, file)?;
-        let Some(other) = self.get(&manifest.id.0) else { return Ok(manifest) };
+        let keeps_its_id = |other: &&Adapter| !other.is_built_in() || RESERVED_IDS.contains(&other.id());
+        let Some(other) = self.get(&manifest.id.0).filter(keeps_its_id) else { return Ok(manifest) };
         let sets_id = |line: &str| {
             line.trim_start_matches(|c: char| !c.is_alphabetic() && c != '#').to_lowercase().starts_with("id")
         };

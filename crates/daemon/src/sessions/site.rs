@@ -8,7 +8,7 @@ use std::{
 };
 
 use rustix::process::Signal;
-use sayso_agents::{Adapter, Catalogue, Places};
+use sayso_agents::{Adapter, Catalogue, Places, RESERVED_IDS};
 use sayso_protocol::{Session, SessionId, holder::Program};
 use sayso_system::{Paths, process, tree};
 
@@ -30,7 +30,7 @@ impl Site {
 
     /// Gives a catalogue that has the agent. The user's manifests are read afresh, and only when they matter.
     pub fn catalogue_for(&self, agent: Option<&str>) -> Arc<Catalogue> {
-        match agent.filter(|agent| self.built_in.get(agent).is_none()) {
+        match agent.filter(|agent| !RESERVED_IDS.contains(agent)) {
             Some(_) => Arc::new(Catalogue::load(&self.paths.manifests())),
             None => self.built_in.clone(),
         }
