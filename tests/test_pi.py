@@ -20,6 +20,8 @@ export default function (pi) {
   }
   const parameters = { type: "object", properties: { task: { type: "string" } } };
   pi.registerTool({ name: "delegate", label: "Delegate", description: "Runs a subagent", parameters, execute });
+  for (const name of ["ls", "list_mcp_resources"])
+    pi.registerTool({ name, label: name, description: name, parameters, execute });
   pi.on("tool_call", async (event, context) => {
     const { command } = event.input;
     if (command === "touch guarded") return { block: true, reason: "My own guard says no" };
@@ -97,6 +99,33 @@ def an_unknown_tool_asks_and_its_subagent_is_gated(session):
     assert calls(session)[-1] == ("mv kept delegated", "refused")
 
 
+def a_users_tool_is_not_spared_for_its_name(session):
+    for name in ["ls", "list_mcp_resources"]:
+        ask = session.asks_after(tool(name, task="RUN: touch spared"))
+        assert ask["details"] == "task: RUN: touch spared"
+        session.sayso("answer", ask["id"], "deny")
+        session.plays_out()
+
+
+def the_dialog_shows_what_is_written(session, desk):
+    ask = session.asks_after(tool("codemode", code='await tools.write({path: "../note", content: "qu" + "ince"})'))
+    desk.shows("content: quince")
+    session.sayso("answer", ask["id"], "deny")
+    session.plays_out()
+
+
+def what_the_journal_missed_is_written_later(session, desk):
+    sayso = session.sayso
+    session.asks_after("RUN: mkdir unrecorded")
+    desk.shows("Do you want to")
+    journal = next(sayso.home.glob("data/sessions/*/pi/journal.jsonl"))
+    away = journal.rename(journal.with_suffix(".away"))
+    press_until(desk, "Enter", lambda: "unrecorded" in files(sayso))
+    away.rename(journal)
+    session.reaches("idle")
+    assert sayso.json("asks") == []
+
+
 def the_desk_is_asked_while_no_daemon_runs(session, model, desk):
     sayso = session.sayso
     with model.thinking():
@@ -135,5 +164,8 @@ def test_no_call_gets_past_the_gate_or_the_users_own_guard(sayso, start, model, 
     a_file_is_known_by_any_name_that_pi_would_try(session, model)
     each_call_of_a_script_gets_its_own_answer(session)
     an_unknown_tool_asks_and_its_subagent_is_gated(session)
+    a_users_tool_is_not_spared_for_its_name(session)
+    the_dialog_shows_what_is_written(session, desk)
+    what_the_journal_missed_is_written_later(session, desk)
     the_desk_is_asked_while_no_daemon_runs(session, model, desk)
     the_gate_outlasts_a_reload_that_cannot_load_the_extension(session, desk)

@@ -16,7 +16,7 @@ use serde_json::Value;
 use super::tools;
 use crate::{
     CallEnd, CallName, Ending, Fate, Grounds, Phase, Record, Request, Spending, Step, Subject,
-    seam::describe::text,
+    seam::describe::{arguments, text},
     transcript::{growing_file::JsonLines, steps::tokens},
 };
 
@@ -131,9 +131,14 @@ impl Asked {
     pub fn request(&self) -> &Request {
         self.request.get_or_init(|| {
             let call = tools::call(&self.line["call"], Phase::Before);
-            let card = Arc::new(Card { desk_dialog: self.line["hasDialog"] == true, ..call.card() });
+            let mut card = Card { desk_dialog: self.line["hasDialog"] == true, ..call.card() };
+            // A name of pi's does not say which of its arguments matter to another's tool.
+            if tools::is_users(&self.line["call"]) {
+                card.title = format!("Use {}", call.tool);
+                card.details = arguments(&self.line["call"]["input"]);
+            }
             let subject = Some(Arc::new(Subject { call, grounds: Grounds::Routine }));
-            Request { key: self.key.clone(), card, subject, memo: Value::Null }
+            Request { key: self.key.clone(), card: Arc::new(card), subject, memo: Value::Null }
         })
     }
 }

@@ -76,6 +76,7 @@ fn each_tool_has_its_action() {
         ("ls", json!({}), read(&["/shop"])),
         ("find", json!({"pattern": "*.pem"}), read(&["/shop", "/shop/*.pem"])),
         ("grep", json!({"pattern": "key", "glob": ".env"}), read(&["/shop", "/shop/.env"])),
+        ("grep", json!({"glob": "a b"}), read(&["/shop", "/shop/a", "/shop/b", "/shop/a b"])),
         ("mcp__db__drop", json!({}), Action::Mcp { server: "db".into(), tool: "drop".into(), arguments: none() }),
         ("codemode", json!({}), Action::Converse { arguments: none() }),
         ("subagent", json!({}), Action::Other { arguments: none() }),

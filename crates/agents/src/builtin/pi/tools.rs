@@ -51,16 +51,33 @@ fn action(tool: &str, said: &Value, phase: Phase, arguments: impl Fn() -> String
         }
         "read" | "ls" => Action::Read { paths: vec![path?] },
         "find" => Action::Read { paths: searches::by_name(&path?, input["pattern"].as_str()?) },
-        "grep" => Action::Read { paths: searches::filtered(&path?, input["glob"].as_str()) },
+        "grep" => Action::Read { paths: searched(&path?, input["glob"].as_str()) },
         "read_mcp_resource" => {
             Action::Mcp { server: text(&input["server"])?, tool: tool.into(), arguments: arguments() }
         }
-        _ if CONVERSING.contains(&tool) => Action::Converse { arguments: arguments() },
+        _ if CONVERSING.contains(&tool) && !is_users(said) => Action::Converse { arguments: arguments() },
         _ => {
             let (server, tool) = mcp_names(tool)?;
             Action::Mcp { server: server.into(), tool: tool.into(), arguments: arguments() }
         }
     })
+}
+
+/// Says whether the tool comes from an extension of the user's. The rules for a name of pi's still hold for it.
+pub fn is_users(said: &Value) -> bool {
+    said["isUsers"] == true
+}
+
+/// pi's filter is one pattern, so a space or a comma in it can be part of a name.
+fn searched(folder: &Path, filter: Option<&str>) -> Vec<PathBuf> {
+    let mut paths = searches::filtered(folder, filter);
+    let whole = filter.filter(|it| !it.starts_with('!') && it.contains([' ', ',']));
+    for path in whole.into_iter().flat_map(|pattern| searches::by_name(folder, pattern)) {
+        if !paths.contains(&path) {
+            paths.push(path);
+        }
+    }
+    paths
 }
 
 fn diff(tool: &str, input: &Value, path: &Path) -> Option<String> {

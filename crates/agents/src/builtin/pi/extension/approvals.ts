@@ -20,10 +20,12 @@ const TOO_SOON_MS = 300;
 const [MAX_LINES, MAX_CHARS] = [10, 800];
 
 function question({ tool, input, path }: Described): string {
-  const [verb, subject] =
-    tool === "bash" && typeof input.command === "string"
-      ? ["run this command", input.command]
-      : [`let pi use ${tool}`, path ?? JSON.stringify(input)];
+  const isCommand = tool === "bash" && typeof input.command === "string";
+  const [verb, lead] = isCommand ? ["run this command", input.command] : [`let pi use ${tool}`, path];
+  const others = Object.entries(input)
+    .filter(([name]) => lead === undefined || name !== (isCommand ? "command" : "path"))
+    .map(([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`);
+  const subject = (lead === undefined ? others : [lead, ...others]).join("\n");
   const shown = subject.slice(0, MAX_CHARS).split("\n", MAX_LINES).join("\n");
   const rest = shown === subject ? "" : "\n\nThis is only its start. sayso's card has all of it.";
   return `Do you want to ${verb}?\n\n${shown}${rest}`.replace(/[^\P{C}\n\t]/gu, "\ufffd");
@@ -46,7 +48,7 @@ export class Approvals {
     const hasDialog = this.session.live?.context.mode === "tui";
     return new Promise((resolve) => {
       if (turn?.aborted) return resolve(DROPPED);
-      if (!this.link.write("asked", { id, call, hasDialog })) throw new Error("its journal cannot be written");
+      if (!this.link.writeNow("asked", { id, call, hasDialog })) throw new Error("its journal cannot be written");
       // With no terminal to read, nothing else would keep pi's process from ending.
       const keepAlive = setInterval(() => {}, 2 ** 30);
       const close = (by: Closer, refusal?: string) => {

@@ -5,7 +5,7 @@
 // run. That also covers subagents inside pi's process, and it lasts through a /reload.
 
 import { execFile } from "node:child_process";
-import { type Call, type Context, ExtensionRunner, type Verdict } from "@earendil-works/pi-coding-agent";
+import { type Call, ExtensionRunner, type Verdict } from "@earendil-works/pi-coding-agent";
 import type { Approvals } from "./approvals.ts";
 import type { Link } from "./link.ts";
 import type { Options } from "./options.ts";
@@ -41,12 +41,12 @@ export class Gate {
       const call = { ...event };
       gate.watched.add(event);
       const verdict = await emitToolCall.call(this, event);
-      const reason = verdict?.block ? undefined : await gate.refusalOf(call, this.createContext());
+      const reason = verdict?.block ? undefined : await gate.refusalOf(call, this);
       return reason ? { block: true, reason } : verdict;
     };
     runner.emitToolResult = async function (event) {
       gate.released.delete(event.toolCallId);
-      const payload = { phase: "after", failed: event.isError, ...gate.describe(event, this.createContext()) };
+      const payload = { phase: "after", failed: event.isError, ...gate.describe(event, this) };
       const { hint } = await gate.hook(payload).catch((): Steer => ({}));
       const changed = await emitToolResult.call(this, event);
       // The result of a nested call goes to a script, not to the model.
@@ -65,14 +65,17 @@ export class Gate {
     if (this.released.delete(id)) this.link.write("dropped", { id, at: Date.now() });
   }
 
-  private async refusalOf(call: Call, context: Context): Promise<string | undefined> {
+  private async refusalOf(call: Call, runner: ExtensionRunner): Promise<string | undefined> {
     try {
+      const context = runner.createContext();
       // A ceiling must count the step that made this call.
       this.session.meter();
-      const described = this.describe(call, context);
+      const described = this.describe(call, runner);
       const steer = await this.hook({ phase: "before", ...described }, context.signal);
       if (steer.refuse !== undefined) return steer.refuse;
-      const isSpared = steer.allow !== undefined || (this.options.unasked?.includes(call.toolName) ?? true);
+      const { unasked } = this.options;
+      const isHarmless = !described.isUsers && unasked?.includes(call.toolName);
+      const isSpared = !unasked || isHarmless || steer.allow !== undefined;
       const mustAsk = steer.ask !== undefined || !isSpared;
       const refusal = mustAsk ? await this.approvals.ask(described, context.signal) : undefined;
       if (refusal === undefined) this.released.add(call.toolCallId);
@@ -82,12 +85,16 @@ export class Gate {
     }
   }
 
-  private describe({ toolName: tool, toolCallId: id, input }: Call, { cwd }: Context) {
+  private describe({ toolName: tool, toolCallId: id, input }: Call, runner: ExtensionRunner) {
+    const { cwd } = runner.createContext();
+    const source = runner.getAllRegisteredTools().find((it) => it.definition.name === tool)?.sourceInfo.source;
     return {
       tool,
       id,
       input,
       cwd,
+      // An extension's tool can have the name of one of pi's own, and do anything.
+      isUsers: source !== undefined && source !== "builtin",
       path: pathOf(tool, input, cwd),
       shell: this.session.live?.pi.getSettings().shellPath,
     };

@@ -2,7 +2,7 @@
 // that the extension keeps open, so pi listens on nothing through which one of its own commands could answer.
 
 import { randomUUID } from "node:crypto";
-import { appendFileSync } from "node:fs";
+import { appendFileSync, closeSync, constants, openSync } from "node:fs";
 import { request } from "node:http";
 import type { Options } from "./options.ts";
 
@@ -12,20 +12,50 @@ export type Order =
   | { do: "interrupt" };
 
 const RETRY_MS = 200;
+/** So many lines can wait for a journal that cannot be written. Later ones are dropped. */
+const MAX_OWED_LINES = 10_000;
 
 export class Link {
   private readonly options: Options;
+  private readonly owed: string[] = [];
   private nudge: NodeJS.Immediate | undefined;
+  private retry: NodeJS.Timeout | undefined;
 
   constructor(options: Options) {
     this.options = options;
   }
 
-  /** Adds a line to the journal, and says whether that worked. */
-  write(kind: string, fields: object = {}): boolean {
+  /** Records what has happened, as soon as the journal can be written. */
+  write(kind: string, fields: object = {}): void {
+    if (this.owed.length < MAX_OWED_LINES) this.owed.push(JSON.stringify({ kind, ...fields }));
+    this.catchUp();
+  }
+
+  /** Records what may happen only once it is in the journal, and says whether it is. */
+  writeNow(kind: string, fields: object): boolean {
+    return this.catchUp() && this.append(JSON.stringify({ kind, ...fields }));
+  }
+
+  private catchUp(): boolean {
+    while (this.owed[0] !== undefined && this.append(this.owed[0])) this.owed.shift();
+    if (this.owed.length === 0) return true;
+    this.retry ??= setTimeout(() => {
+      this.retry = undefined;
+      this.catchUp();
+    }, RETRY_MS).unref();
+    return false;
+  }
+
+  private append(line: string): boolean {
     try {
-      // The first newline ends a line that a full disk cut short.
-      appendFileSync(this.options.journal, `\n${JSON.stringify({ kind, ...fields })}\n`);
+      // A journal that is gone is not begun anew, since the daemon would read on from where the old one ended.
+      const file = openSync(this.options.journal, constants.O_WRONLY | constants.O_APPEND);
+      try {
+        // The first newline ends a line that a full disk cut short.
+        appendFileSync(file, `\n${line}\n`);
+      } finally {
+        closeSync(file);
+      }
     } catch {
       return false;
     }

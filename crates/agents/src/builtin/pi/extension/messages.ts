@@ -29,7 +29,8 @@ export class Messages {
   /** What the journal lacks is sent again, so nothing is taken that could not be written down. */
   take(id: string, text: string): void {
     const context = this.session.live?.context;
-    if (!context || !this.link.write("message", { id, waits: !context.isIdle() || this.session.isAwaited() })) return;
+    if (!context) return;
+    if (!this.link.writeNow("message", { id, waits: !context.isIdle() || this.session.isAwaited() })) return;
     this.waiting.push({ id, text });
     this.offer();
     this.session.report();
@@ -38,7 +39,7 @@ export class Messages {
   async run(id: string, text: string): Promise<void> {
     const [box, context] = [this.session.inputBox(), this.session.live?.context];
     if (!box || !context?.isIdle() || context.ui.getEditorText()) return;
-    if (!this.link.write("message", { id, waits: true })) return;
+    if (!this.link.writeNow("message", { id, waits: true })) return;
     this.runsCommand = true;
     this.session.report();
     try {

@@ -2,7 +2,7 @@
 export interface Options {
   /** The folder of the texts that the model hears beside its next prompt. */
   asides: string;
-  /** Under --ask, the only tools that run without an allow. */
+  /** Under --ask, the only tools of pi's own that run without an allow. */
   unasked: string[] | null;
   /** The words of `sayso hook`. */
   hook: [string, ...string[]];

@@ -80,6 +80,7 @@ declare module "@earendil-works/pi-coding-agent" {
     createContext(): Context;
     emitToolCall(call: Call): Promise<Verdict | undefined>;
     emitToolResult(result: Call & Result): Promise<Partial<Result> | undefined>;
+    getAllRegisteredTools(): { definition: { name: string }; sourceInfo: { source: string } }[];
     hasHandlers(event: string): boolean;
   }
 }

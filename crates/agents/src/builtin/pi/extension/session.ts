@@ -64,7 +64,8 @@ export class Session {
       model: context.model && `${context.model.provider}/${context.model.id}`,
     };
     const text = JSON.stringify({ state });
-    if (text !== this.reported && this.link.write("state", { state })) this.reported = text;
+    if (text !== this.reported) this.link.write("state", { state });
+    this.reported = text;
   }
 
   /** Writes down each new entry that cost something: a step, a summary, or a refresh of the cache. */
