@@ -29,8 +29,8 @@ const STOPPED: &str = "This session has reached its budget, and the user stopped
 pub struct Ceiling {
     /// Calls take this in turn, so that parallel ones share one card.
     turn: Arc<tokio::sync::Mutex<()>>,
-    /// When the user last chose to stop.
-    stopped_at: Option<Instant>,
+    /// When the user chose to stop this turn.
+    pub(super) stopped_at: Option<Instant>,
     /// The model that the session has used and that has no price.
     pub unpriced_model: Option<String>,
 }
@@ -109,6 +109,11 @@ impl Gate {
         Err(Refusal::agent_blocked("its budget is used up; raise the ceiling on its card, then send again"))
     }
 
+    /// A stop covers only its own turn, however soon the next one begins.
+    pub(super) fn forget_stop(&self, session: &SessionId) {
+        lock(&self.ceilings).entry(session.clone()).and_modify(|ceiling| ceiling.stopped_at = None);
+    }
+
     pub(super) fn ceiling<T>(&self, session: &SessionId, change: impl FnOnce(&mut Ceiling) -> T) -> T {
         change(lock(&self.ceilings).entry(session.clone()).or_default())
     }
@@ -157,7 +162,7 @@ impl Gate {
         while self.roster.find(&id.0).is_ok_and(|it| it.state == SessionState::Working) && Instant::now() < deadline {
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
-        self.ceiling(id, |ceiling| ceiling.stopped_at = Some(Instant::now()));
+        self.ceiling(id, |ceiling| ceiling.stopped_at = ceiling.stopped_at.map(|_| Instant::now()));
         Err(stopped())
     }
 }

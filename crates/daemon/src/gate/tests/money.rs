@@ -3,7 +3,7 @@
 use sayso_agents::{Spending, Step};
 
 use super::Rig;
-use crate::sessions::Gatekeeper;
+use crate::sessions::{Gatekeeper, Turn};
 
 const PRICES: &str = "[prices]\nbig = { input = 8, output = 40, cached = 1 }\n\
                       small = { input = 1, output = 5, cache_write = 3, cache_write_1h = 7 }\n";
@@ -57,4 +57,15 @@ async fn usage_goes_on_across_a_resume_and_never_falls() {
     rig.gate.carry_usage_over(&rig.gate.roster.find("0a").unwrap()).unwrap();
     rig.restart();
     assert_eq!(metered(&rig, &run(1)), (Some(4), Some(2.0), false));
+}
+
+#[tokio::test]
+async fn a_stop_at_the_ceiling_does_not_cover_the_next_turn() {
+    let rig = Rig::new("");
+    let id = &rig.session.id;
+    rig.gate.ceiling(id, |it| it.stopped_at = Some(tokio::time::Instant::now()));
+    for (turn, is_covered) in [(Turn::Ends { is_seen: true }, true), (Turn::Begins { prompt: None }, false)] {
+        rig.gate.clone().mark(id, turn).await;
+        assert_eq!(rig.gate.ceiling(id, |it| it.stopped_at.is_some()), is_covered);
+    }
 }
