@@ -45,8 +45,13 @@ fn numbered(text: &str) -> Option<(usize, &str)> {
 impl CursorList {
     /// Finds the lowest list on the screen.
     pub fn find(drawn: &[String]) -> Option<Self> {
+        Self::find_by(drawn, &CURSORS)
+    }
+
+    /// Finds the lowest list whose cursor is one of these marks.
+    pub fn find_by(drawn: &[String], cursors: &[char]) -> Option<Self> {
         let rows: Vec<_> = drawn.iter().map(|row| inside(row)).collect();
-        let at = rows.iter().rposition(|row| row.trim_start().starts_with(CURSORS))?;
+        let at = rows.iter().rposition(|row| row.trim_start().starts_with(cursors))?;
         let column = indent(&rows[at])?;
         let cursor = rows[at].chars().nth(column)?;
         let text = |row: usize| rows[row].chars().skip(column + 2).collect::<String>();

@@ -1,28 +1,33 @@
 //! The connection to a running pi. Its journal says what is true, and its extension keeps a call open for orders.
 
-use std::path::Path;
+use std::{collections::HashMap, path::Path};
 
 use async_trait::async_trait;
-use sayso_protocol::CheckedAnswer;
+use sayso_protocol::{CheckedAnswer, holder::Screen};
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
 use super::{
     NOT_LOADED,
     journal::{self, Journal},
+    trust,
 };
 use crate::{
-    Activity, Approvals, Connection, Fate, Hook, Terminal, TerminalEnd, View,
-    screen::composer::{Composer, DialogWatch},
+    Activity, Approvals, Connection, Fate, Hook, Reading, ScreenReader, Terminal, TerminalEnd, View,
+    screen::{
+        composer::{Composer, DialogWatch},
+        reader::NOT_READ,
+    },
     seam::calls::denial,
 };
-
-const TRUST_QUESTION: &str = "Trust project folder?";
 
 pub struct PiConnection {
     terminal: Terminal,
     pub(super) journal: Journal,
     pub(super) is_one_shot: bool,
+    /// The texts that pi turned down after they had waited, and why. Their next try is refused, so that an extension
+    /// which kept one does not get it twice.
+    pub(super) turned_down: HashMap<String, &'static str>,
     poll: Option<oneshot::Sender<String>>,
     dialog_watch: DialogWatch,
 }
@@ -30,7 +35,14 @@ pub struct PiConnection {
 impl PiConnection {
     pub fn new(terminal: Terminal, session_folder: &Path, is_one_shot: bool) -> Self {
         let journal = Journal::at(journal::file(session_folder));
-        Self { terminal, journal, is_one_shot, poll: None, dialog_watch: DialogWatch::default() }
+        Self {
+            terminal,
+            journal,
+            is_one_shot,
+            turned_down: HashMap::new(),
+            poll: None,
+            dialog_watch: DialogWatch::default(),
+        }
     }
 
     /// Says whether the extension waits for an order. It has then dealt with every earlier one.
@@ -63,7 +75,7 @@ impl Connection for PiConnection {
         self.journal.catch_up();
         let (activity, is_listening, known) = (self.activity(), self.is_listening(), &mut self.journal.known);
         let has_failed = matches!(self.terminal.end(), Some(TerminalEnd::Exited(1)));
-        let asks_for_trust = || self.terminal.seen().screen.rows.iter().any(|row| row.trim() == TRUST_QUESTION);
+        let asks_for_trust = || self.terminal.seen().screen.rows.iter().any(|row| row.trim() == trust::QUESTION);
         View {
             unknown_dialog: known.state.is_none() && matches!(activity, Some(Activity::Blocked(_))) && asks_for_trust(),
             unsettled: activity.is_none(),
@@ -92,6 +104,19 @@ impl Connection for PiConnection {
 
     fn approvals(&mut self) -> Option<&mut dyn Approvals> {
         Some(self)
+    }
+
+    fn screen_reader(&mut self) -> Option<&mut dyn ScreenReader> {
+        Some(self)
+    }
+}
+
+impl ScreenReader for PiConnection {
+    /// Once a conversation is open, the screen may show any text.
+    fn read(&mut self, screen: &Screen) -> Reading {
+        let is_starting = !self.is_one_shot && self.journal.known.state.is_none();
+        let dialog = is_starting.then(|| trust::dialog(&screen.rows)).flatten();
+        dialog.map_or_else(|| Reading::Clear(NOT_READ.into()), |dialog| Reading::Dialog(dialog.into()))
     }
 }
 

@@ -20,6 +20,9 @@ use crate::{
     transcript::{growing_file::JsonLines, steps::tokens},
 };
 
+const KEPT: &str = "one of your pi extensions kept the message, so the model did not get it";
+const REFUSED: &str = "pi did not take the message; attach to see why";
+
 pub fn file(session_folder: &Path) -> PathBuf {
     session_folder.join("pi/journal.jsonl")
 }
@@ -27,13 +30,6 @@ pub fn file(session_folder: &Path) -> PathBuf {
 pub fn start_run(journal: &Path) -> std::io::Result<()> {
     // The first newline ends a line that a kill cut short.
     File::options().create(true).append(true).mode(0o600).open(journal)?.write_all(b"\n{\"kind\": \"launch\"}\n")
-}
-
-/// Gives the file in which pi keeps this conversation, once that has a message.
-pub fn transcript(journal: &Path, id: &str) -> Option<PathBuf> {
-    let mut lines = JsonLines::new(journal.into());
-    let line = lines.read_new().filter(|line| line["kind"] == "conversation" && line["id"] == id).last()?;
-    text(&line["file"]).map(PathBuf::from).filter(|file| file.is_file())
 }
 
 pub struct Journal {
@@ -55,6 +51,8 @@ pub struct Known {
     pub messages: HashMap<String, bool>,
     /// The ids of those that have joined the conversation.
     pub heard: HashSet<String>,
+    /// For the id of each that never will, why not.
+    pub unheard: HashMap<String, &'static str>,
     /// The calls that did not run, until a view has reported them.
     pub call_ends: Vec<CallEnd>,
 }
@@ -118,6 +116,7 @@ impl Known {
             ("dropped", Some(id)) => self.end_call(id, Ending::Dropped, &line),
             ("message", Some(id)) => drop(self.messages.insert(id, line["waits"] == true)),
             ("heard", Some(id)) => drop(self.heard.insert(id)),
+            ("unheard", Some(id)) => drop(self.unheard.insert(id, if line["isKept"] == true { KEPT } else { REFUSED })),
             _ => {}
         }
     }

@@ -16,6 +16,9 @@ impl Messaging for PiConnection {
     }
 
     async fn way(&mut self, message: &Message, _screen: &Screen) -> Result<Way, Refusal> {
+        if let Some(why) = self.turned_down.remove(&message.text) {
+            return Err(Refusal::bad_request(why));
+        }
         let is_listening = self.is_listening();
         Ok(match &self.journal.catch_up().state {
             _ if self.is_one_shot => Way::NotYet("it is a one-shot run"),
@@ -30,6 +33,9 @@ impl Messaging for PiConnection {
 
     async fn receipt(&mut self, message: &Message, _mark: &Value) -> Receipt {
         let (is_listening, known) = (self.is_listening(), self.journal.catch_up());
+        if let Some(why) = known.unheard.get(&message.id) {
+            return Receipt::Refused(why);
+        }
         match known.messages.get(&message.id) {
             Some(waits) if *waits || known.heard.contains(&message.id) => Receipt::Taken,
             None if is_listening => Receipt::Lost,
@@ -42,6 +48,10 @@ impl Messaging for PiConnection {
     }
 
     fn has_lost(&mut self, message: &Message, mark: &Value, has_exited: bool) -> bool {
+        if let Some(why) = self.journal.catch_up().unheard.get(&message.id) {
+            self.turned_down.insert(message.text.clone(), why);
+            return true;
+        }
         has_exited && self.may_be_queued(message, mark)
     }
 

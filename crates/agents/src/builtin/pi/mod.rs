@@ -3,11 +3,13 @@
 
 mod chat;
 mod connection;
+mod edits;
 mod journal;
 mod messaging;
 #[cfg(test)]
 mod tests;
 mod tools;
+mod trust;
 
 use std::fs;
 
@@ -22,14 +24,17 @@ use crate::{
     transcript::Transcripts,
 };
 
-const EXTENSION: [(&str, &str); 8] = [
+const EXTENSION: [(&str, &str); 11] = [
     ("index.ts", include_str!("extension/index.ts")),
     ("approvals.ts", include_str!("extension/approvals.ts")),
     ("gate.ts", include_str!("extension/gate.ts")),
     ("link.ts", include_str!("extension/link.ts")),
     ("messages.ts", include_str!("extension/messages.ts")),
     ("paths.ts", include_str!("extension/paths.ts")),
+    ("preview.ts", include_str!("extension/preview.ts")),
+    ("question.ts", include_str!("extension/question.ts")),
     ("session.ts", include_str!("extension/session.ts")),
+    ("trust.ts", include_str!("extension/trust.ts")),
     ("take.js", aside::PLUGIN_MODULE),
 ];
 /// pi is given a flag of this name, which only the extension registers. Without it, pi exits and prints the name.
@@ -54,17 +59,20 @@ impl Driver for Pi {
         let has_model = flags::has(&launch.args, &["--model"]);
         ensure!(options.provider.is_none() || has_model, "pi cannot honour --provider alone; add --model");
         let (folder, journal) = (places.folder.join("pi"), journal::file(&places.folder));
+        let conversations = chat::conversations(&places.folder);
         // By its id, pi would find only a conversation of this folder.
-        if let Some((id, file)) = run.upstream_id.and_then(|id| Some((id, journal::transcript(&journal, id)?))) {
+        if let Some((id, file)) = run.upstream_id.and_then(|id| Some((id, chat::transcript(&conversations, id)?))) {
             launch.args.iter_mut().filter(|arg| *arg == id).for_each(|arg| *arg = file.to_string_lossy().into());
         }
         let told = json!({
             "asides": aside::folder(&places.folder).to_string_lossy(),
+            "conversations": conversations.to_string_lossy(),
             "unasked": options.ask.then(|| [&tools::READING[..], &tools::CONVERSING].concat()),
             "hook": places.hook_words("pi"),
             "journal": journal.to_string_lossy(),
             "lock": NOT_LOADED,
             "socket": (!run.is_sessionless()).then(|| places.daemon_socket.to_string_lossy()),
+            "worktree": places.worktree.as_ref().map(|it| json!({"path": it.path, "repository": it.repository})),
         });
         let write = || {
             fs::create_dir_all(&folder)?;
@@ -75,7 +83,7 @@ impl Driver for Pi {
         write().with_context(|| format!("cannot write pi's extension into {}", folder.display()))?;
         let entry = folder.join(EXTENSION[0].0).to_string_lossy().into();
         launch.args.splice(..0, ["--extension".into(), entry, format!("--{NOT_LOADED}=")]);
-        let warning = "pi runs commands and edits unasked, so no approvals will come; --ask turns them on";
+        let warning = "pi does not ask before a command or an edit; --ask makes it ask";
         launch.warning = (!options.ask).then(|| warning.into());
         Ok(())
     }

@@ -20,25 +20,25 @@ fn known(lines: impl IntoIterator<Item = Value>) -> Known {
     known
 }
 
-/// Writes a journal that names this file as the transcript of the conversation `id`.
-fn journal_for(file: &std::path::Path, id: &str) -> std::path::PathBuf {
-    let journal = file.with_extension("journal");
-    std::fs::write(&journal, format!("{}\n", json!({"kind": "conversation", "id": id, "file": file}))).unwrap();
-    journal
+/// Writes a note that names this file as the transcript of the conversation `id`.
+fn notes_for(file: &std::path::Path, id: &str) -> std::path::PathBuf {
+    let notes = file.with_extension("notes");
+    std::fs::write(&notes, format!("{}\n", json!({"id": id, "file": file}))).unwrap();
+    notes
 }
 
 #[test]
 fn its_transcript_is_read_whole_and_damaged() {
-    chats::check("pi", |it| journal_for(&it.write_lines("chat").join("chat"), "12345678"));
+    chats::check("pi", |it| notes_for(&it.write_lines("chat").join("chat"), "12345678"));
 }
 
 #[test]
-fn the_chat_is_the_branch_that_ends_at_the_last_line() {
+fn the_chat_is_the_branch_that_pi_is_on() {
     use std::io::Write;
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("chat");
     let (mut file, mut entries) = (std::fs::File::create(&path).unwrap(), Entries::default());
-    let mut read = (super::chat::TRANSCRIPTS.open)(&journal_for(&path, "1"), "1").unwrap();
+    let mut read = (super::chat::TRANSCRIPTS.open)(&notes_for(&path, "1"), "1").unwrap();
     for (id, parent, chat) in
         [("a", None, "a"), ("b", Some("a"), "ab"), ("c", Some("a"), "ac"), ("d", Some("b"), "abd")]
     {
@@ -47,6 +47,44 @@ fn the_chat_is_the_branch_that_ends_at_the_last_line() {
         read(&mut entries);
         assert_eq!(entries.all().iter().map(|it| it.text.as_str()).collect::<String>(), chat);
     }
+    let mut notes = std::fs::File::options().append(true).open(path.with_extension("notes")).unwrap();
+    for (leaf, last, chat) in
+        [(Some("c"), "d", "ac"), (None, "d", ""), (Some("d"), "d", "abd"), (Some("a"), "c", "abd")]
+    {
+        writeln!(notes, "{}", json!({"id": "1", "file": path, "leaf": leaf, "last": last})).unwrap();
+        read(&mut entries);
+        assert_eq!(entries.all().iter().map(|it| it.text.as_str()).collect::<String>(), chat);
+    }
+}
+
+#[test]
+fn the_chat_shows_a_skill_as_its_command_and_a_models_error() {
+    let skill = "<skill name=\"tidy\" location=\"/tidy/SKILL.md\">\nSweep.\n</skill>";
+    let folder = tempfile::tempdir().unwrap();
+    for (message, shown) in [
+        (json!({"role": "user", "content": skill}), "/skill:tidy"),
+        (json!({"role": "user", "content": format!("{skill}\n\nthe shop")}), "/skill:tidy the shop"),
+        (json!({"role": "assistant", "stopReason": "error", "errorMessage": "404 no model"}), "Error: 404 no model"),
+    ] {
+        let (path, mut entries) = (folder.path().join("chat"), Entries::default());
+        std::fs::write(&path, format!("{}\n", json!({"id": "a", "parentId": null, "message": message}))).unwrap();
+        (super::chat::TRANSCRIPTS.open)(&notes_for(&path, "1"), "1").unwrap()(&mut entries);
+        assert_eq!(entries.all().iter().map(|it| &it.text).collect::<Vec<_>>(), [shown]);
+    }
+}
+
+#[test]
+fn the_question_of_trust_is_a_card_only_with_all_of_its_choices() {
+    let read = |parent: &str| {
+        let screen = format!(
+            " Trust project folder?\n /srv/shop\n\n → Trust\n   Trust parent folder{parent}\n   Do not trust\n   \
+             Do not trust (this session only)\n\n ↑↓ navigate"
+        );
+        super::trust::dialog(&screen.lines().map(String::from).collect::<Vec<_>>())
+    };
+    let dialog = read(" (/srv)").unwrap();
+    assert_eq!((dialog.card.options[2].label.as_str(), dialog.routes[2].len()), ("Do not trust", 3));
+    assert_eq!(read("\n (/srv)"), None);
 }
 
 #[test]
@@ -93,8 +131,18 @@ fn an_edit_shows_each_of_its_changes_until_it_has_run() {
     let edits = json!([{"oldText": "a", "newText": "b"}, {"oldText": "b", "newText": "c"}]);
     let said = json!({"tool": "edit", "path": file.path(), "input": {"edits": edits}});
     let Action::Edit { diff: Some(diff), paths } = tools::call(&said, Phase::Before).action else { panic!() };
-    assert!(diff.contains("-a\n") && diff.ends_with(" a\n-b\n+c\n"), "{diff}");
+    assert!(diff.ends_with("@@\n-a\n b\n+c\n") && diff.matches("+++").count() == 1, "{diff}");
     assert_eq!(tools::call(&said, Phase::After { failed: false }).action, Action::Edit { paths, diff: None });
+}
+
+#[test]
+fn a_preview_of_a_file_that_has_since_changed_is_not_shown() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, "“a”\n").unwrap();
+    let input = json!({"edits": [{"oldText": "\"a\"", "newText": "b"}]});
+    let said = json!({"input": input, "preview": {"of": "another text", "hunks": "@@\n-stale\n"}});
+    let diff = super::edits::diff("edit", &said, file.path()).unwrap();
+    assert!(diff.ends_with("or one like it @@\n-\"a\"\n+b\n"), "{diff}");
 }
 
 #[test]

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use sayso_protocol::{Action, Form, ToolCall, mcp_names};
 use serde_json::Value;
 
+use super::edits;
 use crate::{
-    Before, Phase, ToolEvent,
+    Phase, ToolEvent,
     seam::{
         calls::form_for,
-        describe::{self, list, text},
+        describe::{self, text},
         searches,
     },
 };
@@ -45,7 +46,7 @@ fn action(tool: &str, said: &Value, phase: Phase, arguments: impl Fn() -> String
             let path = path?;
             // After the call the file has changed, so a diff against it would be false.
             Action::Edit {
-                diff: (phase == Phase::Before).then(|| diff(tool, input, &path)).flatten(),
+                diff: (phase == Phase::Before).then(|| edits::diff(tool, said, &path)).flatten(),
                 paths: vec![path],
             }
         }
@@ -78,14 +79,4 @@ fn searched(folder: &Path, filter: Option<&str>) -> Vec<PathBuf> {
         }
     }
     paths
-}
-
-fn diff(tool: &str, input: &Value, path: &Path) -> Option<String> {
-    let (name, before) = (path.to_string_lossy(), Before::of(None, path));
-    if tool == "write" {
-        return before.overwriting(&name, input["content"].as_str()?);
-    }
-    // pi matches each edit against the file as it was, so each has a diff of its own.
-    let one = |edit: &Value| Some(before.replacing(&name, edit["oldText"].as_str()?, edit["newText"].as_str()?));
-    list(&input["edits"]).iter().map(one).collect()
 }

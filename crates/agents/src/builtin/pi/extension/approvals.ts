@@ -2,13 +2,8 @@
 
 import { randomUUID } from "node:crypto";
 import type { Link } from "./link.ts";
+import { type Described, question } from "./question.ts";
 import type { Session } from "./session.ts";
-
-interface Described {
-  tool: string;
-  input: Record<string, unknown>;
-  path: string | undefined;
-}
 
 type Closer = "sayso" | "desk" | "abort";
 
@@ -17,19 +12,6 @@ const DENIED = "The user denied this request.";
 const DROPPED = "The user ended the turn before this call was approved.";
 /** An Enter that comes this soon was meant for a draft, or for the dialog before. */
 const TOO_SOON_MS = 300;
-const [MAX_LINES, MAX_CHARS] = [10, 800];
-
-function question({ tool, input, path }: Described): string {
-  const isCommand = tool === "bash" && typeof input.command === "string";
-  const [verb, lead] = isCommand ? ["run this command", input.command] : [`let pi use ${tool}`, path];
-  const others = Object.entries(input)
-    .filter(([name]) => lead === undefined || name !== (isCommand ? "command" : "path"))
-    .map(([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`);
-  const subject = (lead === undefined ? others : [lead, ...others]).join("\n");
-  const shown = subject.slice(0, MAX_CHARS).split("\n", MAX_LINES).join("\n");
-  const rest = shown === subject ? "" : "\n\nThis is only its start. sayso's card has all of it.";
-  return `Do you want to ${verb}?\n\n${shown}${rest}`.replace(/[^\P{C}\n\t]/gu, "\ufffd");
-}
 
 export class Approvals {
   private readonly link: Link;
@@ -62,7 +44,7 @@ export class Approvals {
       turn?.addEventListener("abort", () => close("abort", DROPPED), { signal: closed.signal });
       if (!hasDialog) return;
       this.lastDialog = this.lastDialog
-        .then(() => this.show(question(call), closed.signal, close))
+        .then(() => this.show(call, closed.signal, close))
         .catch(() => close("abort", DROPPED));
     });
   }
@@ -71,13 +53,18 @@ export class Approvals {
     this.open.get(id)?.("sayso", refusal ?? undefined);
   }
 
-  private async show(title: string, signal: AbortSignal, close: (by: Closer, refusal?: string) => void) {
+  private async show(call: Described, signal: AbortSignal, close: (by: Closer, refusal?: string) => void) {
     const context = this.session.live?.context;
     if (!context) return close("abort", DROPPED);
     while (!signal.aborted) {
-      const shownAt = performance.now();
-      const choice = await context.ui.select(title, [YES, NO], { signal });
-      if (signal.aborted || (choice === YES && performance.now() - shownAt < TOO_SOON_MS)) continue;
+      const [shownAt, title, outgrown] = [performance.now(), question(call, process.stdout), new AbortController()];
+      const refit = () => question(call, process.stdout) === title || outgrown.abort();
+      const shown = AbortSignal.any([signal, outgrown.signal]);
+      process.stdout.on("resize", refit);
+      const choice = await context.ui
+        .select(title, [YES, NO], { signal: shown })
+        .finally(() => process.stdout.off("resize", refit));
+      if (shown.aborted || (choice === YES && performance.now() - shownAt < TOO_SOON_MS)) continue;
       close("desk", choice === YES ? undefined : DENIED);
       // Esc ends the turn, as it does everywhere else in pi.
       if (choice === undefined) context.abort();

@@ -5,11 +5,12 @@
 // run. That also covers subagents inside pi's process, and it lasts through a /reload.
 
 import { execFile } from "node:child_process";
-import { type Call, ExtensionRunner, type Verdict } from "@earendil-works/pi-coding-agent";
+import { AgentSession, type Call, ExtensionRunner, type Verdict } from "@earendil-works/pi-coding-agent";
 import type { Approvals } from "./approvals.ts";
 import type { Link } from "./link.ts";
 import type { Options } from "./options.ts";
 import { pathOf } from "./paths.ts";
+import { previewEdit } from "./preview.ts";
 import type { Session } from "./session.ts";
 
 /** What the hook prints. With no opinion, it prints nothing. */
@@ -31,8 +32,16 @@ export class Gate {
     const gate = this;
     const runner = ExtensionRunner.prototype;
     const { emitToolCall, emitToolResult, hasHandlers } = runner;
-    if (!emitToolCall || !emitToolResult || !hasHandlers) throw new Error("sayso cannot gate this version of pi");
+    const { _installAgentToolHooks: installHooks } = AgentSession.prototype;
+    if (!emitToolCall || !emitToolResult || !hasHandlers || !installHooks) {
+      throw new Error("sayso cannot gate this version of pi");
+    }
 
+    // pi would have every call of a reply decided before it ran any, and by then a card or a checkpoint is stale.
+    AgentSession.prototype._installAgentToolHooks = function () {
+      this.agent.toolExecution = "sequential";
+      installHooks.call(this);
+    };
     runner.hasHandlers = function (event) {
       return event === "tool_call" || event === "tool_result" || hasHandlers.call(this, event);
     };
@@ -70,7 +79,9 @@ export class Gate {
       const context = runner.createContext();
       // A ceiling must count the step that made this call.
       this.session.meter();
-      const described = this.describe(call, runner);
+      const known = this.describe(call, runner);
+      const edited = known.tool === "edit" && !known.isUsers && known.path;
+      const described = { ...known, preview: edited ? await previewEdit(edited, call.input) : undefined };
       const steer = await this.hook({ phase: "before", ...described }, context.signal);
       if (steer.refuse !== undefined) return steer.refuse;
       const { unasked } = this.options;

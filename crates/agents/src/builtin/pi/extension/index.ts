@@ -9,6 +9,7 @@ import { Messages } from "./messages.ts";
 import type { Options } from "./options.ts";
 import { Session } from "./session.ts";
 import { takeAsides } from "./take.js";
+import { carryTrustOver } from "./trust.ts";
 
 function start() {
   const options: Options = JSON.parse(readFileSync(new URL("options.json", import.meta.url), "utf8"));
@@ -17,6 +18,7 @@ function start() {
   const approvals = new Approvals(link, session);
   const messages = new Messages(link, session);
   const gate = new Gate(options, link, session, approvals);
+  carryTrustOver(options.worktree);
   link.write("loaded");
   link.listen((order) => {
     if (order.do === "answer") approvals.answer(order.id, order.refusal);
@@ -40,13 +42,14 @@ export default function (pi: ExtensionAPI) {
     messages.offer();
   });
   pi.on("session_shutdown", () => session.close());
+  pi.on("session_tree", (_, context) => session.noteBranch(context));
   pi.on("before_agent_start", () => {
     const content = takeAsides(options.asides);
     return content ? { message: { customType: "sayso", content, display: false } } : undefined;
   });
   pi.on("agent_start", () => session.report());
   pi.on("message_end", ({ message }) => {
-    if (message.role === "user") messages.noteHeard();
+    if (message.role === "user") messages.noteHeard(message.content);
   });
   pi.on("tool_call", (call) => gate.refuseUnlessWatched(call));
   pi.on("tool_execution_end", ({ toolCallId }) => gate.noteEnd(toolCallId));

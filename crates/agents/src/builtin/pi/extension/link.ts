@@ -17,7 +17,7 @@ const MAX_OWED_LINES = 10_000;
 
 export class Link {
   private readonly options: Options;
-  private readonly owed: string[] = [];
+  private readonly owed: { path: string; line: string }[] = [];
   private nudge: NodeJS.Immediate | undefined;
   private retry: NodeJS.Timeout | undefined;
 
@@ -27,17 +27,26 @@ export class Link {
 
   /** Records what has happened, as soon as the journal can be written. */
   write(kind: string, fields: object = {}): void {
-    if (this.owed.length < MAX_OWED_LINES) this.owed.push(JSON.stringify({ kind, ...fields }));
-    this.catchUp();
+    this.owe(this.options.journal, { kind, ...fields });
+  }
+
+  /** Records where a conversation is. That has a short file of its own, which is read whenever a chat opens. */
+  noteConversation(fields: object): void {
+    this.owe(this.options.conversations, fields);
   }
 
   /** Records what may happen only once it is in the journal, and says whether it is. */
   writeNow(kind: string, fields: object): boolean {
-    return this.catchUp() && this.append(JSON.stringify({ kind, ...fields }));
+    return this.catchUp() && this.append(this.options.journal, JSON.stringify({ kind, ...fields }));
+  }
+
+  private owe(path: string, fields: object): void {
+    if (this.owed.length < MAX_OWED_LINES) this.owed.push({ path, line: JSON.stringify(fields) });
+    this.catchUp();
   }
 
   private catchUp(): boolean {
-    while (this.owed[0] !== undefined && this.append(this.owed[0])) this.owed.shift();
+    while (this.owed[0] !== undefined && this.append(this.owed[0].path, this.owed[0].line)) this.owed.shift();
     if (this.owed.length === 0) return true;
     this.retry ??= setTimeout(() => {
       this.retry = undefined;
@@ -46,10 +55,10 @@ export class Link {
     return false;
   }
 
-  private append(line: string): boolean {
+  private append(path: string, line: string): boolean {
     try {
       // A journal that is gone is not begun anew, since the daemon would read on from where the old one ended.
-      const file = openSync(this.options.journal, constants.O_WRONLY | constants.O_APPEND);
+      const file = openSync(path, path === this.options.journal ? constants.O_WRONLY | constants.O_APPEND : "a", 0o600);
       try {
         // The first newline ends a line that a full disk cut short.
         appendFileSync(file, `\n${line}\n`);

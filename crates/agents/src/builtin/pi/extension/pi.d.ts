@@ -18,6 +18,8 @@ declare module "@earendil-works/pi-coding-agent" {
     reason?: string;
   }
 
+  export type Content = string | { text?: string }[];
+
   interface Spent {
     provider?: string;
     model?: string;
@@ -40,7 +42,8 @@ declare module "@earendil-works/pi-coding-agent" {
     model?: { provider: string; id: string };
     signal?: AbortSignal;
     sessionManager: {
-      getEntries(): (Spent & { message?: Spent })[];
+      getEntries(): (Spent & { id: string; message?: Spent })[];
+      getLeafId(): string | null;
       getSessionFile(): string | undefined;
       getSessionId(): string;
     };
@@ -59,7 +62,7 @@ declare module "@earendil-works/pi-coding-agent" {
     agent_settled: { aborted: boolean };
     agent_start: object;
     before_agent_start: object;
-    message_end: { message: { role: string } };
+    message_end: { message: { role: string; content: Content } };
     session_compact: object;
     session_shutdown: object;
     session_start: object;
@@ -78,9 +81,33 @@ declare module "@earendil-works/pi-coding-agent" {
 
   export class ExtensionRunner {
     createContext(): Context;
+    emitInput(
+      text: string,
+      images: unknown,
+      source: string,
+      ...rest: unknown[]
+    ): Promise<{ action: "continue" | "handled" } | { action: "transform"; text: string }>;
     emitToolCall(call: Call): Promise<Verdict | undefined>;
     emitToolResult(result: Call & Result): Promise<Partial<Result> | undefined>;
     getAllRegisteredTools(): { definition: { name: string }; sourceInfo: { source: string } }[];
     hasHandlers(event: string): boolean;
   }
+
+  export class AgentSession {
+    agent: { toolExecution: "parallel" | "sequential" };
+    /** The constructor calls it. */
+    _installAgentToolHooks(): void;
+    prompt(text: string, how?: { source?: string }): Promise<void>;
+  }
+
+  export class ProjectTrustStore {
+    getEntry(cwd: string): { path: string; decision: boolean } | null;
+  }
+
+  export function createEditToolDefinition(
+    cwd: string,
+    how: { operations: object },
+  ): { execute(id: string, input: object): Promise<unknown> };
+  export function generateUnifiedPatch(path: string, before: string, after: string): string;
+  export function truncateToVisualLines(text: string, most: number, width: number): { visualLines: string[] };
 }

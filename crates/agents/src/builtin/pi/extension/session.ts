@@ -21,7 +21,8 @@ export class Session {
     const { sessionManager, ui } = context;
     this.live = { pi, context };
     this.meteredEntries = sessionManager.getEntries().length;
-    this.link.write("conversation", { id: sessionManager.getSessionId(), file: sessionManager.getSessionFile() });
+    this.noteBranch(context);
+    this.link.write("conversation", { id: sessionManager.getSessionId() });
     // No event tells of pi's own menus. A widget with no lines is drawn with every frame, and can look.
     const render = () => {
       setImmediate(() => {
@@ -41,6 +42,11 @@ export class Session {
     if (context.mode === "tui") ui.setWidget("sayso", watch, { placement: "belowEditor" });
     this.meter();
     this.report();
+  }
+
+  noteBranch({ sessionManager: tree }: Context): void {
+    const [id, file] = [tree.getSessionId(), tree.getSessionFile()];
+    this.link.noteConversation({ id, file, leaf: tree.getLeafId(), last: tree.getEntries().at(-1)?.id });
   }
 
   close(): void {
