@@ -10,7 +10,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use serde_json::{Value, json};
+use serde_json::Value;
 pub(crate) use wording::{before_message, without_aside};
 
 /// This module takes the asides inside an agent's JavaScript plugin.
@@ -72,8 +72,8 @@ pub(crate) fn forget(files: &[PathBuf]) {
     files.iter().for_each(|file| drop(fs::remove_file(file)));
 }
 
-/// Acts on a hook's cue, and gives what that hook must print, if anything.
-pub(crate) fn follow(cue: Cue, payload: &Value, session_folder: &Path) -> Option<String> {
+/// Acts on a hook's cue, and gives the text that the hook must add to the prompt, if any.
+pub(crate) fn follow(cue: Cue, session_folder: &Path) -> Option<String> {
     let mut files = untold(session_folder);
     let text = if cue == Cue::Reply { String::new() } else { read(&files) };
     match cue {
@@ -84,8 +84,7 @@ pub(crate) fn follow(cue: Cue, payload: &Value, session_folder: &Path) -> Option
             forget(&files);
         }
     }
-    let added = json!({"hookEventName": payload["hook_event_name"], "additionalContext": text});
-    (!text.is_empty()).then(|| json!({"hookSpecificOutput": added}).to_string())
+    (!text.is_empty()).then_some(text)
 }
 
 pub(crate) fn note_run(session_folder: &Path, is_hooked: bool) -> io::Result<()> {
@@ -105,12 +104,12 @@ pub(crate) fn is_hooked(session_folder: &Path) -> bool {
 fn asides_add_up_and_are_told_until_the_model_has_heard_them() {
     let session = tempfile::tempdir().unwrap();
     let told = |cue| {
-        let output = follow(cue, &Value::Null, session.path()).unwrap_or_default();
+        let output = follow(cue, session.path()).unwrap_or_default();
         let mut found: Vec<_> = ["plums", "figs", "leeks"].map(|it| output.find(it).zip(Some(it))).into();
         found.sort();
         found.into_iter().flatten().map(|(_, word)| word).collect::<Vec<_>>()
     };
-    assert_eq!(follow(Cue::Prompt, &Value::Null, session.path()), None);
+    assert_eq!(follow(Cue::Prompt, session.path()), None);
     leave(session.path(), "plums").unwrap();
     assert_eq!(told(Cue::TentativePrompt), ["plums"]);
     leave(session.path(), "figs").unwrap();

@@ -219,7 +219,8 @@ impl Adapter {
 
     /// Acts on what a hook means for the session's asides, and gives what that hook must print to tell them.
     pub fn follow_cue(&self, payload: &Value, session_folder: &Path) -> Option<String> {
-        aside::follow(self.driver?.cue(payload)?, payload, session_folder)
+        let driver = self.driver?;
+        aside::follow(driver.cue(payload)?, session_folder).map(|text| driver.add_to_prompt(payload, &text))
     }
 
     /// Gives a sentence for the user if an aside would not reach this session's model with every kind of prompt.

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use sayso_protocol::{Adoptable, RunOptions, holder::Screen};
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{
     Connection, HookPower, Launch, Places, Reading, Run, Steer, Terminal, ToolEvent, aside::Cue,
@@ -59,6 +59,12 @@ pub trait Driver: Sync {
     /// Says what a hook means for the asides, if the agent has a hook that can add to a prompt.
     fn cue(&self, _payload: &Value) -> Option<Cue> {
         None
+    }
+
+    /// Gives what that hook prints in order to add this text to the prompt. The default is the form that most share.
+    fn add_to_prompt(&self, payload: &Value, text: &str) -> String {
+        let added = json!({"hookEventName": payload["hook_event_name"], "additionalContext": text});
+        json!({"hookSpecificOutput": added}).to_string()
     }
 
     /// Says whether this is the second hook that the agent runs before one and the same call.
