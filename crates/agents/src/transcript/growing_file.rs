@@ -3,7 +3,9 @@
 use std::{
     fs::File,
     io::{BufRead, BufReader, Read, Seek, SeekFrom},
+    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
+    time::SystemTime,
 };
 
 use serde_json::Value;
@@ -40,6 +42,8 @@ pub fn after(path: &Path, start: u64, bytes: u64) -> String {
 pub struct JsonLines {
     pub path: PathBuf,
     read: u64,
+    /// The inode and the time of birth of the file that `restart_if_replaced` last saw.
+    identity: Option<(u64, Option<SystemTime>)>,
 }
 
 impl JsonLines {
@@ -49,7 +53,18 @@ impl JsonLines {
 
     /// Passes over what the file held when it had this length.
     pub fn from_byte(path: PathBuf, read: u64) -> Self {
-        Self { path, read }
+        Self { path, read, identity: None }
+    }
+
+    /// Goes back to the start if another file has been put in this one's place, and says whether it did.
+    pub fn restart_if_replaced(&mut self) -> bool {
+        let Ok(file) = self.path.metadata() else { return false };
+        let now = (file.ino(), file.created().ok());
+        let is_replaced = self.identity.replace(now).is_some_and(|known| known != now) || file.len() < self.read;
+        if is_replaced {
+            self.read = 0;
+        }
+        is_replaced
     }
 
     /// Gives the whole lines that have come since the last call, without those that are no JSON.
@@ -77,4 +92,16 @@ fn a_line_that_is_too_long_is_passed_over_and_one_that_is_unfinished_waits() {
     assert_eq!(lines.read_new().collect::<Vec<_>>(), [1]);
     file.as_file().write_all_at(b"3\n", MAX_LINE_BYTES + 13).unwrap();
     assert_eq!(lines.read_new().collect::<Vec<_>>(), [23]);
+}
+
+#[test]
+fn a_file_that_is_replaced_is_read_again_from_its_start() {
+    let folder = tempfile::tempdir().unwrap();
+    let [path, new] = ["lines", "new"].map(|name| folder.path().join(name));
+    let mut lines = JsonLines::new(path.clone());
+    let mut read = || (lines.restart_if_replaced(), lines.read_new().count());
+    std::fs::write(&path, "1\n").unwrap();
+    assert_eq!([read(), read()], [(false, 1), (false, 0)]);
+    std::fs::write(&new, "2\n3\n").and_then(|()| std::fs::rename(&new, &path)).unwrap();
+    assert_eq!([read(), read()], [(true, 2), (false, 0)]);
 }
