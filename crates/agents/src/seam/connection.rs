@@ -67,6 +67,9 @@ pub struct View {
     pub hook_fault: Option<String>,
     /// A request whose card gets another command or diff under the same key gets a new ask.
     pub requests: Vec<Request>,
+    /// The agent may ask several times before it runs a call once, as about a path and then the command. Each such card
+    /// must show the whole call, with an id that no other call has. One yes then serves them all.
+    pub asks_in_stages: bool,
     /// Which options of these requests would settle others of them.
     pub sweeps: Vec<Sweep>,
     /// The calls that have ended since the last view with no hook to say so.

@@ -24,7 +24,7 @@ impl Gate {
         self: &Arc<Self>,
         id: &SessionId,
         request: &Request,
-        Sighting { files, also_settles, replaces, desk }: Sighting,
+        Sighting { in_stages, files, also_settles, replaces, desk }: Sighting,
     ) -> Result<Ask, Refusal> {
         let channel = RunningAgent::channel_of(&request.key);
         if let Some(existing) = self.asks.ledger().bound_ask(Some(id), channel, &request.key)? {
@@ -40,7 +40,7 @@ impl Gate {
             let decision = config.policy().decide(call, self.around(Some(&session)));
             let (record, earlier) = match replaces.as_ref().and_then(|(old, _)| old.call.clone()) {
                 Some(record) => (record, Earlier::default()),
-                None => self.calls.join_request(id, &request.key, call, decision.class, &files),
+                None => self.calls.join_request(id, &request.key, call, decision.class, &files, in_stages),
             };
             // A dialog that may have come despite the hook's allow has a cause which the adapter does not know.
             let lacks_allow = || self.calls.find(&record).is_some_and(|it| it.has_hook && !it.is_spared);
@@ -94,8 +94,9 @@ impl Gate {
             assessment = self.assess(&config, session.as_ref(), &mut draft.card, subject, &decision, &first);
             let is_new = self.asks.ledger().bound_ask(id, draft.channel, &draft.key)?.is_none();
             if is_new && matches!(subject.call.action, Action::Shell(_) | Action::Edit { .. }) {
-                let join =
-                    |id| self.calls.join_request(id, &draft.key, &subject.call, decision.class, &Files::default());
+                let join = |id| {
+                    self.calls.join_request(id, &draft.key, &subject.call, decision.class, &Files::default(), false)
+                };
                 draft.call = id.map(|id| join(id).0);
                 if let Some(session) = &session {
                     self.save_for_request(session, draft.call.as_ref().map(|id| (id, &subject.call)), || true).await;

@@ -92,6 +92,8 @@ pub enum Turn {
 /// What was true when a request's card was drawn.
 #[derive(Default)]
 pub struct Sighting {
+    /// As [`sayso_agents::View::asks_in_stages`].
+    pub in_stages: bool,
     /// The files that it would edit, as they were just before.
     pub files: Files,
     pub also_settles: Vec<AlsoSettled>,

@@ -84,6 +84,7 @@ impl Calls {
         call: &ToolCall,
         class: Class,
         files: &Files,
+        in_stages: bool,
     ) -> (CallId, Earlier) {
         let store = self.caught_up(session);
         let new = Record::new(session, key, call, class, unix_ms());
@@ -98,16 +99,22 @@ impl Calls {
                 candidates.push((has_request, known, asks));
             }
         }
-        let best = candidates
-            .into_iter()
-            .min_by_key(|(has_request, known, _)| (*has_request, known.marks.diff != new.marks.diff));
+        let best = candidates.into_iter().min_by_key(|(has_request, known, _)| {
+            let is_next_stage = in_stages && known.marks.share_an_id(&new.marks);
+            (!is_next_stage, *has_request, known.marks.diff != new.marks.diff)
+        });
         match best {
-            Some((_, known, asks)) => {
+            Some((_, mut known, asks)) => {
                 let earlier = if known.marks.vouch_for(&new.marks) {
-                    known.earlier(&asks, &call.reach, files)
+                    known.earlier(&asks, &call.reach, files, in_stages)
                 } else {
                     Earlier::default()
                 };
+                // The hook may have had no id, and the next stage finds the record by it.
+                if in_stages && known.marks.id.is_none() {
+                    known.marks.id = new.marks.id;
+                    known = saved(&store, known);
+                }
                 (known.entry.id, earlier)
             }
             None => {

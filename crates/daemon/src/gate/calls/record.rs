@@ -237,9 +237,10 @@ impl Record {
     /// Says what has happened to the call that matters to a new request with this reach, about these files.
     ///
     /// An answer serves one more plain request at most, and one with the reach that its card named. It serves none that
-    /// wants more, or other files, than that card showed.
-    pub fn earlier(&self, asks: &[Asked], reach: &Reach, files: &Files) -> Earlier {
-        let is_spent = asks.iter().any(|it| it.role == Role::Carried && it.is_standing() && it.reach == *reach);
+    /// wants more, or other files, than that card showed. Of an agent that asks in stages, it serves each stage.
+    pub fn earlier(&self, asks: &[Asked], reach: &Reach, files: &Files, in_stages: bool) -> Earlier {
+        let is_spent =
+            !in_stages && asks.iter().any(|it| it.role == Role::Carried && it.is_standing() && it.reach == *reach);
         let covers = |asked: &&Asked| {
             let is_yes = asked.ending.as_ref().is_some_and(|(outcome, _)| outcome.allows());
             is_yes && asked.files.change(files).is_none() && (*reach == Reach::Inside || *reach == asked.reach)

@@ -34,6 +34,22 @@ async fn an_answer_to_a_held_call_serves_one_request_even_across_a_restart() {
 }
 
 #[tokio::test]
+async fn an_answer_serves_each_stage_of_its_call_and_none_of_another_that_does_the_same() {
+    let rig = Rig::new("");
+    let call = rig.command("rm -r data");
+    let [one, other] = ["one", "other"].map(|id| ToolCall { id: Some(id.into()), ..call.clone() });
+    for hook in ["first", "second"] {
+        rig.before(hook, &call).await.unwrap();
+    }
+    rig.answer(&rig.request_in_stages(true, "path", &one, Routine).await, "once").await.unwrap();
+    for stage in ["address", "command"] {
+        assert_eq!(rig.request_in_stages(true, stage, &one, Routine).await.outcome, Some(Outcome::AllowedOnce));
+    }
+    assert_eq!(rig.request_in_stages(true, "other", &other, Routine).await.outcome, None);
+    assert_eq!(rig.timeline().len(), 2);
+}
+
+#[tokio::test]
 async fn an_answer_never_carries_to_another_folder_command_id_or_reach() {
     let rig = Rig::new(ASK);
     let call = with_id(rig.command("rm -r data"));

@@ -167,10 +167,14 @@ impl Rig {
 
     /// Raises a request, and gives its ask once it is settled or on show.
     async fn request(&self, key: &str, call: &ToolCall, grounds: Grounds) -> Ask {
+        self.request_in_stages(false, key, call, grounds).await
+    }
+
+    async fn request_in_stages(&self, in_stages: bool, key: &str, call: &ToolCall, grounds: Grounds) -> Ask {
         let card = Card { command: call.command().map(Into::into), ..Card::approval("Run a command") };
         let subject = Some(Arc::new(Subject { call: call.clone(), grounds }));
         let request = Request { key: key.into(), card: card.into(), subject, memo: Value::Null };
-        let sighting = Sighting { files: Files::of(call), ..Sighting::default() };
+        let sighting = Sighting { in_stages, files: Files::of(call), ..Sighting::default() };
         self.at_rest(&self.gate.clone().raise(&self.session.id, &request, sighting).await.unwrap()).await
     }
 

@@ -17,6 +17,7 @@ pub struct Requests {
     /// Those in the last view.
     waiting: Vec<Request>,
     sweeps: Vec<Sweep>,
+    in_stages: bool,
     /// When a key that could answer had last been pressed at the desk, as of just before that view.
     answer_key_ms: Option<u64>,
     /// For the key of each open ask, the card that the agent's adapter gave for it.
@@ -50,6 +51,7 @@ impl Supervisor<'_> {
         self.requests.answer_key_ms = self.terminal.last_answer_key_ms();
         let mut view = self.agent.view().await;
         self.unsettled = view.unsettled;
+        self.requests.in_stages = view.asks_in_stages;
         self.requests.waiting = std::mem::take(&mut view.requests);
         self.requests.sweeps = std::mem::take(&mut view.sweeps);
         view.calls_dropped_ms.into_iter().for_each(|before_ms| self.sessions.gate.drop_calls(self.id, before_ms));
@@ -94,7 +96,8 @@ impl Supervisor<'_> {
             return tracing::error!("{refusal}");
         }
         let desk = Some((self.terminal.clone(), self.requests.answer_key_ms));
-        let sighting = Sighting { files: files.unwrap_or_default(), also_settles, replaces, desk };
+        let in_stages = self.requests.in_stages;
+        let sighting = Sighting { in_stages, files: files.unwrap_or_default(), also_settles, replaces, desk };
         match self.sessions.gate.clone().raise(self.id, request, sighting).await {
             Ok(ask) if ask.outcome.is_none() => {
                 drop(self.requests.drawn.insert(request.key.clone(), request.card.clone()))
