@@ -25,7 +25,9 @@ pub fn trust(rows: &[String]) -> Option<Reading> {
     let top = top_of(rows, list.entries.first()?.row);
     let text = plain_text(&rows[top..list.entries.first()?.row]);
     let prose = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    let offers_trust = list.entries.iter().any(|entry| entry.label.to_lowercase().contains("trust"));
+    // A plain yes is an answer to the last line, whatever else the dialog quotes.
+    let offers_trust = list.entries.iter().any(|entry| entry.label.to_lowercase().contains("trust"))
+        || text.lines().last().is_some_and(|last| last.starts_with("Do you trust the") && last.ends_with("folder?"));
     (offers_trust && TRUST_QUESTIONS.iter().any(|question| prose.contains(question))).then(|| {
         // The cursor need not step away and back, because this dialog comes before anything else has the input.
         let routes = (0..list.entries.len()).map(|target| list.route(rows, top, target)).collect();
