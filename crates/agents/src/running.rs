@@ -106,6 +106,7 @@ impl RunningAgent {
             Reading::Refused(_) => Sight::Unreadable,
             Reading::Clear(_) => Sight::Nothing,
         };
+        self.screen.key_lag_ms = self.own.screen_reader().map_or(0, |reader| reader.key_lag_ms());
         self.screen.observe(screen, &sight, monotonic_ms());
         reading
     }

@@ -23,6 +23,11 @@ pub trait ScreenReader: Send {
         0
     }
 
+    /// Gives how much longer than most agents this one may go on showing a dialog that the desk has answered.
+    fn key_lag_ms(&self) -> u64 {
+        0
+    }
+
     /// Gets the dialog ready for this answer's keys, or refuses an answer that cannot be typed.
     async fn prepare_for(&mut self, _checked: &CheckedAnswer) -> Result<Pace, Refusal> {
         Ok(Pace::AtOnce)

@@ -36,6 +36,8 @@ pub struct ScreenAsks {
     fates: VecDeque<(String, Fate)>,
     /// Time alone will change what is shown.
     pub unsettled: bool,
+    /// As [`ScreenReader::key_lag_ms`](crate::ScreenReader::key_lag_ms).
+    pub key_lag_ms: u64,
 }
 
 #[derive(Default)]
@@ -120,13 +122,15 @@ impl ScreenAsks {
             return if same { (now > answered_at + OUTLASTED_MS).then_some(Fate::Withdrawn) } else { Some(closed) };
         }
         let key = screen.last_answer_key_ms.filter(|_| screen.last_answer_key_ms != showing.memo.last_answer_key_ms);
+        // A desk key is heard of only with the next screen, which may come after the reader has lost the dialog.
+        let patience_ms = REDRAW_MS + self.key_lag_ms;
         match (key, sight) {
             (None, _) if same => showing.missing_since = None,
             (None, Sight::Dialog(..)) => return Some(Fate::Withdrawn),
-            (None, _) if now > *showing.missing_since.get_or_insert(now) + REDRAW_MS => return Some(Fate::Withdrawn),
+            (None, _) if now > *showing.missing_since.get_or_insert(now) + patience_ms => return Some(Fate::Withdrawn),
             (Some(_), Sight::Nothing) => return Some(closed),
             (Some(_), Sight::Dialog(..)) if !same => return Some(closed),
-            (Some(key), _) if now > key + REDRAW_MS => return Some(Fate::Withdrawn),
+            (Some(key), _) if now > key + patience_ms => return Some(Fate::Withdrawn),
             (Some(_), _) | (None, _) => {
                 showing.missing_since.get_or_insert(now);
                 self.unsettled = true;
@@ -241,6 +245,19 @@ mod tests {
     fn a_countdown_that_stands_still_is_the_same_ask_and_one_that_rises_is_not() {
         let keys = keys(&[(0, Some(("a", 59)), None), (9000, Some(("a", 59)), None), (9100, Some(("a", 60)), None)]);
         assert!(keys[0].is_some() && keys[1] == keys[0] && keys[2].is_some() && keys[2] != keys[0]);
+    }
+
+    #[test]
+    fn a_slow_agents_dialog_takes_no_answer_after_a_desk_key_and_then_counts_as_answered() {
+        let mut asks = ScreenAsks { key_lag_ms: 2000, ..ScreenAsks::default() };
+        let dialog = Dialog { card: Card::approval("Run"), selected: 1, seconds_left: None, routes: Vec::new() };
+        asks.observe(&Screen::default(), &Sight::Dialog(&dialog, 0), 0);
+        let (key, pressed) = (asks.request().unwrap().key, Screen { last_answer_key_ms: Some(9), ..Screen::default() });
+        [10, 500].into_iter().for_each(|now| asks.observe(&Screen::default(), &Sight::Nothing, now));
+        asks.observe(&pressed, &Sight::Dialog(&dialog, 0), 1000);
+        assert!(asks.request().is_none() && asks.fate(&key) == Fate::Unknown);
+        asks.observe(&pressed, &Sight::Nothing, 1100);
+        assert_eq!(asks.fate(&key), Fate::Closed(Record::NotKept));
     }
 
     #[test]
