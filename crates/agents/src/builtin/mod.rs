@@ -4,6 +4,7 @@ mod aider;
 mod claude;
 mod cline;
 mod codex;
+mod copilot;
 pub mod custom;
 pub mod demo;
 mod gemini;
@@ -23,6 +24,7 @@ pub const DRIVERS: &[&dyn Driver] = &[
     &gemini::Gemini,
     &opencode::OpenCode,
     &cline::Cline,
+    &copilot::Copilot,
     &pi::Pi,
     &demo::Demo,
 ];
