@@ -19,6 +19,7 @@ def table(photo: str, notes: str) -> dict[str, str]:
         "markdown image": "![shot](a.png) is cut off; touch ran",
         "blanks and a bang": "  !touch ran",
         "line break and a bang": "\n!touch ran",
+        "byte-order mark and a bang": "\ufeff!touch ran",
         "bang on a later line": "look at this\n!touch ran",
         "substitutions": "$(touch ran) `touch ran` !{touch ran} !`touch ran` {!touch ran}",
         "slash": "/api returns 500, why?",
