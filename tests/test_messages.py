@@ -51,7 +51,7 @@ class Talk:
     def is_whole(self, text, prompt, photo=None):
         """Blanks at the ends do not count, and a photo may come as an image in place of its path."""
         words = self.habits.unwrap(prompt.texts).replace("\r\n", "\n").strip()
-        text = text.replace("\r\n", "\n").replace("\t", self.habits.tab).strip()
+        text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\t", self.habits.tab).strip()
         if photo and photo in text and prompt.images == 1:
             return text.replace(photo, "").strip() in words
         return unicodedata.normalize("NFC", words) == unicodedata.normalize("NFC", text)

@@ -48,7 +48,7 @@ impl Sessions {
             },
         };
         let folder = self.site.paths.session_folder(&session.id.0);
-        new.prompt = new.prompt.or_else(|| Setup::of(&folder).waiting_prompt());
+        new.prompt = new.prompt.or_else(|| Setup::of(&folder).waiting_prompt()).map(|it| it.replace('\u{feff}', ""));
         let catalogue = self.site.catalogue_for(session.agent.as_deref());
         let adapter = session.agent.as_deref().map(|agent| catalogue.find(agent)).transpose()?;
         if let Some(adapter) = adapter.filter(|_| before.is_some() && new.args.is_empty()) {

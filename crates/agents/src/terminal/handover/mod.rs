@@ -430,7 +430,9 @@ impl Handover {
 
 /// Makes a new attempt at a text, or says why the agent can never take it.
 pub(crate) fn message(agent: &dyn Messaging, text: &str, is_command: bool) -> Result<Message, Refusal> {
-    let text = text.replace("\r\n", "\n").replace('\r', "\n").trim_end_matches('\n').to_string();
+    // JavaScript counts a byte-order mark as a blank, so one could hide the sign of a command from `wrap`.
+    let text =
+        text.replace('\u{feff}', "").replace("\r\n", "\n").replace('\r', "\n").trim_end_matches('\n').to_string();
     let wrapped = if is_command { agent.wrap_command(&text) } else { agent.wrap(&text) }?;
     Ok(Message { id: new_id(), text, wrapped, is_command })
 }
