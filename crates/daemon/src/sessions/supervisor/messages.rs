@@ -87,6 +87,10 @@ impl Supervisor<'_> {
             self.sessions.outbox.explain(self.id, why);
             return false;
         }
+        if let Some(refusal) = self.gate_in_the_way() {
+            self.fail(&letter, refusal);
+            return false;
+        }
         match self.agent.prepare(&letter.text, letter.is_command).await {
             Ok(Ok(handover)) => {
                 self.note_task(&letter);
@@ -277,6 +281,16 @@ impl Supervisor<'_> {
 
     fn rest(&mut self, pause: Duration) {
         self.mail.rests_until = self.mail.rests_until.max(Some(Instant::now() + pause));
+    }
+
+    /// A session that would not be started with its gate broken gets no further work once it is.
+    fn gate_in_the_way(&self) -> Option<Refusal> {
+        let session = self.sessions.roster.find(&self.id.0).ok()?;
+        let (why, name) = (session.gate_fault().filter(|_| self.sessions.gate.is_needed(&session))?, &session.name);
+        Some(Refusal::agent_blocked(format!(
+            "its gate is broken ({why}), so your rules and ceilings would not hold; \
+             turn its hooks back on, then run \"sayso kill {name}\" and \"sayso resume {name}\""
+        )))
     }
 
     pub(super) fn dialog_in_the_way(&self) -> Option<Refusal> {
