@@ -62,6 +62,8 @@ impl RunningAgent {
         match self.look(&screen) {
             Reading::Clear(_) => {}
             Reading::Refused(why) => view.activity = Some(Activity::Blocked(why)),
+            // It has been answered, or a key is on its way to it, so it waits for nobody.
+            Reading::Dialog(_) if self.screen.request().is_none() => view.activity = None,
             Reading::Dialog(dialog) => view.activity = Some(Activity::Blocked(dialog.card.title)),
         }
         if let Some(request) = self.screen.request() {
