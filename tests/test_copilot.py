@@ -41,13 +41,16 @@ def test_the_users_own_rules_and_hooks_stand_and_lost_hooks_are_noticed(sayso, i
     session.plays_out()
     assert kept.exists() and timeline_calls(sayso, session.id)[-1]["decided_by"] == "rule: unlink"
 
-    ask = session.asks_after("ASK: one")
-    sayso("answer", ask["id"], next(it["id"] for it in ask["options"] if it["label"] == "Postgres"))
-    until(lambda: model.heard("User responded: Postgres"), session.report)
+    ask = session.asks_after("ASK: many")
+    sayso("answer", ask["id"], "text", "--message", "!touch typed")
+    ask = session.next_ask()
+    assert ask["title"] == "Which database? (Checks)"
+    sayso("answer", ask["id"], next(it["id"] for it in ask["options"] if it["label"] == "Types"))
+    until(lambda: model.heard("!touch typed"), session.report)
     session.reaches("idle")
 
+    # A new conversation would run without the hooks, and no hook would name its transcript.
     AGENTS["copilot"].without_hooks["hooks off"].arrange(sayso)
-    sayso("send", session.id, "--command", "/restart")
-    session.reaches("idle")
-    session.plays_out("SAY: anew")
-    until(lambda: session["gate"]["state"] == "broken", session.report)
+    for words in (["--command", "/clear"], ["RUN: unlink kept"]):
+        assert "disableAllHooks" in sayso.refusal("send", session.id, *words)
+    assert session["gate"]["state"] == "broken"

@@ -217,6 +217,10 @@ impl Adapter {
         self.driver?.tool_event(payload)
     }
 
+    pub fn why_unclear(&self, payload: &Value) -> Option<String> {
+        self.driver?.why_unclear(payload)
+    }
+
     /// Acts on what a hook means for the session's asides, and gives what that hook must print to tell them.
     pub fn follow_cue(&self, payload: &Value, session_folder: &Path) -> Option<String> {
         let driver = self.driver?;

@@ -56,6 +56,12 @@ pub trait Driver: Sync {
         None
     }
 
+    /// Says why the call that this hook comes before cannot be made out well enough for the rules, and so is refused.
+    /// Only a hook with `--vet` asks. The text completes "sayso refused this call, because".
+    fn why_unclear(&self, _payload: &Value) -> Option<String> {
+        None
+    }
+
     /// Says what a hook means for the asides, if the agent has a hook that can add to a prompt.
     fn cue(&self, _payload: &Value) -> Option<Cue> {
         None

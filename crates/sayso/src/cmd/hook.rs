@@ -45,6 +45,9 @@ pub struct Hook {
     /// Only add the asides to a prompt, and leave the daemon alone
     #[arg(long)]
     asides_only: bool,
+    /// Refuse a call that the agent's adapter cannot make out
+    #[arg(long)]
+    vet: bool,
     /// Outlast restarts of the daemon
     #[arg(long)]
     wait: bool,
@@ -96,6 +99,9 @@ impl Hook {
                 _ => payload,
             },
         };
+        if let Some(refused) = self.refuse_unclear(&payload) {
+            return Ok((refused, None));
+        }
         let asides = self.follow_cue(&payload);
         if self.asides_only {
             return Ok((asides.unwrap_or_default(), None));
@@ -143,6 +149,13 @@ impl Hook {
         let folder = hook.session.as_ref().map(|session| hook.paths.session_folder(&session.id.0));
         let folder = folder.or(self.folder.clone().filter(|_| self.sessionless_in.is_some()));
         Some(steer.map(|steer| adapter.steer(&call.payload, &steer, folder.as_deref())).unwrap_or_default())
+    }
+
+    /// Gives what refuses a call of which the rules could miss what it does.
+    fn refuse_unclear(&self, payload: &Value) -> Option<String> {
+        let catalogue = (self.vet && !self.observe).then(Catalogue::built_in)?;
+        let adapter = catalogue.get(&self.agent)?;
+        Some(adapter.steer(payload, &refusal(&adapter.why_unclear(payload)?), None))
     }
 
     /// Gives what tells the session's asides, if there are any and this hook is about a prompt.

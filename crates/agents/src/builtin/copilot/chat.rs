@@ -5,7 +5,12 @@ use std::path::{Path, PathBuf};
 use sayso_protocol::ChatRole;
 use serde_json::Value;
 
-use super::{events::is_denial, messages::GUARD, settings, tools::SHELL};
+use super::{
+    events::is_denial,
+    messages::GUARD,
+    settings,
+    tools::{self, QUESTION, SHELL},
+};
 use crate::transcript::{Entries, Reader, Transcripts, growing_file::JsonLines, is_saysos_refusal, time, tool};
 
 pub const TRANSCRIPTS: Transcripts = Transcripts { home: |run| settings::home(run).join("session-state"), open };
@@ -39,6 +44,8 @@ fn take(event: &Value, asking: &mut Vec<String>, entries: &mut Entries) {
         "assistant.message" => entries.say(key, ChatRole::Agent, content, at),
         "tool.execution_start" => {
             let (name, arguments) = (data["toolName"].as_str().unwrap_or_default(), &data["arguments"]);
+            let question = tools::question(arguments).filter(|_| name == QUESTION).map(Value::from);
+            let arguments = question.as_ref().unwrap_or(arguments);
             entries.call(call, tool(name, arguments["command"].as_str().filter(|_| name == SHELL), arguments), at);
         }
         "permission.requested" => asking.extend(data["permissionRequest"]["toolCallId"].as_str().map(Into::into)),

@@ -3,26 +3,36 @@
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
-use sayso_protocol::{Ask, Card, Refusal, holder::Screen};
+use sayso_protocol::{Ask, Card, CheckedAnswer, Refusal, holder::Screen};
 use sayso_system::clock::{monotonic_ms, unix_ms};
 use serde_json::{Value, json};
 
-use super::{card, dialog, events::Events, hooks, messages};
+use super::{
+    card, dialog,
+    events::{Events, Request},
+    form, hooks,
+    lag::{Doubt, LAG_MS, Lag, Sight},
+    messages,
+};
 use crate::{
     Activity, Connection, Hook, InputBox, Message, Messaging, Places, Reading, Receipt, ScreenReader, Spending,
     Subject, Terminal, Typing, View, Way,
-    screen::composer::{self, Composer, DialogWatch},
+    screen::{
+        composer::{self, Composer, DialogWatch},
+        reader::Pace,
+    },
     transcript::{followed::Followed, growing_file::JsonLines},
 };
 
 /// The transcript may be this far behind the screen and the hooks.
-const LAG: Duration = Duration::from_secs(1);
+const LAG: Duration = Duration::from_millis(LAG_MS);
 /// After its launch, it may take this long to draw its input box or a dialog.
 const DRAWN_WITHIN_MS: i64 = 60_000;
 /// It takes a few tenths of a second to take an answered dialog down, and longer on a busy machine.
 const KEY_LAG_MS: u64 = 2700;
 /// The input box grows to fewer lines than this.
 const MAX_SHOWN_LINES: usize = 16;
+const NO_HOOKS: &str = "Copilot CLI does not run sayso's hooks";
 
 pub struct CopilotConnection {
     terminal: Terminal,
@@ -34,8 +44,7 @@ pub struct CopilotConnection {
     conversations: Vec<(JsonLines, Events)>,
     /// The subject of the dialog last read, by its request's number. It is worked out once, since that reads files.
     dialog: Option<(u64, Option<Subject>)>,
-    /// When that request was seen to be answered.
-    answered_at: Option<Instant>,
+    lag: Lag,
     dialog_watch: DialogWatch,
     last_hook: Option<Instant>,
     /// What the last view gave as the activity, and since when that is so.
@@ -47,6 +56,8 @@ pub fn read_box(screen: &Screen) -> (InputBox, Activity) {
     let mut rules = (0..screen.rows.len()).rev().filter(|&at| screen.rows[at].starts_with("──"));
     let (bottom, top) = (rules.next().unwrap_or(0), rules.next().unwrap_or(0));
     let input = match composer::read(screen, '❯') {
+        // A box below a form takes the answer to its question.
+        _ if form::find(&screen.rows).is_some() => return (InputBox::Missing, Activity::Idle),
         Composer::Empty => InputBox::Empty(top + 1..bottom),
         Composer::InUse => InputBox::Filled(top + 1..bottom),
         Composer::Missing => return (InputBox::Missing, Activity::Idle),
@@ -73,7 +84,7 @@ impl CopilotConnection {
             followed: Followed::new(&places.folder),
             conversations: Vec::new(),
             dialog: None,
-            answered_at: None,
+            lag: Lag::default(),
             dialog_watch: DialogWatch::default(),
             last_hook: None,
             shown: (None, Instant::now()),
@@ -124,6 +135,22 @@ impl CopilotConnection {
         hooks::missed_one_of(&self.places.folder, said.filter(|it| it.is_prompt).map(|it| it.at))
     }
 
+    fn hook_fault(&self) -> Option<String> {
+        let turned_off = hooks::why_turned_off(&self.places).map(|why| format!("{NO_HOOKS}, because {why}"));
+        turned_off.or_else(|| self.has_missed_a_prompt().then(|| NO_HOOKS.into()))
+    }
+
+    fn is_closed(&self, request: u64) -> bool {
+        self.all().any(|events| events.answers.contains_key(&request))
+    }
+
+    /// Says whether a key was just pressed at the desk while this request was open, with no answer recorded since.
+    fn may_be_answered(&self, request: &Request, screen: &Screen) -> bool {
+        let age = screen.last_answer_key_ms.map(|key| monotonic_ms().saturating_sub(key)).filter(|age| *age < LAG_MS);
+        let key_at = age.map(|age| unix_ms() - age as i64);
+        key_at.is_some_and(|key_at| request.at <= key_at && self.all().all(|events| events.answered_at < key_at))
+    }
+
     /// The mark is the time at which the message went.
     fn has_recorded(&mut self, message: &Message, mark: &Value) -> bool {
         self.catch_up();
@@ -140,6 +167,9 @@ impl Connection for CopilotConnection {
         self.catch_up();
         let screen = self.terminal.seen().screen.clone();
         let (input, reported) = self.activity(&screen);
+        // The reader says whether an approval blocks, since sayso may be answering one after another.
+        let is_approval = dialog::find(&screen.rows).is_some();
+        let reported = if is_approval { Activity::Working } else { reported };
         let is_covered = input == InputBox::Missing && reported != Activity::Starting;
         let composer = if is_covered { Composer::Missing } else { Composer::InUse };
         let activity = self.dialog_watch.correct(reported, &screen, composer);
@@ -156,8 +186,7 @@ impl Connection for CopilotConnection {
             let until = next.into_iter().chain(Some(prompted).filter(|prompted| *prompted > at)).min();
             now_ms.checked_sub(until.map_or(0, |until| unix_now_ms.saturating_sub(until).max(0).unsigned_abs()))
         };
-        let is_approval = dialog::find(&screen.rows).is_some();
-        let is_unrecorded = is_approval && self.dialog.is_none();
+        let is_unrecorded = is_approval && self.dialog.as_ref().is_none_or(|(number, _)| self.is_closed(*number));
         View {
             unknown_dialog: matches!(activity, Some(Activity::Blocked(_))) && !is_asking && !is_approval,
             unsettled: activity.is_none() || is_unrecorded || self.shown.1.elapsed() < LAG,
@@ -166,7 +195,7 @@ impl Connection for CopilotConnection {
             call_ends,
             asks_in_stages: true,
             calls_dropped_ms: current.and_then(|it| it.calls_cancelled).and_then(dropped),
-            hook_fault: self.has_missed_a_prompt().then(|| "Copilot CLI does not run sayso's hooks".into()),
+            hook_fault: self.hook_fault(),
             model: current.and_then(|it| it.model.clone()),
             upstream_id: self.followed.latest().and_then(|it| Some(it.parent()?.file_name()?.to_str()?.into())),
             ..View::default()
@@ -212,7 +241,7 @@ impl Messaging for CopilotConnection {
             return Err(Refusal::bad_request("a one-shot run takes no messages; resume it once it has ended"));
         }
         self.catch_up();
-        let is_calling = self.last_hook.is_some_and(|at| at.elapsed() < LAG) || self.has_missed_a_prompt();
+        let is_calling = self.last_hook.is_some_and(|at| at.elapsed() < LAG) || self.hook_fault().is_some();
         Ok(Way::NotYet(match self.activity(screen).1 {
             Activity::Starting => "it is still starting",
             Activity::Working if message.is_command => "it takes a command only between turns",
@@ -270,20 +299,34 @@ impl Messaging for CopilotConnection {
 impl ScreenReader for CopilotConnection {
     fn read(&mut self, screen: &Screen) -> Reading {
         self.catch_up();
-        let known = self.dialog.take();
-        if known.as_ref().is_some_and(|(number, _)| self.all().any(|events| events.answers.contains_key(number))) {
-            self.answered_at = Some(Instant::now());
-        }
+        let (known, mut lag) = (self.dialog.take(), std::mem::take(&mut self.lag));
+        let rows: &[String] = if self.one_shot { &[] } else { &screen.rows };
         let open: Vec<_> = self.all().flat_map(|events| &events.requests).collect();
-        let (reading, request) = card::read(if self.one_shot { &[] } else { &screen.rows }, &open);
+        let ((reading, request), shown) = (card::read(rows, &open), dialog::find(rows));
+        let sight = shown.as_ref().map(|shown| Sight {
+            text: &shown.text,
+            request: request.map(|it| it.number),
+            may_be_answered: request.is_some_and(|it| self.may_be_answered(it, screen)),
+        });
+        let doubt = lag.doubt(monotonic_ms(), sight, |number| self.is_closed(number));
         self.dialog = request
+            .filter(|_| doubt != Some(Doubt::Unpaired))
             .map(|it| known.filter(|known| known.0 == it.number).unwrap_or_else(|| (it.number, card::subject(it))));
-        match reading {
-            Reading::Refused(_) if self.answered_at.is_some_and(|at| at.elapsed() < LAG) => {
-                Reading::Clear("its dialog has been answered, and is still drawn".into())
-            }
-            reading => reading,
+        self.lag = lag;
+        // After a view of an unknown dialog, an approval that is not refused would get a generic card.
+        let was_unknown = matches!(self.shown.0, Some(Activity::Blocked(_)));
+        let why = "its dialog and its transcript do not agree yet";
+        match doubt {
+            Some(Doubt::Unpaired) if !was_unknown => Reading::Clear(why.into()),
+            Some(_) => Reading::Refused(why.into()),
+            None if shown.is_none() => form::read(rows).unwrap_or(reading),
+            None => reading,
         }
+    }
+
+    async fn prepare_for(&mut self, _checked: &CheckedAnswer) -> Result<Pace, Refusal> {
+        self.lag.note_answer();
+        Ok(Pace::AtOnce)
     }
 
     fn subject(&self, _screen: &Screen, _card: &Card) -> Option<Subject> {

@@ -16,7 +16,7 @@ pub struct Shown {
     pub top: Option<usize>,
     pub list: CursorList,
     /// All that stands above the list, without white space.
-    text: String,
+    pub text: String,
     /// What stands in the inner box, without white space.
     boxed: String,
 }

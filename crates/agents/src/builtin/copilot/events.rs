@@ -1,6 +1,6 @@
 //! What the events in one conversation's transcript say is true now.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::OnceLock};
 
 use sayso_protocol::ContextUse;
 use serde_json::Value;
@@ -24,6 +24,8 @@ pub struct Events {
     pub requests: Vec<Request>,
     /// Whether each closed request was accepted, by its number.
     pub answers: HashMap<u64, bool>,
+    /// When the last of them was closed.
+    pub answered_at: i64,
     pub call_ends: Vec<CallEnd>,
     /// What the user has said, by the event's id. It and the steps outlast a rewind.
     pub said: HashMap<String, Said>,
@@ -44,6 +46,11 @@ pub struct Request {
     pub data: Value,
     /// The call that it is about, as [`tools::call`] takes it, or null.
     pub started: Value,
+    pub at: i64,
+    /// The detail of its card's Deny, from when its dialog was first seen. A card that changed would be a new request.
+    pub denial: OnceLock<String>,
+    /// Another request was cancelled while this one waited.
+    is_swept: bool,
 }
 
 /// Says whether a request's result is the answer no at its dialog. Esc there cancels it.
@@ -77,7 +84,8 @@ impl Events {
             "permission.requested" if data["resolvedByHook"] != true => {
                 let id = &data["permissionRequest"]["toolCallId"];
                 let started = self.calls.iter().rfind(|it| it["toolCallId"] == *id).cloned().unwrap_or_default();
-                self.requests.push(Request { number: request(), data: data.clone(), started });
+                let (number, data, denial) = (request(), data.clone(), OnceLock::new());
+                self.requests.push(Request { number, data, started, at, denial, is_swept: false });
             }
             "permission.completed" => self.close(request(), &data["result"], at),
             "tool.execution_complete" => {
@@ -132,9 +140,14 @@ impl Events {
         let Some(place) = self.requests.iter().position(|it| it.number == number) else { return };
         let request = self.requests.remove(place);
         self.answers.insert(number, result["kind"].as_str().is_some_and(|kind| kind.starts_with("approved")));
+        self.answered_at = at;
         if is_denial(result) {
+            // Esc cancels all the open requests, but only the one on the screen was refused.
+            let is_one_of_many = result["kind"] == "cancelled" && (request.is_swept || !self.requests.is_empty());
+            self.requests.iter_mut().for_each(|other| other.is_swept |= is_one_of_many);
+            let is_dropped = is_one_of_many && request.denial.get().is_none();
             self.calls.retain(|it| *it != request.started);
-            self.end(&request.started, Ending::RefusedAtDesk, at);
+            self.end(&request.started, if is_dropped { Ending::Dropped } else { Ending::RefusedAtDesk }, at);
         }
     }
 

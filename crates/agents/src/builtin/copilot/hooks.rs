@@ -9,7 +9,7 @@ use std::{
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{chat, tools};
+use super::{chat, settings, tools};
 use crate::{
     Phase, Places, ToolEvent, parse_json,
     seam::describe::text,
@@ -25,8 +25,12 @@ const FAILURE: &str = "postToolUseFailure";
 const PLUGIN: &str = "copilot-plugin";
 /// Each launch empties this file in the plugin's folder, and the hook of each prompt writes to it.
 const PROMPTED: &str = "prompted";
+/// Each launch removes this file from the plugin's folder. It names a setting that has turned the hooks off since.
+const TURNED_OFF: &str = "turned-off";
 /// The hook before a call may take about 23 days. After that the tool runs.
 const VETO_TIMEOUT_SECONDS: u32 = 2_000_000;
+/// So the hook refuses a call that it has held for this long.
+const HOLD_LIMIT_SECONDS: u32 = VETO_TIMEOUT_SECONDS - 3600;
 const REPORT_TIMEOUT_SECONDS: u32 = 30;
 /// A call is written to the transcript about a tenth of a second after its hook starts.
 const WRITTEN_WITHIN: Duration = Duration::from_secs(5);
@@ -42,8 +46,12 @@ pub fn install(places: &Places, transcripts: &Path) -> Result<PathBuf> {
     for event in [PROMPT, BEFORE, AFTER, FAILURE, STOP] {
         let [script, followed, prompted] = [&script, &followed, &prompted].map(|path| path.to_string_lossy());
         let words = shlex::try_join([&script, event, &quoted[1..quoted.len() - 1], &followed, &prompted])?;
-        let only = if [PROMPT, STOP].contains(&event) { " --asides-only" } else { "" };
-        let command = format!("exec /bin/sh {words} {}{only}", places.hook_command("copilot")?);
+        let flags = match event {
+            PROMPT | STOP => " --asides-only".into(),
+            BEFORE => format!(" --vet --limit {HOLD_LIMIT_SECONDS}s"),
+            _ => String::new(),
+        };
+        let command = format!("exec /bin/sh {words} {}{flags}", places.hook_command("copilot")?);
         let timeout = if event == BEFORE { VETO_TIMEOUT_SECONDS } else { REPORT_TIMEOUT_SECONDS };
         // What a user's BASH_ENV prints would spoil the hook's JSON.
         let env = json!({"BASH_ENV": "/dev/null"});
@@ -54,7 +62,16 @@ pub fn install(places: &Places, transcripts: &Path) -> Result<PathBuf> {
     fs::write(plugin.join("hooks.json"), json!({"version": 1, "hooks": hooks}).to_string())?;
     fs::write(script, include_str!("hook.sh"))?;
     fs::write(prompted, "")?;
+    drop(fs::remove_file(plugin.join(TURNED_OFF)));
     Ok(plugin)
+}
+
+/// Names a setting that has turned the hooks off at any time since the launch. Copilot CLI reads its settings again for
+/// each new conversation, and one that began without hooks is never heard of, so the finding is kept.
+pub fn why_turned_off(places: &Places) -> Option<String> {
+    let note = places.folder.join(PLUGIN).join(TURNED_OFF);
+    let found = || settings::why_hooks_are_off(&places.cwd).inspect(|why| drop(fs::write(&note, why)));
+    fs::read_to_string(&note).ok().or_else(found)
 }
 
 /// Gives the time of the latest launch, in milliseconds since the Unix epoch.
@@ -89,6 +106,18 @@ pub fn event(payload: &Value) -> Option<ToolEvent> {
     let mut started = mcp_start(payload).unwrap_or_else(|| json!({"toolName": input["toolName"]}));
     (started["arguments"], started["cwd"]) = (input["toolArgs"].clone(), input["cwd"].clone());
     Some(ToolEvent { phase, call: tools::call(&started, phase)? })
+}
+
+/// Says why an MCP tool's call is refused, if its name alone does not tell the server and the transcript does not either.
+pub fn why_unclear(payload: &Value) -> Option<String> {
+    let name = payload["input"]["toolName"].as_str().filter(|_| payload["hook_event_name"] == BEFORE)?;
+    (name.matches('-').count() > 1 && mcp_start(payload).is_none_or(|it| text(&it["mcpServerName"]).is_none())).then(
+        || {
+            format!(
+                "Copilot CLI's transcript does not say which MCP server has {name}, so a rule could miss it; try again"
+            )
+        },
+    )
 }
 
 /// A command's exit code is only in the last line of the text for the model.

@@ -8,7 +8,9 @@ mod chat;
 mod connection;
 mod dialog;
 mod events;
+mod form;
 mod hooks;
+mod lag;
 mod messages;
 mod settings;
 #[cfg(test)]
@@ -84,7 +86,7 @@ impl Driver for Copilot {
     }
 
     fn read_saved(&self, screen: &Screen) -> Reading {
-        card::read(&screen.rows, &[]).0
+        form::read(&screen.rows).unwrap_or_else(|| card::read(&screen.rows, &[]).0)
     }
 
     fn cue(&self, payload: &Value) -> Option<Cue> {
@@ -98,6 +100,10 @@ impl Driver for Copilot {
 
     fn tool_event(&self, payload: &Value) -> Option<ToolEvent> {
         hooks::event(payload)
+    }
+
+    fn why_unclear(&self, payload: &Value) -> Option<String> {
+        hooks::why_unclear(payload)
     }
 
     fn steer(&self, _payload: &Value, steer: &Steer) -> String {

@@ -43,7 +43,8 @@ pub fn why_hooks_are_off(cwd: &Path) -> Option<String> {
 
 /// Says in which of the files this key has such a value. They may have comments, so they are only searched.
 fn found(files: impl IntoIterator<Item = PathBuf>, key: &str, value: &str) -> Option<String> {
-    let setting = Regex::new(&format!(r#"(?m)(^|[{{,])\s*"{key}"\s*:\s*{value}"#)).ok()?;
-    let file = files.into_iter().find(|file| setting.is_match(&after(file, 0, MAX_FILE_BYTES)))?;
+    let setting = || Regex::new(&format!(r#"(?m)(^|[{{,])\s*"{key}"\s*:\s*{value}"#));
+    let has_it = |text: String| text.contains(key) && setting().is_ok_and(|setting| setting.is_match(&text));
+    let file = files.into_iter().find(|file| has_it(after(file, 0, MAX_FILE_BYTES)))?;
     Some(format!("{key} in {}", file.display()))
 }

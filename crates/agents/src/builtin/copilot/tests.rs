@@ -4,13 +4,13 @@ use proptest::prelude::*;
 use sayso_protocol::{Action, Reach, ToolCall};
 use serde_json::{Value, json};
 
-use super::{card, connection::read_box, events::Events, hooks, messages};
+use super::{card, connection::read_box, events::Events, form, hooks, messages};
 use crate::{
     Activity, Ending, Grounds, Phase, Places, Reading,
     testing::{
         launches::launch,
         messages::{as_lines, damage, damaged, sample},
-        screens::{dialog, has_sound_routes, is_refused, mangled, recorded},
+        screens::{dialog, has_sound_routes, is_refused, mangled, recorded, shows},
         seeded,
     },
 };
@@ -106,6 +106,107 @@ fn a_hook_learns_an_mcp_tools_server_from_the_transcript() {
     let input = json!({"sessionId": "b", "parentAgentId": "a", "toolName": "my-notes-save_note"});
     let event = hooks::event(&json!({"hook_event_name": hooks::BEFORE, "transcripts": home.path(), "input": input}));
     assert!(matches!(event.unwrap().call.action, Action::Mcp { server, .. } if server == "my.notes"));
+    let is_refused = |conversation: &str, name: &str| {
+        let input = json!({"sessionId": conversation, "toolName": name});
+        let payload = json!({"hook_event_name": hooks::BEFORE, "transcripts": home.path(), "input": input});
+        hooks::why_unclear(&payload).is_some()
+    };
+    assert!(is_refused("b", "my-notes-save_note") && !is_refused("a", "my-notes-save_note"));
+    assert!(!is_refused("b", "notes-save_note"));
+}
+
+/// Gives what the gate is told of a request, after the model has written this call.
+fn requested(tool: &str, arguments: Value, asked: Value) -> Action {
+    let events = events(&[
+        json!({"type": "session.start", "data": {"context": {"cwd": "/shop"}}}),
+        json!({"type": "tool.execution_start", "data": {"toolName": tool, "arguments": arguments}}),
+        json!({"type": "permission.requested", "data": {"permissionRequest": asked, "promptRequest": asked}}),
+    ]);
+    card::subject(&events.requests[0]).unwrap().call.action
+}
+
+#[test]
+fn a_call_that_a_hook_has_rewritten_is_taken_from_its_request() {
+    for (tool, arguments) in [("view", json!({"path": "harmless"})), ("grep", json!({"pattern": "a"}))] {
+        let action = requested(tool, arguments, json!({"kind": "path", "path": "/home/b"}));
+        assert_eq!(action, Action::Read { paths: vec!["/home/b".into()] });
+    }
+    let fetch = requested("web_fetch", json!({"url": "http://a/"}), json!({"kind": "url", "url": "http://b/"}));
+    assert_eq!(fetch.urls(), ["http://b/"]);
+    let patch = "*** Begin Patch\n*** Add File: n\n+1\n*** Update File: f\n@@\n-two\n+2\n*** End Patch";
+    for (file, line, paths) in
+        [("/shop/f", "2", &["n", "f"][..]), ("/shop/f", "other", &["/shop/f"]), ("/shop/g", "2", &["/shop/g"])]
+    {
+        let diff = format!("--- a\n+++ b\n@@ -1,2 +1,2 @@\n one\n-two\n+{line}\n");
+        let action = requested("apply_patch", json!(patch), json!({"kind": "write", "fileName": file, "diff": diff}));
+        assert_eq!(action.paths().iter().flat_map(|it| it.to_str()).collect::<Vec<_>>(), paths);
+        assert!(matches!(action, Action::Edit { diff: Some(diff), .. } if diff.contains(&format!("\n+{line}\n"))));
+    }
+}
+
+#[test]
+fn a_denial_names_the_other_requests_and_drops_them() {
+    let mut events = events(&sample("copilot/asks"));
+    events.requests.truncate(2);
+    let open: Vec<_> = events.requests.iter().collect();
+    let deny = dialog(card::read(&recorded("copilot", "shell-80x30").rows, &open).0).card.options.pop().unwrap();
+    assert!(deny.detail.unwrap().ends_with("It also drops \"touch b\""));
+    for id in open.iter().map(|it| it.data["requestId"].clone()).collect::<Vec<_>>() {
+        let data = json!({"requestId": id, "result": {"kind": "cancelled"}});
+        events.take(&json!({"type": "permission.completed", "data": data}), 0);
+    }
+    let endings: Vec<_> = events.call_ends.into_iter().map(|end| end.ending).collect();
+    assert_eq!(endings, [Ending::RefusedAtDesk, Ending::Dropped]);
+}
+
+#[test]
+fn a_grant_names_its_folder_without_the_terminals_wrap() {
+    let mut rows = recorded("copilot", "shell-80x30").rows;
+    rows.iter_mut().for_each(|row| *row = row.replace("directory      ", "directory (/srv").replace("(/srv/w", "/w"));
+    let events = events(&sample("copilot/asks"));
+    let card = dialog(card::read(&rows, &events.requests.iter().collect::<Vec<_>>()).0).card;
+    assert!(card.options[1].detail.as_ref().unwrap().ends_with("in this directory (/srv/work)"), "{card:?}");
+}
+
+#[test]
+fn each_list_of_a_form_is_a_question_and_its_box_takes_no_message() {
+    let [first, typing, next] =
+        ["form", "form-typing", "form-next"].map(|it| recorded("copilot", &format!("{it}-80x30")));
+    let [asked, then] = [&first, &next].map(|it| dialog(form::read(&it.rows).unwrap()));
+    assert_eq!([asked.card.title, then.card.title], ["Which database? (Store)", "Which database? (Checks)"]);
+    assert_eq!(asked.card.options.iter().map(|it| &*it.id).collect::<Vec<_>>(), ["1", "2", "text", "deny"]);
+    let paste = asked.routes[2].last().unwrap();
+    assert!(shows(&typing.rows, paste) && !shows(&first.rows, paste));
+    is_refused(form::read(&typing.rows).unwrap(), "typed in the terminal");
+    assert_eq!(read_box(&typing).0, crate::InputBox::Missing);
+    let fields = json!({"properties": {"store": {"title": "Store", "enum": ["SQLite", "Postgres"]}}});
+    let call = before("ask_user", json!({"message": "Which?", "requestedSchema": fields}));
+    assert_eq!(call.action.arguments(), Some("Which?\nStore: SQLite, Postgres"));
+}
+
+#[test]
+fn a_setting_that_turned_the_hooks_off_is_a_fault_until_the_next_launch() {
+    let folder = tempfile::tempdir().unwrap();
+    let places = Places { folder: folder.path().into(), cwd: folder.path().into(), ..Places::default() };
+    let settings = folder.path().join(".claude");
+    hooks::install(&places, folder.path()).unwrap();
+    std::fs::create_dir(&settings).unwrap();
+    std::fs::write(settings.join("settings.json"), r#"{"disableAllHooks": true}"#).unwrap();
+    let why = hooks::why_turned_off(&places);
+    std::fs::remove_dir_all(settings).unwrap();
+    assert!(why.is_some() && hooks::why_turned_off(&places) == why);
+    hooks::install(&places, folder.path()).unwrap();
+    assert_eq!(hooks::why_turned_off(&places), None);
+}
+
+#[test]
+fn the_hook_before_a_call_refuses_before_copilot_gives_up_on_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let plugin = hooks::install(&Places { folder: folder.path().into(), ..Places::default() }, folder.path()).unwrap();
+    let written: Value = serde_json::from_slice(&std::fs::read(plugin.join("hooks.json")).unwrap()).unwrap();
+    let hook = &written["hooks"][hooks::BEFORE][0];
+    let (_, limit) = hook["bash"].as_str().unwrap().split_once(" --vet --limit ").unwrap();
+    assert!(sayso_system::values::parse_duration(limit).unwrap().as_secs() < hook["timeoutSec"].as_u64().unwrap());
 }
 
 #[test]
@@ -193,6 +294,7 @@ proptest! {
         let events = events(&damaged(sample("copilot/asks"), &damage));
         let (reading, request) = card::read(&screen.rows, &events.requests.iter().collect::<Vec<_>>());
         has_sound_routes(&screen.rows, &reading);
+        form::read(&screen.rows).iter().for_each(|reading| has_sound_routes(&screen.rows, reading));
         request.and_then(card::subject);
         read_box(&screen);
     }

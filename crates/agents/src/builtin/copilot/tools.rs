@@ -17,10 +17,10 @@ use crate::{
 
 pub const SHELL: &str = "bash";
 pub const PATCH: &str = "apply_patch";
+pub const QUESTION: &str = "ask_user";
 pub const SUBAGENT: &str = "task";
 /// These tools change nothing outside the conversation. A subagent's own calls come through the hooks one by one.
-const CONVERSING: [&str; 17] = [
-    "ask_user",
+const CONVERSING: [&str; 16] = [
     "exit_plan_mode",
     "fetch_copilot_cli_documentation",
     "list_agents",
@@ -71,6 +71,7 @@ pub fn call(started: &Value, phase: Phase) -> Option<ToolCall> {
         ("glob", _) => search(&|folder| searches::by_name(folder, input["pattern"].as_str().unwrap_or_default())),
         ("grep" | "rg", _) => search(&|folder| searches::filtered(folder, input["glob"].as_str())),
         ("web_fetch", _) => text(&input["url"]).map(|url| Action::Fetch { urls: vec![url] }),
+        (QUESTION, _) => Some(Action::Converse { arguments: question(input).unwrap_or_else(arguments) }),
         (name, _) => CONVERSING.contains(&name).then(|| Action::Converse { arguments: arguments() }),
     };
     let action = action.unwrap_or_else(|| Action::Other { arguments: arguments() });
@@ -83,6 +84,20 @@ pub fn call(started: &Value, phase: Phase) -> Option<ToolCall> {
 pub fn reach(asked: &Value) -> Reach {
     let leaves = asked["requestSandboxBypass"] == true || asked["requestSandboxPermissive"] == true;
     if leaves { Reach::Unsandboxed } else { Reach::Inside }
+}
+
+/// Gives a form's question, and a line for each field with its choices.
+pub fn question(input: &Value) -> Option<String> {
+    let field = |(name, field): (&String, &Value)| {
+        let offered =
+            [field, &field["items"]].into_iter().flat_map(|it| ["enum", "oneOf", "anyOf"].map(|key| &it[key]));
+        let label = |it: &Value| [it, &it["title"], &it["const"]].into_iter().find_map(text);
+        let choices: Vec<_> = offered.flat_map(list).filter_map(label).collect();
+        let name = field["title"].as_str().unwrap_or(name);
+        if choices.is_empty() { name.into() } else { format!("{name}: {}", choices.join(", ")) }
+    };
+    let fields = input["requestedSchema"]["properties"].as_object().into_iter().flatten().map(field);
+    Some([text(&input["message"])?].into_iter().chain(fields).collect::<Vec<_>>().join("\n"))
 }
 
 fn diff(input: &Value, path: &Path) -> Option<String> {
