@@ -10,9 +10,10 @@ use std::{
 
 use rusqlite::{Connection, Result};
 
-const WRITES_BETWEEN_FLUSHES: u32 = 500;
+/// The first write after a flush still waits for the disk once, so flushes are rare. An ask takes some twenty writes.
+const WRITES_BETWEEN_FLUSHES: u32 = 3000;
 /// If writes never pause, the thread cannot catch up. At this length the writer flushes the rest itself.
-const MAX_LOG_PAGES: u32 = 8192;
+const MAX_LOG_PAGES: u32 = 16_384;
 
 pub struct Flusher {
     connection: Mutex<Connection>,
