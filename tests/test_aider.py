@@ -65,6 +65,7 @@ def test_two_runs_in_one_repository_keep_apart_and_both_reach_the_users_history(
     # An interrupt in a command ends the turn, so the next command is not offered.
     sayso("answer", slow["id"], "once")
     until((root / "began").exists, first.report)
+    first.reaches("working")
     sayso("interrupt", first.id)
     first.reaches("idle")
     until(lambda: len(first.processes()) == 1, first.report)

@@ -121,7 +121,7 @@ def test_the_hub_is_private_and_ends_with_its_holder(sayso, model, install):
     (discovery,) = sayso.home.rglob("cline-hub.json")
     hub, seen = json.loads(discovery.read_text()), (sayso.work / "seen").read_text()
     assert discovery.stat().st_mode & 0o077 == 0 and hub["port"] != int(sayso.env["CLINE_HUB_PORT"])
-    assert hub["authToken"] not in seen and str(discovery.parent) not in seen
+    assert hub["authToken"] not in seen and discovery.name not in seen
     with socket.create_connection(("127.0.0.1", hub["port"])) as tokenless:
         tokenless.sendall(
             b"GET /hub HTTP/1.1\r\nHost: localhost\r\nOrigin: http://localhost\r\nConnection: Upgrade\r\n"

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -36,6 +37,21 @@ def hermes(sayso, install):
     return hermes
 
 
+def steady_ask(session, message, channel="screen"):
+    """Hermes may print that it prepares a call after it has drawn the panel, which moves that and voids its card."""
+    countdowns = set()
+
+    def has_stood_through_two_ticks():
+        turn = session.screen().rpartition("\n● ")[2]
+        countdowns.update(re.findall(r"preparing .*╰.*confirm +\((\d+)s\)", turn, re.DOTALL))
+        return len(countdowns) > 2
+
+    session.send(message)
+    if channel == "screen":
+        until(has_stood_through_two_ticks, session.report)
+    return session.next_ask()
+
+
 def holds_the_input_without_a_card(session):
     session.reaches("blocked")
     assert session.sayso.json("asks") == []
@@ -50,7 +66,7 @@ def test_approvals_questions_and_modals(sayso, hermes, new_desk, model, channel)
     scratch, desk = sayso.work / "scratch", new_desk().attach(session)
     for option, outcome in [("deny", "rejected"), ("once", "allowed-once"), ("session", "allowed-session")]:
         scratch.mkdir(exist_ok=True)
-        ask = session.asks_after(f"RUN: {REMOVE}")
+        ask = steady_ask(session, f"RUN: {REMOVE}", channel)
         assert (ask["command"], ask["reason"], ask["channel"]) == (REMOVE, "recursive delete", channel)
         assert ask["exact"] == (channel == "native") == (ask["expires_at"] is None)
         if option == "session":
@@ -68,7 +84,7 @@ def test_approvals_questions_and_modals(sayso, hermes, new_desk, model, channel)
     assert witness.received() == [[REMOVE, option] for option in ("deny", "once", "session")]
     session.reaches("idle")
 
-    ask = session.asks_after("RUN: chmod -R 777 .")
+    ask = steady_ask(session, "RUN: chmod -R 777 .", channel)
     desk.shows("❯ 1. Allow once")
     desk.press("4")
     until(lambda: sayso.outcome(ask)["accepted"] is False, session.report)
@@ -81,7 +97,7 @@ def test_approvals_questions_and_modals(sayso, hermes, new_desk, model, channel)
         assert model.heard(text)
 
     for answer, heard in [(["2"], "Postgres"), (["text", "--message", "Use 1 flat file"], "Use 1 flat file")]:
-        question = session.asks_after("ASK: one")
+        question = steady_ask(session, "ASK: one", channel)
         assert question["kind"] == "question" and "Which database?" in json.dumps(question)
         assert sayso.json("answer", question["id"], *answer)["outcome"] == "answered"
         session.reaches("idle")
@@ -168,7 +184,7 @@ def test_a_panel_that_replaces_another_gets_only_its_own_answer(sayso, hermes, m
 def test_a_build_without_the_private_parts_falls_back_to_the_screen(sayso, hermes):
     session, witness = hermes(code="import tools.approval\ndel tools.approval._run_approval_gate\n")
     assert "lacks approval._run_approval_gate, so approvals are read from the screen" in session["note"]
-    ask = session.asks_after(f"RUN: {REMOVE}")
+    ask = steady_ask(session, f"RUN: {REMOVE}")
     assert (ask["channel"], ask["exact"]) == ("screen", False)
     sayso("answer", ask["id"], "deny")
     assert until(witness.received) == [[REMOVE, "deny"]]

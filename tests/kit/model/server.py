@@ -27,6 +27,8 @@ class ScriptedModel(ThreadingHTTPServer):
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), Endpoint)
         self.requests: list[Json] = []
+        # Each request as JSON, by its identity, since tests search them again and again while they wait.
+        self.dumps: dict[int, str] = {}
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.may_reply = threading.Event()
         self.may_reply.set()
@@ -34,7 +36,7 @@ class ScriptedModel(ThreadingHTTPServer):
 
     def heard(self, text: str) -> bool:
         needle = json.dumps(text)[1:-1]
-        return any(needle in json.dumps(request) for request in self.requests)
+        return any(needle in self.dumps[id(request)] for request in self.requests)
 
     def steps(self) -> list[Json]:
         """The requests that belong to the conversation itself."""
@@ -70,6 +72,7 @@ class Endpoint(BaseHTTPRequestHandler):
             self.send_error(404)
             return
         request = json.loads(sent)
+        self.server.dumps[id(request)] = json.dumps(request)
         self.server.requests.append(request)
         self.server.may_reply.wait()
         body = respond(request)
