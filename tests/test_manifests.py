@@ -119,11 +119,17 @@ def test_a_broken_manifest_names_its_file_and_line_and_stops_no_other(sayso, ada
 
 def test_a_manifest_keeps_an_id_that_a_built_in_agent_got_later(sayso, adapter):
     adapter(EXAMPLE.replace('id = "parrot"', 'id = "pi"'), "mine")
-    ask = sayso.start("pi", "make a").next_ask()
+    session = sayso.start("pi", "make a")
+    ask = session.next_ask()
     sayso.kill_daemon()
     sayso("answer", ask["id"], "once")
     until(lambda: heard(sayso)[-1] == ["make a", "y"])
     assert [it["label"] for it in sayso.api("GET", "/agents")[1] if it["id"] == "pi"] == ["Parrot"]
+
+    # The built-in agent's adapter must not take over a program that it did not start.
+    (sayso.home / "agents/mine.toml").unlink()
+    sayso.kill_daemon()
+    assert "its manifest cannot be read" in sayso.refusal("send", session.id, "--timeout", "1s", "make b")
 
 
 @pytest.mark.usefixtures("adapter")

@@ -19,6 +19,9 @@ pub struct Session {
     pub stale: bool,
     /// The adapter's id, or null for a plain command.
     pub agent: Option<String>,
+    /// It was launched by a built-in adapter, and not by a manifest of the same id. Older sessions say false.
+    #[serde(default)]
+    pub built_in: bool,
     /// The agent's name for people, or the command line of a plain command.
     pub label: String,
     pub cwd: String,

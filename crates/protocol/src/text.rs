@@ -36,6 +36,11 @@ pub fn shortened(text: &str, max_chars: usize) -> String {
     text.char_indices().nth(max_chars).map_or(text.into(), |(end, _)| format!("{}…", &text[..end]))
 }
 
+/// Drops byte-order marks. JavaScript counts one as a blank, so it could hide the sign that makes a message a command.
+pub fn without_marks(text: &str) -> String {
+    text.replace('\u{feff}', "")
+}
+
 /// A message may be typed into a terminal, where a control character would be a key.
 pub fn check_message(text: &str) -> Result<(), Refusal> {
     if text.len() > MAX_MESSAGE_BYTES {

@@ -2238,6 +2238,8 @@ export interface components {
             args: string[];
             /** @description The git branch that its folder is on, as last seen. */
             branch?: string | null;
+            /** @description It was launched by a built-in adapter, and not by a manifest of the same id. Older sessions say false. */
+            built_in?: boolean;
             ci?: components["schemas"]["CiStatus"] | null;
             context?: components["schemas"]["ContextUse"] | null;
             cwd: string;

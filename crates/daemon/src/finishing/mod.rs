@@ -106,9 +106,8 @@ impl Finishing {
 
     /// Gives the function that says why a new file must stay out of a commit.
     fn withheld(&self, session: &Session) -> impl Fn(&Path) -> Option<&'static str> + Sync + use<> {
-        let (gate, catalogue) = (self.gate.clone(), self.site.catalogue_for(session.agent.as_deref()));
-        let adapter = session.agent.as_deref().and_then(|agent| catalogue.get(agent));
-        let own_files = adapter.map(|adapter| adapter.manifest.own_files.clone()).unwrap_or_default();
+        let gate = self.gate.clone();
+        let own_files = self.site.adapter(session).map(|adapter| adapter.manifest.own_files).unwrap_or_default();
         move |file| {
             let mut names = file.iter().map(|name| name.to_string_lossy());
             let is_agents_own = names.any(|name| own_files.iter().any(|start| name.starts_with(start)));

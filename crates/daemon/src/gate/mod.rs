@@ -58,11 +58,12 @@ use crate::{
     ci::Watches,
     config::Settings,
     lock,
-    sessions::{Gatekeeper, Hooked, Roster, Sighting, Supervisors, Turn},
+    sessions::{Gatekeeper, Hooked, Roster, Sighting, Site, Supervisors, Turn},
     store::{Store, Visit},
 };
 
 pub struct Gate {
+    pub site: Arc<Site>,
     pub settings: Arc<Settings>,
     pub board: Arc<Board>,
     pub roster: Arc<Roster>,

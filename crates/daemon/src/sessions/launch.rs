@@ -12,7 +12,7 @@ use sayso_agents::{Adapter, Conversation, DEMO_AGENT, Launch, Run};
 use sayso_protocol::{
     ChatRole, NewSession, Refusal, RunOptions, Session, SessionId, SessionState,
     holder::{self, Pids, Program, Server, Spec, Started},
-    text::check_message,
+    text::{check_message, without_marks},
 };
 use sayso_system::{clock::unix_ms, random_hex, tree::HOLDER_NAME};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
@@ -48,7 +48,7 @@ impl Sessions {
             },
         };
         let folder = self.site.paths.session_folder(&session.id.0);
-        new.prompt = new.prompt.or_else(|| Setup::of(&folder).waiting_prompt()).map(|it| it.replace('\u{feff}', ""));
+        new.prompt = new.prompt.or_else(|| Setup::of(&folder).waiting_prompt()).as_deref().map(without_marks);
         let catalogue = self.site.catalogue_for(session.agent.as_deref());
         let adapter = session.agent.as_deref().map(|agent| catalogue.find(agent)).transpose()?;
         if let Some(adapter) = adapter.filter(|_| before.is_some() && new.args.is_empty()) {
@@ -61,6 +61,7 @@ impl Sessions {
                 Some(worktree::plan(&session, new.name.as_deref(), &self.site.paths.worktrees(), &new.env).await?);
         }
         session.agent = adapter.map(|adapter| adapter.id().into());
+        session.built_in = adapter.is_some_and(Adapter::is_built_in);
         session.label = adapter.map_or_else(|| session.args.join(" "), |adapter| adapter.manifest.label.clone());
         // It is stored first, so that no holder can run unlisted; and hooks queue from the agent's first moment.
         let mut session = match before {

@@ -32,9 +32,7 @@ impl Sessions {
 
     /// Lets the agent's adapter give the user what only the session's folder holds.
     fn hand_back(&self, session: &Session) -> anyhow::Result<()> {
-        let catalogue = self.site.catalogue_for(session.agent.as_deref());
-        let adapter = session.agent.as_deref().and_then(|agent| catalogue.get(agent));
-        adapter.map_or(Ok(()), |adapter| adapter.hand_back(&self.site.places(session)))
+        self.site.adapter(session).map_or(Ok(()), |adapter| adapter.hand_back(&self.site.places(session)))
     }
 
     pub(super) fn forget(&self, id: &SessionId) -> Result<(), Refusal> {

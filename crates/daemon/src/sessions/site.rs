@@ -28,7 +28,7 @@ impl Site {
     /// The signal that asks a daemon or a holder to make its socket again.
     pub const REBIND: Signal = Signal::USR1;
 
-    /// Gives a catalogue that has the agent. The user's manifests are read afresh, and only when they matter.
+    /// Gives a catalogue from which to launch the agent. The user's manifests are read only when they matter.
     pub fn catalogue_for(&self, agent: Option<&str>) -> Arc<Catalogue> {
         match agent.filter(|agent| !RESERVED_IDS.contains(agent)) {
             Some(_) => Arc::new(Catalogue::load(&self.paths.manifests())),
@@ -36,8 +36,16 @@ impl Site {
         }
     }
 
+    /// Gives the adapter that launched the session, whatever manifests the user has added since.
+    pub fn adapter(&self, session: &Session) -> Option<Adapter> {
+        let agent = session.agent.as_deref()?;
+        let users_own = || Catalogue::load(&self.paths.manifests()).get(agent).filter(|it| !it.is_built_in()).cloned();
+        self.built_in_adapter(session).cloned().or_else(users_own)
+    }
+
     pub fn built_in_adapter(&self, session: &Session) -> Option<&Adapter> {
-        self.built_in.get(session.agent.as_deref()?)
+        let adapter = self.built_in.get(session.agent.as_deref()?)?;
+        (RESERVED_IDS.contains(&adapter.id()) || session.built_in).then_some(adapter)
     }
 
     pub fn places(&self, session: &Session) -> Places {

@@ -31,6 +31,7 @@ pub fn assemble(store: &Store, site: Arc<Site>, live: LiveConfig, port: Arc<Port
     let watches =
         Arc::new(Watches::new(store.clone(), board.clone(), roster.clone(), supervisors.clone(), outbox.clone()));
     let gate = Arc::new(Gate {
+        site: site.clone(),
         settings: settings.clone(),
         board: board.clone(),
         roster: roster.clone(),

@@ -1,4 +1,4 @@
-//! Moving the write-ahead log into the database on a thread of its own, so that no request waits for the disk.
+//! Moving the write-ahead log into the database on a thread of its own, so that few requests wait for the disk.
 
 use std::{
     path::Path,

@@ -151,9 +151,7 @@ impl Timelines {
         let folder = Path::new(&session.cwd);
         let root =
             project_root(folder, &self.gate.disk).or(folder.canonicalize().ok()).unwrap_or(PathBuf::from(folder));
-        let catalogue = self.site.catalogue_for(session.agent.as_deref());
-        let adapter = session.agent.as_deref().and_then(|agent| catalogue.get(agent));
-        let own_files = adapter.map(|adapter| adapter.manifest.own_files.clone()).unwrap_or_default();
+        let own_files = self.site.adapter(session).map(|adapter| adapter.manifest.own_files).unwrap_or_default();
         let mut history = History { root, own_files, turns, deeds: Vec::new() };
         for (name, id, at, doer) in doers {
             let (spans, open): (Vec<_>, Vec<_>) =

@@ -113,8 +113,7 @@ impl Timelines {
 
     /// Tells the agent and the board of an undo.
     fn announce(&self, session: &Session, undo: &mut Undo) {
-        let adapter = self.site.catalogue_for(session.agent.as_deref());
-        if let Some(adapter) = session.agent.as_deref().and_then(|agent| adapter.get(agent)) {
+        if let Some(adapter) = self.site.adapter(session) {
             let folder = self.site.paths.session_folder(&session.id.0);
             match sayso_agents::aside::leave(&folder, &for_agent(undo)) {
                 Ok(()) => undo.lasting.extend(adapter.aside_limit(&folder).map(String::from)),

@@ -15,6 +15,7 @@ use std::{
 use sayso_protocol::{
     Refusal,
     holder::{Expect, GuardedKeys, Screen, WriteFailure},
+    text::without_marks,
 };
 use sayso_system::{chaos, clock::monotonic_ms};
 use serde::{Deserialize, Serialize};
@@ -430,9 +431,7 @@ impl Handover {
 
 /// Makes a new attempt at a text, or says why the agent can never take it.
 pub(crate) fn message(agent: &dyn Messaging, text: &str, is_command: bool) -> Result<Message, Refusal> {
-    // JavaScript counts a byte-order mark as a blank, so one could hide the sign of a command from `wrap`.
-    let text =
-        text.replace('\u{feff}', "").replace("\r\n", "\n").replace('\r', "\n").trim_end_matches('\n').to_string();
+    let text = without_marks(text).replace("\r\n", "\n").replace('\r', "\n").trim_end_matches('\n').to_string();
     let wrapped = if is_command { agent.wrap_command(&text) } else { agent.wrap(&text) }?;
     Ok(Message { id: new_id(), text, wrapped, is_command })
 }

@@ -12,7 +12,7 @@ use crate::{asks::OpenAsk, checkpoints::Label, gate::Gate};
 impl Gate {
     /// Closes off what has changed in the spans of the calls that do not wait, with this sight, and lets them go on.
     pub(super) async fn cut_spans_beside(self: &Arc<Self>, open: &OpenAsk, sight: Sight) {
-        let Some(session) = self.session(open.ask.session.as_ref()).filter(Self::has_hooks) else { return };
+        let Some(session) = self.session(open.ask.session.as_ref()).filter(|it| self.has_hooks(it)) else { return };
         let asked: Vec<_> = self.asks.ledger().open_asks_of(&session.id).filter_map(|it| it.call.clone()).collect();
         let id = session.id.clone();
         let find = move |gate: &Self| {

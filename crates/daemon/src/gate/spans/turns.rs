@@ -2,7 +2,6 @@
 
 use std::{path::Path, sync::Arc};
 
-use sayso_agents::Catalogue;
 use sayso_checkpoint::{Sight, Span, SpanId};
 use sayso_protocol::{Action, CallState, Class, GateState, RunOptions, Session, SessionId, ToolCall};
 use sayso_system::clock::unix_ms;
@@ -33,11 +32,10 @@ impl Gate {
     }
 
     /// Says whether the session's agent tells of each call before it runs.
-    pub(super) fn has_hooks(session: &Session) -> bool {
+    pub(super) fn has_hooks(&self, session: &Session) -> bool {
         let as_if_gated = || {
             let options = RunOptions { observe: false, ..session.options.clone() };
-            let adapter = Catalogue::built_in().get(session.agent.as_deref()?)?.clone();
-            Some(coverage(&Session { options, ..session.clone() }, &adapter, None))
+            Some(coverage(&Session { options, ..session.clone() }, self.site.built_in_adapter(session)?, None))
         };
         let gate = if session.options.observe { as_if_gated() } else { session.gate.clone() };
         gate.is_some_and(|gate| gate.state == GateState::On)
@@ -49,7 +47,7 @@ impl Gate {
             self.forget_stop(id);
         }
         match turn {
-            Turn::Begins { .. } if session.agent.is_none() || Self::has_hooks(&session) => {}
+            Turn::Begins { .. } if session.agent.is_none() || self.has_hooks(&session) => {}
             Turn::Begins { prompt } => {
                 prompt.into_iter().for_each(|text| self.mark_turn(id, TurnMark::Prompt(text)));
                 let id = id.clone();

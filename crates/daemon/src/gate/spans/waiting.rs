@@ -76,7 +76,7 @@ impl Gate {
 
     /// Begins a new span, and gives those that it takes the place of. If it cannot be saved, they go on.
     async fn renew_span(self: &Arc<Self>, session: &Session, about: Option<(&Record, &ToolCall)>) -> Vec<Span> {
-        let is_hookless = !Self::has_hooks(session) && about.is_none_or(|(record, _)| !record.has_hook);
+        let is_hookless = !self.has_hooks(session) && about.is_none_or(|(record, _)| !record.has_hook);
         let (id, name) = (session.id.clone(), about.map(|(record, _)| record.label().name));
         if !is_hookless && about.is_none_or(|(record, _)| record.entry.class == Class::Read) {
             return Vec::new();
@@ -159,7 +159,7 @@ impl Gate {
         let record = self.writer_of(open).filter(|_| allows);
         let (Some(call), Some(session), Some(record)) = (note.call(), &session, record) else {
             // An agent with no hook goes on within the same span, whatever the answer.
-            if session.is_some_and(|session| !Self::has_hooks(&session)) {
+            if session.is_some_and(|session| !self.has_hooks(&session)) {
                 self.move_span_start(open).await;
             }
             return true;
@@ -186,7 +186,7 @@ impl Gate {
             _ if may_be_running(&Note::of(open)) => return false,
             Some(record) => record.label(),
             // Only the agent's own question shows that it has paused.
-            None if open.ask.channel != Channel::External && !Self::has_hooks(&session) => Label::default(),
+            None if open.ask.channel != Channel::External && !self.has_hooks(&session) => Label::default(),
             None => return false,
         };
         let look = move |gate: &Self| {

@@ -65,18 +65,18 @@ impl Rig {
         std::os::unix::fs::symlink(&tree, real.join("tree")).unwrap();
         std::fs::write(paths.config_file(), config.replace("ROOT", real.to_str().unwrap())).unwrap();
         let text = |path: PathBuf| path.to_str().unwrap().to_string();
-        let site = Site {
-            paths: paths.clone(),
-            sayso: "".into(),
-            inherited_open_files: None,
-            built_in: sayso_agents::Catalogue::built_in().into(),
-        };
+        let site = Self::site(&paths);
         let worktree = Worktree { path: text(tree), repository: text(real.join("bank")), ..Worktree::default() };
         site.note_session(&Session { id: SessionId("0b".into()), worktree: Some(worktree), ..Session::default() });
         let gate = Self::open_gate(&paths);
         let session = Session { id: SessionId("0a".into()), cwd: text(real.join("shop")), ..Session::default() };
         let session = gate.roster.add(session, None).unwrap();
         Self { root, paths, session, gate }
+    }
+
+    fn site(paths: &Paths) -> Site {
+        let built_in = sayso_agents::Catalogue::built_in().into();
+        Site { paths: paths.clone(), sayso: "".into(), inherited_open_files: None, built_in }
     }
 
     fn open_gate(paths: &Paths) -> Arc<Gate> {
@@ -89,6 +89,7 @@ impl Rig {
         let asks = Arc::new(Asks::load(store.clone(), board.clone(), courier.clone()).unwrap());
         courier.0.set(Arc::downgrade(&asks)).unwrap();
         Arc::new(Gate {
+            site: Self::site(paths).into(),
             watches: Arc::new(Watches::new(
                 store.clone(),
                 board.clone(),

@@ -57,8 +57,8 @@ struct Supervisor<'a> {
 
 pub async fn run(sessions: Arc<Sessions>, session: Session, mut inbox: Inbox, mut turn_due: TurnDue) {
     let id = &session.id;
-    let catalogue = sessions.site.catalogue_for(session.agent.as_deref());
-    let adapter = session.agent.as_deref().and_then(|agent| catalogue.get(agent));
+    let adapter = sessions.site.adapter(&session);
+    let adapter = adapter.as_ref();
     let noted = Site::noted_session(&sessions.site.paths.session_folder(&id.0)).and_then(|noted| noted.gate);
     let sound_gate = noted.or_else(|| Some(sessions.gate.coverage(&session, adapter?, None)));
     sessions.gate.clone().watch_files(&session);
