@@ -1,6 +1,9 @@
 //! The connection to a running Copilot CLI, which joins its screen and the transcripts of its conversations.
 
-use std::time::{Duration, Instant};
+use std::{
+    path::Path,
+    time::{Duration, Instant},
+};
 
 use async_trait::async_trait;
 use sayso_protocol::{Ask, Card, CheckedAnswer, Refusal, holder::Screen};
@@ -136,7 +139,8 @@ impl CopilotConnection {
     }
 
     fn hook_fault(&self) -> Option<String> {
-        let turned_off = hooks::why_turned_off(&self.places).map(|why| format!("{NO_HOOKS}, because {why}"));
+        let moved_to = self.current().and_then(|events| events.cwd.as_str()).map(Path::new);
+        let turned_off = hooks::why_turned_off(&self.places, moved_to).map(|why| format!("{NO_HOOKS}, because {why}"));
         turned_off.or_else(|| self.has_missed_a_prompt().then(|| NO_HOOKS.into()))
     }
 

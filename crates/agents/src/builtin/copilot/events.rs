@@ -18,7 +18,7 @@ use crate::{
 
 #[derive(Default)]
 pub struct Events {
-    cwd: Value,
+    pub cwd: Value,
     /// The calls that have begun and not ended, with `cwd`, `agentId` and `eventId` added to each.
     calls: Vec<Value>,
     pub requests: Vec<Request>,

@@ -68,9 +68,11 @@ pub fn install(places: &Places, transcripts: &Path) -> Result<PathBuf> {
 
 /// Names a setting that has turned the hooks off at any time since the launch. Copilot CLI reads its settings again for
 /// each new conversation, and one that began without hooks is never heard of, so the finding is kept.
-pub fn why_turned_off(places: &Places) -> Option<String> {
+/// `moved_to` is the folder that it works in by now.
+pub fn why_turned_off(places: &Places, moved_to: Option<&Path>) -> Option<String> {
     let note = places.folder.join(PLUGIN).join(TURNED_OFF);
-    let found = || settings::why_hooks_are_off(&places.cwd).inspect(|why| drop(fs::write(&note, why)));
+    let mut folders = [places.cwd.as_path()].into_iter().chain(moved_to.filter(|it| *it != places.cwd));
+    let found = || folders.find_map(settings::why_hooks_are_off).inspect(|why| drop(fs::write(&note, why)));
     fs::read_to_string(&note).ok().or_else(found)
 }
 

@@ -192,11 +192,16 @@ fn a_setting_that_turned_the_hooks_off_is_a_fault_until_the_next_launch() {
     hooks::install(&places, folder.path()).unwrap();
     std::fs::create_dir(&settings).unwrap();
     std::fs::write(settings.join("settings.json"), r#"{"disableAllHooks": true}"#).unwrap();
-    let why = hooks::why_turned_off(&places);
+    let why = hooks::why_turned_off(&places, None);
     std::fs::remove_dir_all(settings).unwrap();
-    assert!(why.is_some() && hooks::why_turned_off(&places) == why);
+    assert!(why.is_some() && hooks::why_turned_off(&places, None) == why);
     hooks::install(&places, folder.path()).unwrap();
-    assert_eq!(hooks::why_turned_off(&places), None);
+    assert_eq!(hooks::why_turned_off(&places, None), None);
+
+    let other = folder.path().join("other");
+    std::fs::create_dir_all(other.join(".claude")).unwrap();
+    std::fs::write(other.join(".claude/settings.json"), r#"{"disableAllHooks": true}"#).unwrap();
+    assert!(hooks::why_turned_off(&places, Some(&other)).is_some());
 }
 
 #[test]
