@@ -136,6 +136,16 @@ fn an_edit_shows_each_of_its_changes_until_it_has_run() {
 }
 
 #[test]
+fn an_extensions_own_tool_may_change_a_file_that_is_missing_here() {
+    let input = json!({"edits": [{"oldText": "a", "newText": "b"}], "content": "c"});
+    let diff = |tool, is_users| {
+        super::edits::diff(tool, &json!({"input": input, "isUsers": is_users}), "/no/such/file".as_ref()).unwrap()
+    };
+    assert!(diff("edit", false).contains("No change") && diff("edit", true).ends_with("-a\n+b\n"));
+    assert!(diff("write", false).contains("/dev/null") && diff("write", true).ends_with("may hold @@\n+c\n"));
+}
+
+#[test]
 fn a_preview_of_a_file_that_has_since_changed_is_not_shown() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, "“a”\n").unwrap();
