@@ -112,6 +112,7 @@ def test_a_message_hands_over_no_secret_and_no_denied_file_by_naming_it(sayso, s
         (sayso.work / name).touch()
     sayso("rules", "add", "deny", "Read(taxes.txt)")
     assert "is a secret" in sayso.refusal("send", scribe.id, "--queue", "is @.env right?")
+    assert "is a secret" in sayso.refusal("send", scribe.id, "is @.env\ufeff right?")
     assert "Read(taxes.txt)" in sayso.refusal("send", scribe.id, "see @./taxes.txt, please")
     sayso("send", scribe.id, "--queue", "see @notes.txt and .env")
     assert [message["text"] for message in scribe["queued"]] == ["see @notes.txt and .env"]

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use sayso_protocol::{
-    ErrorCode, NewMessage, Refusal, Session, SessionId, limits::MAX_MESSAGE_KEY_BYTES, text::check_message,
+    ErrorCode, NewMessage, Refusal, Session, SessionId,
+    limits::MAX_MESSAGE_KEY_BYTES,
+    text::{check_message, without_marks},
 };
 use tokio::{sync::watch::Receiver, time::timeout};
 
@@ -27,7 +29,8 @@ impl Sessions {
             return Err(Refusal::bad_request(format!("a message's key has 1 to {MAX_MESSAGE_KEY_BYTES} bytes")));
         }
         let kind = if message.queue { LetterKind::Queued } else { LetterKind::Awaited };
-        let letter = Letter { is_command: message.command, key: message.key, ..outbox::letter(kind, &message.text)? };
+        let text = without_marks(&message.text);
+        let letter = Letter { is_command: message.command, key: message.key, ..outbox::letter(kind, &text)? };
         let standing = match self.outbox.repeated(&session.id, &letter)? {
             Some(standing) => standing,
             None => {
@@ -44,7 +47,7 @@ impl Sessions {
     }
 
     pub async fn edit_message(&self, session: &Session, id: &str, text: String) -> Result<(), Refusal> {
-        let is_command = self.outbox.is_command(&session.id, id);
+        let (text, is_command) = (without_marks(&text), self.outbox.is_command(&session.id, id));
         check_text(&text, is_command)?;
         self.gate.check_mentions(session, &text)?;
         self.supervisors.check_message(&session.id, &text, is_command).await?;
