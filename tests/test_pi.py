@@ -247,10 +247,23 @@ def the_folder_is_trusted_from_a_card(session):
 
 def a_worktree_needs_no_second_trust(sayso):
     before = (trusted := Path(sayso.env["HOME"], ".pi/agent/trust.json")).read_text()
-    session = sayso.start("pi", "--worktree")
+    session = sayso.start("pi", "--worktree", "--max-steps=1")
     assert sayso("wait", session.id, "--for", "idle,asking,blocked", "--timeout", f"{TIMEOUT}s") == "idle\n"
     assert Path(session["cwd"], ".pi/SYSTEM.md").exists() and trusted.read_text() == before
     assert "an edit, though your rules and classes can still ask" in session["warning"]
+    return session
+
+
+def a_stop_at_the_ceiling_does_not_cover_a_message_that_waited(session, model):
+    with model.thinking():
+        session.send("RUN: touch apple")
+        until(lambda: model.heard("touch apple"), session.report)
+        session.send("SLOW: 1\nRUN: touch pear")
+    for held in ["Held: touch apple", "Held: touch pear"]:
+        ask = session.next_ask()
+        assert ask["details"] == held
+        session.sayso("answer", ask["id"], "deny")
+    session.reaches("idle")
 
 
 def test_no_call_gets_past_the_gate_or_the_users_own_guard(sayso, install, model, new_desk):
@@ -281,4 +294,4 @@ def test_no_call_gets_past_the_gate_or_the_users_own_guard(sayso, install, model
     what_the_journal_missed_is_written_later(session, desk)
     the_desk_is_asked_while_no_daemon_runs(session, model, desk)
     the_gate_outlasts_a_reload_that_cannot_load_the_extension(session, desk)
-    a_worktree_needs_no_second_trust(sayso)
+    a_stop_at_the_ceiling_does_not_cover_a_message_that_waited(a_worktree_needs_no_second_trust(sayso), model)

@@ -109,11 +109,6 @@ impl Gate {
         Err(Refusal::agent_blocked("its budget is used up; raise the ceiling on its card, then send again"))
     }
 
-    /// A stop covers only its own turn, however soon the next one begins.
-    pub(super) fn forget_stop(&self, session: &SessionId) {
-        lock(&self.ceilings).entry(session.clone()).and_modify(|ceiling| ceiling.stopped_at = None);
-    }
-
     pub(super) fn ceiling<T>(&self, session: &SessionId, change: impl FnOnce(&mut Ceiling) -> T) -> T {
         change(lock(&self.ceilings).entry(session.clone()).or_default())
     }

@@ -181,6 +181,10 @@ impl Gatekeeper for Gate {
         }
     }
 
+    fn forget_stop(&self, session: &SessionId) {
+        lock(&self.ceilings).entry(session.clone()).and_modify(|ceiling| ceiling.stopped_at = None);
+    }
+
     fn mark(self: Arc<Self>, session: &SessionId, turn: Turn) -> BoxFuture<'_, ()> {
         Box::pin(async move { self.follow_turn(session, turn).await })
     }

@@ -34,6 +34,9 @@ pub trait Gatekeeper: Send + Sync {
     /// Says whether a session's budget is used up, and raises no card.
     fn is_at_ceiling(&self, session: &Session) -> bool;
 
+    /// Ends a stop at a ceiling. It covers only its own turn, however soon the next one begins.
+    fn forget_stop(&self, session: &SessionId);
+
     /// Decides what a hook tells its agent. `None` leaves the call to the agent.
     fn steer(self: Arc<Self>, hooked: Hooked) -> BoxFuture<'static, Option<Steer>>;
 

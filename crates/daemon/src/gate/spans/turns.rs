@@ -43,9 +43,6 @@ impl Gate {
 
     pub(in crate::gate) async fn follow_turn(self: &Arc<Self>, id: &SessionId, turn: Turn) {
         let Some(session) = self.session(Some(id)) else { return };
-        if matches!(turn, Turn::Begins { .. }) {
-            self.forget_stop(id);
-        }
         match turn {
             Turn::Begins { .. } if session.agent.is_none() || self.has_hooks(&session) => {}
             Turn::Begins { prompt } => {

@@ -68,6 +68,7 @@ impl Supervisor<'_> {
 
     pub(super) async fn begin_turn(&mut self, prompt: Option<String>) {
         if self.is_in_turn.replace(true) != Some(true) {
+            self.sessions.gate.forget_stop(self.id);
             self.sessions.gate.clone().mark(self.id, Turn::Begins { prompt }).await;
         }
     }

@@ -152,6 +152,10 @@ impl Supervisor<'_> {
                 self.sessions.outbox.take_back(self.id, &id);
             } else if is_done || !self.agent.may_be_queued(&attempt) {
                 self.sessions.outbox.release(self.id, &id);
+                // An agent may go from a stopped turn to this message's without ever being idle.
+                if !is_done {
+                    self.sessions.gate.forget_stop(self.id);
+                }
             } else if was_interrupted {
                 self.mail.recheck = Some(QUEUE_RECHECK);
             }
@@ -289,7 +293,7 @@ impl Supervisor<'_> {
         let (why, name) = (session.gate_fault().filter(|_| self.sessions.gate.is_needed(&session))?, &session.name);
         Some(Refusal::agent_blocked(format!(
             "its gate is broken ({why}), so your rules and ceilings would not hold; \
-             turn its hooks back on, then run \"sayso kill {name}\" and \"sayso resume {name}\""
+             mend that, then run \"sayso kill {name}\" and \"sayso resume {name}\""
         )))
     }
 
