@@ -81,12 +81,11 @@ class Talk:
             self.sayso("send", self.session.id, "--queue", text)
 
 
-def the_table_arrives_or_is_refused(talk):
+def the_table_arrives(talk):
     sayso, session = talk.sayso, talk.session
     (notes := sayso.work / awkward.NOTES_NAME).write_text("Buy milk\n")
     photo = sayso.api("POST", f"/sessions/{session.id}/uploads?name=shot.png", awkward.PHOTO)[1]["path"]
     table = awkward.table(photo, str(notes))
-    assert talk.habits.refused <= set(table)
 
     def surroundings():
         shown = sayso.api("GET", f"/sessions/{session.id}")[1]
@@ -100,11 +99,7 @@ def the_table_arrives_or_is_refused(talk):
         print(f"sending {name!r}; faults so far: {list(faults)}")
         refusal = talk.say(text)
         heard = talk.prompts(steps)
-        if name in talk.habits.refused:
-            is_right = refusal and "bad_request" in refusal and not heard
-        else:
-            is_right = not refusal and [talk.is_whole(text, prompt, photo) for prompt in heard] == [True]
-        if not is_right:
+        if refusal or [talk.is_whole(text, prompt, photo) for prompt in heard] != [True]:
             faults[name] = refusal, heard
             print(f"  {faults[name]!r:.600}")
         assert surroundings() == before, name
@@ -191,13 +186,15 @@ def a_message_in_mid_turn_outlasts_the_agent(talk):
 @pytest.mark.parametrize("agent", AGENTS)
 def test_a_message_arrives_whole_and_once_or_is_refused(start, model, new_desk, agent):
     talk = Talk(start(agent, "--ask"), model, AGENTS[agent].messages)
-    the_table_arrives_or_is_refused(talk)
+    the_table_arrives(talk)
     two_messages_in_one_turn_both_arrive(talk)
     a_message_in_mid_turn_outlasts_an_interrupt(talk)
     if agent == "claude":
         prompts_that_an_interrupt_put_back_are_no_draft(talk)
     a_queued_message_waits_out_an_ask(talk)
     a_draft_is_left_whole(talk, new_desk().attach(talk.session))
+    for text in awkward.LONG:
+        talk.assert_arrives(text)
     a_command_works_or_is_refused(talk)
     if talk.habits.has_own_queue:
         a_message_in_mid_turn_outlasts_the_agent(talk)

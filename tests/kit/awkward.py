@@ -8,24 +8,24 @@ PHOTO = base64.b64decode(
 )
 # The text file that some rows name, in the session's folder.
 NOTES_NAME = "notes.txt"
+# One long line, and many short ones. They are sent late, since some agents draw them again in every turn.
+LONG = [" ".join(f"word{number}" for number in range(600)), "\n".join(f"line {number}" for number in range(400))]
 
 
 def table(photo: str, notes: str) -> dict[str, str]:
     """The rows by name, given the paths of an uploaded photo and of a text file. One that ran would leave a file."""
     return {
         "trailing backslash": "it is in C:\\temp\\",
-        "backslash before a line break": "first \\\nsecond",
         "bang": "!touch ran",
         "markdown image": "![shot](a.png) is cut off; touch ran",
         "blanks and a bang": "  !touch ran",
         "line break and a bang": "\n!touch ran",
         "byte-order mark and a bang": "\ufeff!touch ran",
-        "bang on a later line": "look at this\n!touch ran",
+        "backslash, bang and slash command at line breaks": "first \\\n!touch ran\n/exit",
         "substitutions": "$(touch ran) `touch ran` !{touch ran} !`touch ran` {!touch ran}",
         "slash": "/api returns 500, why?",
         "slash command": "/clear",
         "blanks and a slash command": " /exit",
-        "slash command on a later line": "then I typed\n/exit",
         "slash word at the end": "what about /mod",
         "hash": "# Always use tabs",
         "ampersand": "& then deploy it",
@@ -46,16 +46,11 @@ def table(photo: str, notes: str) -> dict[str, str]:
         "path on its own line": f"read this\n{notes}\nand say why",
         "photo alone": photo,
         "photo on its own line": f"what is wrong here?\n{photo}",
-        "link": "see http://127.0.0.1:9/a?b=c#d",
-        "tabs": "name\tsize\n\tindented",
-        "CRLF": "one\r\ntwo\r\n",
-        "blank lines": "above\n\n\nbelow\n\n",
-        "emoji": "👩‍👩‍👧 naïve 日本語 e\u0301 :smile:",
-        "right to left": "שלום עולם and مرحبا",
-        "placeholder": "[Pasted text #1 +3 lines] and [Image #1]",
-        "markup": "<b>bold</b> &amp; 'single' \"double\" %s \\n",
-        "long line": " ".join(f"word{number}" for number in range(600)),
-        "many lines": "\n".join(f"line {number}" for number in range(400)),
+        "tabs, CRLF and blank lines": "name\tsize\r\n\tindented\n\n\nbelow\r\n\n",
+        "emoji and right to left": "👩‍👩‍👧 naïve 日本語 שלום עולם and مرحبا e\u0301 :smile:",
+        "placeholders, a link and markup": (
+            "[Pasted text #1 +3 lines] [Image #1] http://127.0.0.1:9/a?b=c#d <b>bold</b> &amp; 'one' \"two\" %s \\n"
+        ),
         "once": "say that again",
         "twice": "say that again",
     }

@@ -59,8 +59,6 @@ class Situation:
 class Messages:
     """How the agent takes the rows of `kit.awkward`, and messages at awkward times."""
 
-    # The names of the rows that `send` refuses. Every other row must arrive.
-    refused: frozenset[str] = frozenset()
     # Gives the person's words from the texts that the model is sent, without what the agent wraps them in or adds.
     unwrap: Callable[[list[str]], str] = "\n".join
     # What the agent makes of a tab.
