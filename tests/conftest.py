@@ -57,6 +57,8 @@ def install(sayso, model):
         assert profile.pin.marker.exists(), f"{agent} is not installed; scripts/test does that"
         sayso.work.mkdir(parents=True, exist_ok=True)
         sayso.env["NODE_COMPILE_CACHE"] = str(TOOLS / "node-cache")
+        # An agent that is built on Bun lives too briefly here to gain from its optimising compiler.
+        sayso.env["BUN_JSC_useDFGJIT"] = "0"
         sayso.env |= profile.furnish(Home(Path(sayso.env["HOME"]), sayso.work.resolve(), model.url, trusted))
         sayso.env["PATH"] = f"{profile.pin.bin_dir}:{sayso.env['PATH']}"
 

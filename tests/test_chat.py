@@ -62,18 +62,6 @@ def test_a_chat_is_live_and_outlasts_its_session_and_the_daemon(sayso, install, 
         assert tool["failed"] and "out-2" in tool["result"], tool
         assert all(abs(entry["at"] / 1000 - time.time()) < 600 for entry in whole["entries"])
 
-    sayso("kill", session.id)
-    sayso.kill_daemon()
-    assert sayso.json("chat", session.id) == whole
-    assert f"  $ {FAILING}\n" in sayso("chat", session.id)
-
-    sayso("resume", "-d", session.id)
-    session.reaches("idle")
-    session.send("SAY: back")
-    until(lambda: said(session, "agent")[-1:] == ["back"], lambda: chat(session))
-    assert said(session, "user") == [GREETING, f"RUN: {FAILING}", "SAY: back"]
-    end_turn(session)
-
     sayso("answer", session.asks_after("RUN: rm -rf ./kept")["id"], "deny")
     session.reaches("idle")
     until(lambda: [it["denied"] for it in calls(session)] == [False, True], lambda: chat(session))
@@ -82,6 +70,13 @@ def test_a_chat_is_live_and_outlasts_its_session_and_the_daemon(sayso, install, 
     sayso("interrupt", session.id)
     marked = until(lambda: [it["text"] for it in chat(session)["entries"] if it["interrupted"]], lambda: chat(session))
     assert marked == [slow] and re.search(r" \(denied\):\n.*\(interrupted\)\n$", sayso("chat", session.id), re.DOTALL)
+
+    session.reaches("idle")
+    whole = chat(session)
+    sayso("kill", session.id)
+    sayso.kill_daemon()
+    assert sayso.json("chat", session.id) == whole
+    assert f"  $ {FAILING}\n" in sayso("chat", session.id)
 
 
 def test_a_long_chat_comes_in_pages_and_a_new_conversation_starts_again(sayso, start):

@@ -24,6 +24,17 @@ def files(folder):
     return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file() and "data" not in file.parts}
 
 
+def a_card_outlasts_a_failed_connection(sayso, session):
+    ask = session.asks_after("RUN: touch made")
+    (discovery,) = sayso.home.rglob("cline-hub.json")
+    hidden = discovery.rename(discovery.with_suffix(".hidden"))
+    sayso.kill_daemon()
+    assert "nothing was sent" in sayso.refusal("answer", ask["id"], "once")
+    hidden.rename(discovery)
+    assert sayso.json("answer", ask["id"], "once")["delivery"] == "confirmed"
+    until((sayso.work / "made").exists, session.report)
+
+
 def test_each_kind_of_request_gets_its_card_and_leaves_no_dialog(sayso, model, start, new_desk):
     session, notes = start("cline", "--ask", "--model", "other"), sayso.work / "notes.txt"
     providers = Path(sayso.env["HOME"]) / ".cline/data/settings/providers.json"
@@ -71,6 +82,7 @@ def test_each_kind_of_request_gets_its_card_and_leaves_no_dialog(sayso, model, s
     session.reaches("idle")
     assert model.heard("A quince") and "asking a question" not in session.screen()
     assert (session["steps"], session["cost_usd"]) == (len(model.requests), None)
+    a_card_outlasts_a_failed_connection(sayso, session)
 
 
 def test_a_message_shows_at_the_desk_and_outlasts_the_hubs_queue(sayso, model, start):
@@ -193,15 +205,3 @@ def test_escape_cancels_every_held_edit_of_a_step(sayso, start, new_desk):
     assert sayso.outcome(ask)["outcome"] == "cancelled"
     session.reaches("idle")
     assert sayso.json("asks") == [] and list(sayso.work.iterdir()) == []
-
-
-def test_a_card_outlasts_a_failed_connection(sayso, start):
-    session = start("cline", "--ask")
-    ask = session.asks_after("RUN: touch made")
-    (discovery,) = sayso.home.rglob("cline-hub.json")
-    hidden = discovery.rename(discovery.with_suffix(".hidden"))
-    sayso.kill_daemon()
-    assert "nothing was sent" in sayso.refusal("answer", ask["id"], "once")
-    hidden.rename(discovery)
-    assert sayso.json("answer", ask["id"], "once")["delivery"] == "confirmed"
-    until((sayso.work / "made").exists, session.report)

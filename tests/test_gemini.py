@@ -19,6 +19,15 @@ def last_call(session):
     return call["command"], call["state"]
 
 
+def hooks_that_are_turned_off_at_the_desk_break_the_gate(session):
+    assert session["gate"]["state"] == "on"
+    session.sayso("send", session.id, "--command", "/hooks disable sayso")
+    session.shows("disabled")
+    session.send("SAY: Unhooked")
+    until(lambda: session["gate"]["state"] == "broken", session.report)
+    assert "hooksConfig.disabled" in session["gate"]["why"]
+
+
 def test_each_kind_of_dialog_is_answered_or_says_why_not(sayso, model, install, new_desk):
     install("gemini")
     settings = Path(sayso.env["HOME"]) / ".gemini/settings.json"
@@ -75,6 +84,8 @@ def test_each_kind_of_dialog_is_answered_or_says_why_not(sayso, model, install, 
     press_until(desk, "Escape", lambda: session["state"] != "asking")
     until(lambda: sayso.outcome(ask)["accepted"] is False, session.report)
     assert last_call(session) == ("mkdir three", "refused")
+    session.reaches("idle")
+    hooks_that_are_turned_off_at_the_desk_break_the_gate(session)
 
 
 def test_a_new_folder_is_trusted_and_the_conversation_is_followed(sayso, model, install):
@@ -130,13 +141,3 @@ def test_in_its_own_yolo_mode_an_ask_rule_holds_the_call_and_a_failed_command_ge
     session.plays_out("RUN: touch stopped")
     until(lambda: last_call(session) == ("touch stopped", "refused"), lambda: sayso("timeline", session.id))
     assert not (sayso.work / "stopped").exists()
-
-
-def test_hooks_that_are_turned_off_at_the_desk_break_the_gate(start):
-    session = start("gemini")
-    assert session["gate"]["state"] == "on"
-    session.sayso("send", session.id, "--command", "/hooks disable sayso")
-    session.shows("disabled")
-    session.send("SAY: Unhooked")
-    until(lambda: session["gate"]["state"] == "broken", session.report)
-    assert "hooksConfig.disabled" in session["gate"]["why"]

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from builtin.hermes.profile import hide_safe_mode
+from kit import screenshots
 from kit.agents import AGENTS
 from kit.calls import call_states
 from kit.script import tool
@@ -19,7 +20,6 @@ from kit.witness import Witness
 from playwright.sync_api import expect
 
 REMOVE = "rm -rf ./scratch"
-SCREENSHOTS = Path(__file__).parents[1] / "target/screenshots"
 SCREEN = ("--channel", "screen")
 
 
@@ -129,7 +129,7 @@ def test_a_card_is_answered_on_a_phone(sayso, hermes, open_page):
     allow = card.get_by_role("button", name="Allow once", exact=True)
     expect(allow).to_be_enabled(timeout=TIMEOUT * 1000)
     expect(card).to_contain_text(REMOVE)
-    page.screenshot(path=SCREENSHOTS / "hermes-390-light.png")
+    screenshots.keep(page, "hermes-390-light")
     allow.click()
     expect(card.locator("[data-armed=true]")).to_contain_text("Press again")
     allow.click()

@@ -208,7 +208,17 @@ def test_a_grant_that_a_dying_daemon_had_stored_runs_no_request_that_came_since(
     assert not (sayso.work / "early").exists() and not (sayso.work / "late").exists()
 
 
-def test_a_message_arrives_once_wherever_the_daemon_dies_in_handing_it_over(sayso, model, start):
+def a_call_is_blocked_when_the_hook_cannot_run(sayso, model, session):
+    (options,) = sayso.home.rglob("options.json")
+    program = Path(json.loads(options.read_text())["hook"][0])
+    assert program.is_relative_to(sayso.home)
+    program.unlink()
+    session.send("RUN: touch made")
+    until(lambda: model.heard("sayso could not check this call"), session.report)
+    assert not (sayso.work / "made").exists()
+
+
+def test_a_message_arrives_once_wherever_the_daemon_dies_and_no_call_runs_without_the_hook(sayso, model, start):
     (points := sayso.home / "chaos").mkdir()
     session, stops = start("opencode"), ("attempted", "typed", "handed")
     for point in stops:
@@ -223,6 +233,7 @@ def test_a_message_arrives_once_wherever_the_daemon_dies_in_handing_it_over(says
         assert session["queued"] == [], session.report()
     conversation = json.dumps(model.steps()[-1])
     assert [conversation.count(f"Stopped when {point}") for point in stops] == [1] * len(stops)
+    a_call_is_blocked_when_the_hook_cannot_run(sayso, model, session)
 
 
 def test_a_one_shot_run_can_be_resumed(sayso, model, install):
@@ -252,14 +263,3 @@ def test_a_one_shot_run_does_nothing_without_the_plugin(sayso, model, install, a
     done = sayso.attempt("run", "opencode", "--one-shot", "RUN: touch made", *args)
     assert not (sayso.work / "made").exists() and not model.requests
     assert done.returncode != 0 and "sayso's plugin did not load" in done.stderr
-
-
-def test_a_call_is_blocked_when_the_hook_cannot_run(sayso, model, start):
-    session = start("opencode")
-    (options,) = sayso.home.rglob("options.json")
-    program = Path(json.loads(options.read_text())["hook"][0])
-    assert program.is_relative_to(sayso.home)
-    program.unlink()
-    session.send("RUN: touch made")
-    until(lambda: model.heard("sayso could not check this call"), session.report)
-    assert not (sayso.work / "made").exists()

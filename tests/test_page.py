@@ -2,15 +2,14 @@ import json
 import os
 import re
 import signal
-from pathlib import Path
 
 import pytest
+from kit import screenshots
 from kit.waiting import TIMEOUT, until
 from playwright.sync_api import expect
 
 expect.set_options(timeout=TIMEOUT * 1000)
 WEB = '[web]\nlisten = "127.0.0.1:0"\n'
-SCREENSHOTS = Path(__file__).parents[1] / "target/screenshots"
 
 
 def card(page, ask):
@@ -43,7 +42,7 @@ def test_a_click_settles_a_real_agents_ask(sayso, start, open_page, model, agent
             expect(card(page, ask)).to_contain_text(text)
         expect(page).to_have_title("(1) sayso")
         expect(card(page, ask).get_by_role("button", name=label, exact=True)).to_be_enabled()
-        page.screenshot(path=SCREENSHOTS / f"{agent}-{width}-{scheme}.png")
+        screenshots.keep(page, f"{agent}-{width}-{scheme}")
         press(card(page, ask), label)
         settled = sayso.outcome(ask)
         session.reaches("idle")
@@ -183,7 +182,7 @@ def test_a_browser_stays_one_device_until_it_signs_out_and_then_gets_no_push(say
     page.get_by_role("button", name="Send a test").click()
     expect(page.get_by_text("Sent. If nothing shows")).to_be_visible()
     assert service.notices(1, "/earlier")[0]["kind"] == "test"
-    page.screenshot(path=SCREENSHOTS / "test-notice.png")
+    screenshots.keep(page, "test-notice")
     page.get_by_role("button", name="Sign out").click()
     page.get_by_role("dialog").get_by_role("button", name="Sign out").click()
     expect(page.get_by_text("Sign in from your terminal")).to_be_visible()
@@ -204,7 +203,7 @@ def test_the_demo_does_what_is_allowed_and_leaves_nothing(sayso, open_page, endi
     for text, label in [("rm -rf ./build", "Deny"), ("Which greeting", "Ahoy"), ("Ahoy, and welcome", "Allow once")]:
         asked = page.locator("article[data-ask]:not([data-outcome])", has_text=text)
         expect(asked.get_by_role("button", name=label, exact=True)).to_be_enabled()
-        page.screenshot(path=SCREENSHOTS / f"demo-{label}-{width}-{scheme}.png", full_page=True)
+        screenshots.keep(page, f"demo-{label}-{width}-{scheme}", full_page=True)
         click(asked, label)
     assert any("README.md, build, greeting.txt" in line for line in demo.stdout)
     page.locator("li[data-session]").get_by_role("link").press("Enter")

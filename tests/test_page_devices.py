@@ -4,10 +4,9 @@
 import json
 import re
 
-from kit import http
+from kit import http, screenshots
 from kit.waiting import until
 from playwright.sync_api import expect
-from test_page import SCREENSHOTS
 from test_phone import commit_all, go, pair, phone, review, tap  # noqa: F401
 from test_push import raise_question
 
@@ -70,7 +69,7 @@ def test_a_swipe_reaches_the_history_and_is_never_a_key_and_every_key_fits(sayso
     phone.set_viewport_size({"width": 320, "height": 640})
     for key in phone.get_by_role("group", name="Keys").get_by_role("button").all():
         expect(key).to_be_in_viewport(ratio=1)
-    phone.screenshot(path=SCREENSHOTS / "terminal-320.png")
+    screenshots.keep(phone, "terminal-320")
     phone.set_viewport_size({"width": 390, "height": 844})
 
     tap(phone, "button", "Enter")

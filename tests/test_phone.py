@@ -6,13 +6,13 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from kit import chromium
+from kit import chromium, screenshots
 from kit.parrot import write_profile
 from kit.sayso import Session
 from kit.script import FILE_TEXT
 from kit.waiting import until
 from playwright.sync_api import expect
-from test_page import SCREENSHOTS, WEB, card, confirm, scrolls_sideways
+from test_page import WEB, card, confirm, scrolls_sideways
 
 AXE = Path(__file__).parents[1] / "web/node_modules/axe-core/axe.min.js"
 SIZES = {390: 844, 1280: 800}
@@ -86,14 +86,14 @@ def commit_all(sayso):
 
 
 def review(page, name):
-    """Wide and dark, then narrow and light: nothing for axe, no small target, no sideways scroll. Keeps screenshots."""
+    """Wide and dark, then narrow and light: nothing for axe, no small target, no sideways scroll."""
     if not page.evaluate("'axe' in window"):
         page.evaluate(AXE.read_text())
     for width, scheme in [(1280, "dark"), (390, "light")]:
         page.set_viewport_size({"width": width, "height": SIZES[width]})
         page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
         found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
-        page.screenshot(path=SCREENSHOTS / f"{name}-{width}-{scheme}.png")
+        screenshots.keep(page, f"{name}-{width}-{scheme}")
         assert [(it["id"], [node["html"] for node in it["nodes"]]) for it in found] == [], (name, width, scheme)
         assert page.evaluate(SMALL_TARGETS) == [] and not scrolls_sideways(page), (name, width)
 
