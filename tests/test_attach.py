@@ -4,6 +4,7 @@ import signal
 from pathlib import Path
 
 import pytest
+from kit.stand_in import StandIn
 from kit.waiting import until
 
 FULL_SCREEN = r"printf '\e[?1049h\e[?1002h\e[?1006h\e[?2004h\e[?25l\e]2;My title\a\e[5;9H\e[31mred\e[0m'"
@@ -169,3 +170,20 @@ def test_no_row_is_lost_by_narrowing_and_widening(sayso, new_desk):
     desk.hides("d detach")
     desk.shows("0030")
     assert re.findall(r"^\d{70}", desk.screen("-J", "-S", "-"), re.M) == [f"{n:070}" for n in range(1, 31)]
+
+
+def test_ctrl_z_reaches_the_shell_while_the_client_starts_a_program(sayso, new_desk):
+    # A notification has the client start tmux. This one is found only after a long search, and never ends.
+    (sayso.work / "tmux").write_text("#!/bin/sh\nexec /bin/sleep 600\n")
+    (sayso.work / "tmux").chmod(0o755)
+    for number in range(30):
+        (sayso.work / str(number)).symlink_to("./" * 500 + str(number + 1))
+    (sayso.work / "30").mkdir()
+    hermes, desk = StandIn(sayso), new_desk()
+    desk.enter(f"PATH=$(printf '0:%.0s' {{1..2000}})$PWD {sayso.binary} attach {hermes.session.id}")
+    desk.shows("stand-in")
+    client = Path(f"/proc/{client_pid(desk)}")
+    sayso.spawn("ask", "--title", "Deploy")
+    until(lambda: any(it.read_text() for it in client.glob("task/*/children")), desk.screen)
+    desk.press("C-z")
+    desk.shows("Stopped")

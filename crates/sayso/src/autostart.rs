@@ -3,7 +3,7 @@
 use std::{
     io::{Read, Write},
     os::unix::net::UnixStream,
-    process::{Command, Stdio},
+    process::{Child, Command, Stdio},
     time::{Duration, Instant},
 };
 
@@ -14,6 +14,8 @@ use sayso_protocol::{
     holder::{self, Instruction},
 };
 use sayso_system::{Paths, tree};
+
+use crate::job;
 
 const START_TIMEOUT: Duration = Duration::from_secs(10);
 const START_AGAIN_AFTER: Duration = Duration::from_millis(500);
@@ -83,7 +85,8 @@ fn start(paths: &Paths) -> Result<()> {
     let mut command = Command::new(daemon.path);
     command.args(daemon.args).env_clear().envs(daemon.env).stdin(Stdio::null()).stdout(Stdio::null());
     // The daemon closes its error output once it listens, so whatever arrives is why it could not.
-    let complaint = command.stderr(Stdio::piped()).output().context("cannot start the daemon")?.stderr;
+    let started = job::spawn(command.stderr(Stdio::piped())).and_then(Child::wait_with_output);
+    let complaint = started.context("cannot start the daemon")?.stderr;
     ensure!(complaint.is_empty(), Refusal::bad_request(String::from_utf8_lossy(&complaint).trim()));
     Ok(())
 }

@@ -9,6 +9,7 @@ mod desk;
 mod figures;
 mod help;
 mod history;
+mod job;
 mod output;
 mod overview;
 mod player;

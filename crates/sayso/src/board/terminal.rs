@@ -16,7 +16,6 @@ use ratatui::{Frame, TerminalOptions, Viewport, backend::CrosstermBackend, layou
 use rustix::{
     event::{PollFd, PollFlags, poll},
     io::Errno,
-    process::Signal,
     termios::{self, OptionalActions, QueueSelector, Termios},
 };
 use sayso_holder::{PLAIN_INPUT, PLAIN_OUTPUT};
@@ -27,6 +26,7 @@ use signal_hook::{
 };
 
 use super::keys::{Decoder, Key};
+use crate::job;
 
 const ALTERNATE_SCREEN: &[u8] = b"\x1b[?1049h";
 /// Turns wrapping off, so that a character of doubtful width cannot shift the rows, and paste and focus reports on.
@@ -116,7 +116,7 @@ impl Terminal {
 
     pub fn suspend(&mut self) -> Result<()> {
         give_back();
-        rustix::process::kill_current_process_group(Signal::TSTP)?;
+        job::suspend()?;
         termios::tcdrain(stdin())?;
         self.enter()
     }

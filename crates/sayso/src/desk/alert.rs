@@ -5,6 +5,7 @@ use std::process::{Command, Stdio};
 use sayso_daemon::{Attach, NotifyWith};
 
 use super::needs::Need;
+use crate::job;
 
 /// A word of a terminal's name, and the sequence that it takes. The first that fits counts.
 const TERMINALS: [(&str, NotifyWith); 10] = [
@@ -80,7 +81,8 @@ impl Terminal {
 fn tmux_client() -> Option<String> {
     let mut tmux = Command::new("tmux");
     tmux.args(["display-message", "-p", "#{client_termname} #{client_termtype}"]).stdin(Stdio::null());
-    Some(String::from_utf8_lossy(&tmux.output().ok()?.stdout).trim().to_string()).filter(|name| !name.is_empty())
+    let output = job::spawn(tmux.stdout(Stdio::piped()).stderr(Stdio::null())).ok()?.wait_with_output().ok()?;
+    Some(String::from_utf8_lossy(&output.stdout).trim().to_string()).filter(|name| !name.is_empty())
 }
 
 #[test]

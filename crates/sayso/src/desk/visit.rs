@@ -3,7 +3,7 @@
 use std::os::fd::AsFd;
 
 use anyhow::{Result, bail};
-use rustix::{process::Signal, termios};
+use rustix::termios;
 use sayso_holder::{PLAIN_INPUT, PLAIN_OUTPUT};
 use sayso_protocol::{
     ErrorCode, HostSettings, Refusal, Session, SessionId,
@@ -20,7 +20,7 @@ use super::{
     place::Place,
     recap, reopen_terminal,
 };
-use crate::remote;
+use crate::{job, remote};
 
 const LEAVE_ALTERNATE_SCREEN: &[u8] = b"\x1b7\x1b[?1047l\x1b8";
 /// The prefix of a desk that has none. No text in UTF-8 holds this byte.
@@ -167,7 +167,7 @@ impl Desk {
     /// The agent goes on meanwhile. Returns the keys to pass on, which are none.
     fn suspend(&self) -> Result<Vec<u8>> {
         self.restore_modes();
-        rustix::process::kill_current_process_group(Signal::TSTP)?;
+        job::suspend()?;
         termios::tcdrain(&self.terminal)?;
         Ok(Vec::new())
     }
