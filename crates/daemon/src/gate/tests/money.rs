@@ -60,12 +60,12 @@ async fn usage_goes_on_across_a_resume_and_never_falls() {
 }
 
 #[tokio::test]
-async fn a_stop_at_the_ceiling_does_not_cover_the_next_turn() {
+async fn a_stop_at_the_ceiling_outlasts_its_turn_until_the_supervisor_ends_it() {
     let rig = Rig::new("");
     let id = &rig.session.id;
     rig.gate.ceiling(id, |it| it.stopped_at = Some(tokio::time::Instant::now()));
-    for (turn, is_covered) in [(Turn::Ends { is_seen: true }, true), (Turn::Begins { prompt: None }, false)] {
-        rig.gate.clone().mark(id, turn).await;
-        assert_eq!(rig.gate.ceiling(id, |it| it.stopped_at.is_some()), is_covered);
-    }
+    rig.gate.clone().mark(id, Turn::Ends { is_seen: true }).await;
+    assert!(rig.gate.ceiling(id, |it| it.stopped_at.is_some()));
+    rig.gate.forget_stop(id);
+    assert!(rig.gate.ceiling(id, |it| it.stopped_at.is_none()));
 }
