@@ -229,11 +229,13 @@ def test_a_message_arrives_once_wherever_the_daemon_dies_and_no_call_runs_withou
         os.kill(pid, signal.SIGKILL)
         until(partial(has_ended, pid))
         queueing.communicate()
+        sayso("daemon", "start")
+        until(partial(model.heard, f"Stopped when {point}"), session.report)
         session.reaches("idle")
         assert session["queued"] == [], session.report()
+    a_call_is_blocked_when_the_hook_cannot_run(sayso, model, session)
     conversation = json.dumps(model.steps()[-1])
     assert [conversation.count(f"Stopped when {point}") for point in stops] == [1] * len(stops)
-    a_call_is_blocked_when_the_hook_cannot_run(sayso, model, session)
 
 
 def test_a_one_shot_run_can_be_resumed(sayso, model, install):

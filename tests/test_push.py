@@ -1,5 +1,7 @@
 """Notices. They reach an address in order, so a later one shows that nothing else was sent before it."""
 
+import contextlib
+import sqlite3
 from email.header import decode_header, make_header
 
 import pytest
@@ -36,6 +38,13 @@ def take_turn(sayso, session, type_line):
     session.reaches("idle")
 
 
+def kill_daemon_once_all_is_sent(sayso):
+    """A daemon that dies before it has stored a receiver's reply has its notice sent again, as it should."""
+    with contextlib.closing(sqlite3.connect(sayso.home / "data/sayso.db")) as database:
+        until(lambda: not database.execute("SELECT number FROM pending_notices").fetchall())
+    sayso.kill_daemon()
+
+
 def kinds(notices):
     return [notice["kind"] for notice in notices]
 
@@ -52,12 +61,13 @@ def test_an_agents_ask_turn_and_budget_stop_are_each_pushed_once_across_restarts
     session.send("RUN: touch allowed")
     [turn] = service.notices(1)
     assert (turn["kind"], turn["title"], turn["path"]) == ("turn", "shop has finished", f"/#/sessions/{session.id}")
-    sayso.kill_daemon()
+    until(lambda: session["steps"] == 2, session.report)
+    kill_daemon_once_all_is_sent(sayso)
 
     ask = session.asks_after("RUN: touch made")
     told = service.notices(2)[1]
     assert (told["kind"], told["body"], told["path"]) == ("ask", "touch made", f"/#/asks/{ask['id']}")
-    sayso.kill_daemon()
+    kill_daemon_once_all_is_sent(sayso)
     sayso("answer", ask["id"], "once")
     assert service.notices(4)[2]["tag"] == told["tag"]
 
@@ -81,7 +91,7 @@ def test_a_turn_and_a_ci_verdict_that_come_while_the_daemon_is_down_are_pushed_o
     sayso("daemon", "start")
     service.notices(2)
     github.close()
-    sayso.kill_daemon()
+    kill_daemon_once_all_is_sent(sayso)
     raise_ask(sayso, "Last")
     assert sorted(titles(service.notices(3))) == ["Last", "shop-2 has finished", "shop: CI is red"]
 
