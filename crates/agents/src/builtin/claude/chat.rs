@@ -8,7 +8,11 @@ use std::{
 use sayso_protocol::ChatRole;
 use serde_json::Value;
 
-use super::{tools, transcript, wording};
+use super::{
+    tools,
+    transcript::{self, INTERRUPTED},
+    wording,
+};
 use crate::{
     Ending,
     seam::describe::list,
@@ -57,7 +61,6 @@ impl Turns {
 /// How the texts start that Claude Code writes in the user's name.
 const INJECTED: [&str; 6] =
     ["<system-reminder>", "<local-command-", "<bash-stdout>", "<task-notification>", "<ide_", INTERRUPTED];
-const INTERRUPTED: &str = "[Request interrupted by user";
 
 fn take(line: &Value, entries: &mut Entries) {
     if line["isMeta"] == true && line["isSidechain"] != true {

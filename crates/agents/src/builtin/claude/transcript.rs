@@ -42,6 +42,9 @@ pub fn of_subagents(main: &Path) -> Vec<PathBuf> {
     files
 }
 
+/// How the line starts that Claude Code writes in the user's name after an interrupt.
+pub const INTERRUPTED: &str = "[Request interrupted by user";
+
 /// Gives the text of a line that holds a person's prompt.
 pub fn prompt(line: &Value) -> Option<String> {
     let content = &line["message"]["content"];

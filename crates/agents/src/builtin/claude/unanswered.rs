@@ -6,7 +6,10 @@ use std::collections::VecDeque;
 use serde_json::Value;
 
 use super::transcript;
-use crate::{seam::describe::text, transcript::time};
+use crate::{
+    seam::describe::text,
+    transcript::{sources::joined, time},
+};
 
 #[derive(Debug, PartialEq)]
 pub struct Prompt {
@@ -24,6 +27,8 @@ pub struct Unanswered {
     queue: VecDeque<Prompt>,
     /// The last line was about a message that left the queue, so the next one to leave joins it.
     is_dequeuing: bool,
+    /// The prompt has left the queue, and has no line of its own yet.
+    is_unwritten: bool,
 }
 
 impl Unanswered {
@@ -40,6 +45,7 @@ impl Unanswered {
                 let at = self.queue.iter().position(|it| content.as_ref().is_none_or(|named| *named == it.text));
                 let Some(left) = at.and_then(|at| self.queue.remove(at)) else { return };
                 self.is_dequeuing = operation == Some("dequeue");
+                self.is_unwritten |= self.is_dequeuing;
                 match &mut self.prompt {
                     _ if !self.is_dequeuing => {}
                     Some(prompt) if was_dequeuing => prompt.text.extend(["\n", &left.text]),
@@ -47,15 +53,21 @@ impl Unanswered {
                 }
             }
             // It is known from the queue, since an early interrupt keeps it out of the transcript.
-            _ if dequeued_ms.is_some() && line["promptSource"] == "queued" => {}
+            _ if dequeued_ms.is_some() && line["promptSource"] == "queued" => self.is_unwritten = false,
             // The last lines of a turn may be written after the queue has moved on.
             _ if dequeued_ms.is_some() && at_ms <= dequeued_ms => {}
+            // The note of the interrupt that ended that turn may even be dated after it.
+            _ if self.is_unwritten && is_interrupt(line) => {}
             (Some("user" | "assistant"), _) if line["isMeta"] != true => {
-                self.prompt = submitted(transcript::prompt(line))
+                (self.prompt, self.is_unwritten) = (submitted(transcript::prompt(line)), false)
             }
             _ => {}
         }
     }
+}
+
+fn is_interrupt(line: &Value) -> bool {
+    line["type"] == "user" && joined(&line["message"]["content"]).starts_with(transcript::INTERRUPTED)
 }
 
 #[test]
@@ -64,6 +76,7 @@ fn messages_that_leave_the_queue_together_are_one_prompt_until_the_model_replies
     let queue =
         |operation, text: Option<&str>| json!({"type": "queue-operation", "operation": operation, "content": text});
     let user = |text, source| json!({"type": "user", "message": {"content": text}, "promptSource": source});
+    let note = json!([{"type": "text", "text": "[Request interrupted by user]"}]);
     let mut unanswered = Unanswered::default();
     let cases = [
         (user("one", "typed"), Some(("one", false))),
@@ -75,6 +88,7 @@ fn messages_that_leave_the_queue_together_are_one_prompt_until_the_model_replies
         (queue("dequeue", None), Some(("two", true))),
         (queue("dequeue", None), Some(("two\nthree", true))),
         (json!({"type": "assistant", "timestamp": "2026-01-01T00:00:01Z"}), Some(("two\nthree", true))),
+        (json!({"type": "user", "message": {"content": note}, "rowSource": "harness"}), Some(("two\nthree", true))),
         (user("two", "queued"), Some(("two\nthree", true))),
         (queue("enqueue", Some("four")), Some(("two\nthree", true))),
         (queue("dequeue", None), Some(("four", true))),
