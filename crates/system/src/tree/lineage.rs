@@ -119,6 +119,9 @@ pub fn with_strays(
     let gone: HashSet<_> = earlier.difference(&others().collect()).copied().collect();
     let mut members: HashSet<_> =
         others().filter(|pid| mark_in(&processes.environment(*pid)) == Some(session)).collect();
+    // A leader that is exiting still has its number, but shows no mark. Two numbers together have not passed on.
+    let has_its_old_leader = |pid: &u32| processes.leader(*pid).is_some_and(|it| it != *pid && earlier.contains(&it));
+    members.extend(others().filter(|pid| earlier.contains(pid) && has_its_old_leader(pid)));
     loop {
         let count = members.len();
         let roots: Vec<_> = members.iter().copied().chain(holder).collect();

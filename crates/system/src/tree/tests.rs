@@ -123,6 +123,12 @@ fn the_agents_terminal_is_cleared_after_its_exit_unless_its_number_has_passed_on
 }
 
 #[test]
+fn an_orphan_stays_a_member_while_its_leader_exits() {
+    let exiting = Mac(vec![(12, 1, 12, HIDDEN), (13, 1, 12, HIDDEN)]);
+    assert_eq!(with_strays(&exiting, &[(12, 1), (13, 1)], Some(HOLDER), "abc", &[12, 13].into()), [13]);
+}
+
+#[test]
 fn a_holder_is_known_without_its_folder() {
     let here = std::env::current_dir().unwrap();
     let held = |folder: &str| {
