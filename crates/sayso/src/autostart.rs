@@ -3,7 +3,7 @@
 use std::{
     io::{Read, Write},
     os::unix::net::UnixStream,
-    process::{Child, Command, Stdio},
+    process::{Command, Stdio},
     time::{Duration, Instant},
 };
 
@@ -85,7 +85,7 @@ fn start(paths: &Paths) -> Result<()> {
     let mut command = Command::new(daemon.path);
     command.args(daemon.args).env_clear().envs(daemon.env).stdin(Stdio::null()).stdout(Stdio::null());
     // The daemon closes its error output once it listens, so whatever arrives is why it could not.
-    let started = job::spawn(command.stderr(Stdio::piped())).and_then(Child::wait_with_output);
+    let started = job::run(command.stderr(Stdio::piped()));
     let complaint = started.context("cannot start the daemon")?.stderr;
     ensure!(complaint.is_empty(), Refusal::bad_request(String::from_utf8_lossy(&complaint).trim()));
     Ok(())

@@ -5,22 +5,30 @@
 
 use std::{
     io,
-    process::{Child, Command},
+    os::fd::AsFd,
+    process::{Command, Output},
     sync::Mutex,
 };
 
-use rustix::process::{Signal, kill_current_process_group};
+use rustix::{
+    process::{Signal, kill_current_process_group},
+    termios::tcdrain,
+};
 
 static TURN: Mutex<()> = Mutex::new(());
 
-/// Returns once the shell has continued the job. Only the main thread may call it.
-pub fn suspend() -> io::Result<()> {
+/// Returns once the shell has continued the job in the foreground. Only the main thread may call it.
+pub fn suspend(terminal: impl AsFd) -> io::Result<()> {
     let _turn = TURN.lock();
-    Ok(kill_current_process_group(Signal::TSTP)?)
+    kill_current_process_group(Signal::TSTP)?;
+    // This call stops a job again that was continued in the background.
+    Ok(tcdrain(terminal)?)
 }
 
-/// Starts a program, from any thread of a process that may suspend itself.
-pub fn spawn(command: &mut Command) -> io::Result<Child> {
-    let _turn = TURN.lock();
-    command.spawn()
+/// Runs a program to its end, from any thread of a process that may suspend itself. Only piped output is collected.
+pub fn run(command: &mut Command) -> io::Result<Output> {
+    let turn = TURN.lock();
+    let child = command.spawn()?;
+    drop(turn);
+    child.wait_with_output()
 }

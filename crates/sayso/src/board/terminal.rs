@@ -116,8 +116,7 @@ impl Terminal {
 
     pub fn suspend(&mut self) -> Result<()> {
         give_back();
-        job::suspend()?;
-        termios::tcdrain(stdin())?;
+        job::suspend(stdin())?;
         self.enter()
     }
 

@@ -81,7 +81,7 @@ impl Terminal {
 fn tmux_client() -> Option<String> {
     let mut tmux = Command::new("tmux");
     tmux.args(["display-message", "-p", "#{client_termname} #{client_termtype}"]).stdin(Stdio::null());
-    let output = job::spawn(tmux.stdout(Stdio::piped()).stderr(Stdio::null())).ok()?.wait_with_output().ok()?;
+    let output = job::run(tmux.stdout(Stdio::piped()).stderr(Stdio::null())).ok()?;
     Some(String::from_utf8_lossy(&output.stdout).trim().to_string()).filter(|name| !name.is_empty())
 }
 

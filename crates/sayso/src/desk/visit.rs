@@ -3,7 +3,6 @@
 use std::os::fd::AsFd;
 
 use anyhow::{Result, bail};
-use rustix::termios;
 use sayso_holder::{PLAIN_INPUT, PLAIN_OUTPUT};
 use sayso_protocol::{
     ErrorCode, HostSettings, Refusal, Session, SessionId,
@@ -167,8 +166,7 @@ impl Desk {
     /// The agent goes on meanwhile. Returns the keys to pass on, which are none.
     fn suspend(&self) -> Result<Vec<u8>> {
         self.restore_modes();
-        job::suspend()?;
-        termios::tcdrain(&self.terminal)?;
+        job::suspend(&self.terminal)?;
         Ok(Vec::new())
     }
 }

@@ -71,7 +71,7 @@ fn take(line: &Value, entries: &mut Entries) {
     }
     let (content, at, attachment) = (&line["message"]["content"], time(&line["timestamp"]), &line["attachment"]);
     let is_human = |origin: &Value| origin["kind"].as_str().is_none_or(|kind| kind == "human");
-    if line["type"] == "user" && texts(content).any(|text| text.starts_with(INTERRUPTED)) && !entries.ends_in_denial() {
+    if transcript::is_interrupt(line) && !entries.ends_in_denial() {
         entries.interrupt(None);
     }
     match line["type"].as_str() {

@@ -9,7 +9,7 @@ use crate::{
     seam::describe::{list, text},
     transcript::{
         growing_file,
-        sources::{joined, name_ends_with, within},
+        sources::{joined, name_ends_with, texts, within},
         time,
     },
 };
@@ -44,6 +44,10 @@ pub fn of_subagents(main: &Path) -> Vec<PathBuf> {
 
 /// How the line starts that Claude Code writes in the user's name after an interrupt.
 pub const INTERRUPTED: &str = "[Request interrupted by user";
+
+pub fn is_interrupt(line: &Value) -> bool {
+    line["type"] == "user" && texts(&line["message"]["content"]).any(|text| text.starts_with(INTERRUPTED))
+}
 
 /// Gives the text of a line that holds a person's prompt.
 pub fn prompt(line: &Value) -> Option<String> {

@@ -6,10 +6,7 @@ use std::collections::VecDeque;
 use serde_json::Value;
 
 use super::transcript;
-use crate::{
-    seam::describe::text,
-    transcript::{sources::joined, time},
-};
+use crate::{seam::describe::text, transcript::time};
 
 #[derive(Debug, PartialEq)]
 pub struct Prompt {
@@ -57,17 +54,13 @@ impl Unanswered {
             // The last lines of a turn may be written after the queue has moved on.
             _ if dequeued_ms.is_some() && at_ms <= dequeued_ms => {}
             // The note of the interrupt that ended that turn may even be dated after it.
-            _ if self.is_unwritten && is_interrupt(line) => {}
+            _ if self.is_unwritten && transcript::is_interrupt(line) => {}
             (Some("user" | "assistant"), _) if line["isMeta"] != true => {
                 (self.prompt, self.is_unwritten) = (submitted(transcript::prompt(line)), false)
             }
             _ => {}
         }
     }
-}
-
-fn is_interrupt(line: &Value) -> bool {
-    line["type"] == "user" && joined(&line["message"]["content"]).starts_with(transcript::INTERRUPTED)
 }
 
 #[test]
