@@ -45,6 +45,8 @@ struct Underway {
     handover: Handover,
     began: Instant,
     is_held: bool,
+    /// This supervisor has seen it on its way, and not only taken.
+    was_pending: bool,
     /// The agent was idle at first, and has begun a turn since.
     turn_has_begun: bool,
     was_idle: bool,
@@ -204,8 +206,15 @@ impl Supervisor<'_> {
             Ok(true) => {
                 chaos::point("attempted");
                 let (began, was_idle) = (Instant::now(), self.is_ready);
-                self.mail.underway =
-                    Some(Underway { letter, handover, began, is_held: false, turn_has_begun: false, was_idle });
+                self.mail.underway = Some(Underway {
+                    letter,
+                    handover,
+                    began,
+                    is_held: false,
+                    was_pending: false,
+                    turn_has_begun: false,
+                    was_idle,
+                });
             }
             Ok(false) => {}
             Err(refusal) => {
@@ -234,7 +243,7 @@ impl Supervisor<'_> {
                 }
                 outbox.explain(self.id, "an earlier message is on its way");
                 self.mail.recheck = Some(if progress == Progress::Held { QUEUE_RECHECK } else { RECHECK });
-                self.mail.underway = Some(underway);
+                self.mail.underway = Some(Underway { was_pending: true, ..underway });
                 return false;
             }
             Progress::Taken => self.taken(&underway.letter, &underway.handover),
@@ -246,8 +255,7 @@ impl Supervisor<'_> {
         };
         chaos::point("handed");
         match &ending {
-            // An earlier daemon sent it, so its turn is not still to come.
-            Ending::Taken | Ending::Lodged if underway.letter.stage != Stage::Waiting => {}
+            Ending::Taken | Ending::Lodged if !self.may_begin_a_turn(&underway) => {}
             Ending::Taken | Ending::Lodged if underway.turn_has_begun => self.turn_due = TurnDue::No,
             Ending::Taken | Ending::Lodged => self.expect_turn(),
             _ if underway.letter.kind == LetterKind::Awaited => self.rest(RECHECK),
@@ -261,6 +269,16 @@ impl Supervisor<'_> {
             self.mail.draft_since = None;
         }
         true
+    }
+
+    /// Says whether the turn of a message that is taken may be still to come, though an earlier daemon sent it.
+    fn may_begin_a_turn(&self, underway: &Underway) -> bool {
+        match underway.letter.stage {
+            Stage::Waiting => true,
+            // The session's state may date from before the message, while the agent does not yet say what it is doing.
+            Stage::Sending(_) => self.state() == SessionState::Idle && (underway.was_pending || !self.is_ready),
+            _ => false,
+        }
     }
 
     fn wait_out(&mut self, hindrance: Hindrance) {
