@@ -1,6 +1,4 @@
-import contextlib
 import json
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -92,7 +90,7 @@ def test_a_daemon_started_from_inside_a_session_outlives_that_session(sayso):
 def test_a_long_history_comes_in_order_and_a_person_gets_its_end(sayso):
     session = sayso.shell("sayso ask --title 0 --timeout 1ms")
     session.reaches("exited")
-    with contextlib.closing(sqlite3.connect(sayso.home / "data/sayso.db")) as database, database:
+    with sayso.database() as database:
         body = "json_set(body, '$.id', ?1, '$.title', ?1, '$.session', null)"
         copy = f"INSERT INTO asks (id, binding, open, body, memo) SELECT ?1, ?1, 0, {body}, memo FROM asks LIMIT 1"
         database.executemany(copy, ([str(number)] for number in range(1, 1234)))

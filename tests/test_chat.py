@@ -27,10 +27,6 @@ def chat(session, query=""):
     return page
 
 
-def said(session, role):
-    return [entry["text"] for entry in chat(session)["entries"] if entry["role"] == role]
-
-
 def calls(session):
     return [entry["tool"] for entry in chat(session)["entries"] if entry["role"] == "tool"]
 
@@ -46,16 +42,16 @@ def test_a_chat_is_live_and_outlasts_its_session_and_the_daemon(sayso, install, 
     install(agent)
     session = sayso.start(agent, "--ask", f"--prompt={GREETING}")
     end_turn(session)
-    until(lambda: said(session, "agent") == ["**bold** words"], lambda: chat(session))
+    until(lambda: session.said("agent") == ["**bold** words"], lambda: chat(session))
     changes = follow(session)
     assert next(changes) == {"total": 2, "conversation": session["upstream_id"]}
 
     session.send(f"RUN: {FAILING}")
     end_turn(session)
     assert any(change["total"] == 5 for change in changes)
-    until(lambda: "Finished." in said(session, "agent")[-1], lambda: chat(session))
+    until(lambda: "Finished." in session.said("agent")[-1], lambda: chat(session))
     whole = chat(session)
-    assert said(session, "user") == [GREETING, f"RUN: {FAILING}"]
+    assert session.said("user") == [GREETING, f"RUN: {FAILING}"]
     [tool] = [entry["tool"] for entry in whole["entries"] if entry["role"] == "tool"]
     assert tool["command"] == FAILING and "sayso hint" not in json.dumps(whole)
     if agent != "aider":  # its history has neither output nor times
@@ -83,14 +79,14 @@ def test_a_long_chat_comes_in_pages_and_a_new_conversation_starts_again(sayso, s
     session = start("claude")
     pasted = "\n".join(f"line {number}" for number in range(300))
     session.send(pasted)
-    until(lambda: said(session, "agent"))
-    assert said(session, "user") == [pasted]
+    until(lambda: session.said("agent"))
+    assert session.said("user") == [pasted]
     first = chat(session)["conversation"]
     end_turn(session)
     sayso("send", session.id, "--command", "/clear")
     until(lambda: chat(session)["conversation"] != first)
     session.send("SAY: anew")
-    until(lambda: said(session, "agent") == ["anew"], lambda: chat(session))
+    until(lambda: session.said("agent") == ["anew"], lambda: chat(session))
     sayso("kill", session.id)
 
     start_at = chat(session)["total"]

@@ -245,9 +245,6 @@ def test_the_record_follows_a_fresh_resume_a_deny_rule_an_undone_turn_and_a_clea
     sayso("resume", "-d", session.id)
     session.reaches("idle")
 
-    def said():
-        return [entry["text"] for entry in sayso.json("chat", session.id)["entries"] if entry["role"] == "user"]
-
     session.plays_out("RUN: touch made")
     until(lambda: [call["state"] for call in timeline_calls(sayso, session.id)] == ["refused"], session.report)
 
@@ -257,7 +254,7 @@ def test_the_record_follows_a_fresh_resume_a_deny_rule_an_undone_turn_and_a_clea
         press_until(desk, keys, lambda shown=shown: shown in " ".join(session.screen().split()))
     desk.press("C-u")
     session.plays_out("Plums")
-    until(lambda: said() == ["RUN: touch made", "Plums"], said)
+    until(lambda: session.said("user") == ["RUN: touch made", "Plums"], lambda: session.said("user"))
 
     before = session["upstream_id"]
     assert "no such command" in sayso.refusal("send", session.id, "--command", "/nosuch")
@@ -266,7 +263,7 @@ def test_the_record_follows_a_fresh_resume_a_deny_rule_an_undone_turn_and_a_clea
     sayso.kill_daemon()
     session.plays_out("Quinces")
     until(lambda: session["steps"] == 5, session.report)
-    assert said()[-1] == "Quinces" and "Plums" not in said()
+    assert session.said("user")[-1] == "Quinces" and "Plums" not in session.said("user")
 
 
 def test_a_call_whose_hook_cannot_start_is_refused_and_the_gate_is_shown_as_broken(sayso, start, model, agent):

@@ -34,10 +34,6 @@ def end_turn(session):
         session.sayso("answer", ask["id"], "deny")
 
 
-def said_by_the_user(session):
-    return [it["text"] for it in session.sayso.json("chat", session.id)["entries"] if it["role"] == "user"]
-
-
 def check_what_lists_show(sayso, session, agent):
     profile, context = AGENTS[agent], session["context"]
     assert session["task"] == f"{HOSTILE} {REMOVE}"
@@ -93,7 +89,7 @@ def test_a_session_from_launch_to_resume(sayso, model, new_desk, agent):
     conversation = session["upstream_id"]
     sayso("kill", session.id)
     assert conversation and session.processes() == [] and " stopped " in sayso("ls")
-    steps, said = session["steps"], said_by_the_user(session)
+    steps, said, replies = session["steps"], session.said("user"), session.said("agent")
     assert said[:3] == [f"{HOSTILE}\n{REMOVE}", REMOVE, REMOVE]
 
     model.requests.clear()
@@ -104,7 +100,9 @@ def test_a_session_from_launch_to_resume(sayso, model, new_desk, agent):
     until(lambda: not scratch.exists(), session.report)
     assert model.heard("kumquat") and session["upstream_id"] == conversation
     until(lambda: session["steps"] > steps and not session["stopped"], session.report)
-    until(lambda: said_by_the_user(session) == [*said, REMOVE], lambda: said_by_the_user(session))
+    until(lambda: session.said("user") == [*said, REMOVE], lambda: session.said("user"))
+    until(lambda: len(session.said("agent")) > len(replies), lambda: session.said("agent"))
+    assert session.said("agent")[: len(replies)] == replies
 
 
 def test_a_one_shot_run_gives_its_output_and_its_code(sayso, model, agent):

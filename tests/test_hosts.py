@@ -1,10 +1,8 @@
 """Two homes with a real sshd between them: `sayso` is the far one, and `near` follows it as "box"."""
 
-import contextlib
 import json
 import shlex
 import signal
-import sqlite3
 
 import pytest
 from kit import http
@@ -235,7 +233,7 @@ def test_a_host_that_cannot_be_used_is_refused_with_the_cause(sayso, near, serve
 
 
 def test_usage_counts_a_host_and_names_one_that_is_away(sayso, near, sshd):
-    with contextlib.closing(sqlite3.connect(sayso.home / "data/sayso.db")) as database, database:
+    with sayso.database() as database:
         mark = json.dumps({"id": "ab12", "name": "tax", "agent": "claude", "steps": 4, "cost_estimated": False})
         database.execute("INSERT INTO usage_marks VALUES ('ab12', unixepoch() / 60, ?)", [mark])
     report = near.json("usage", "--since=1h")

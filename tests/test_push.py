@@ -1,7 +1,5 @@
 """Notices. They reach an address in order, so a later one shows that nothing else was sent before it."""
 
-import contextlib
-import sqlite3
 from email.header import decode_header, make_header
 
 import pytest
@@ -40,7 +38,7 @@ def take_turn(sayso, session, type_line):
 
 def kill_daemon_once_all_is_sent(sayso):
     """A daemon that dies before it has stored a receiver's reply has its notice sent again, as it should."""
-    with contextlib.closing(sqlite3.connect(sayso.home / "data/sayso.db")) as database:
+    with sayso.database() as database:
         until(lambda: not database.execute("SELECT number FROM pending_notices").fetchall())
     sayso.kill_daemon()
 

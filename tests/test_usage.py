@@ -1,8 +1,6 @@
 """What a list of sessions says of each: its branch, its wait and what it has used."""
 
-import contextlib
 import shutil
-import sqlite3
 import subprocess
 import time
 from pathlib import Path
@@ -53,7 +51,7 @@ def test_usage_counts_what_the_release_stored_and_outlives_its_session(sayso):
     sayso("daemon", "stop")
     shutil.rmtree(sayso.home / "data")
     shutil.copytree(Path(__file__).parent / "fixtures/formats-1", sayso.home, dirs_exist_ok=True)
-    with contextlib.closing(sqlite3.connect(sayso.home / "data/sayso.db")) as database, database:
+    with sayso.database() as database:
         spent = "'$.steps', 3, '$.input_tokens', 25000, '$.cost_usd', 1.5, '$.ended_at', ?"
         database.execute(f"UPDATE sessions SET body = json_set(body, {spent})", [int(time.time() - 7200) * 1000])
     sayso("rm", "build")

@@ -4,7 +4,9 @@ import contextlib
 import json
 import os
 import signal
+import sqlite3
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -75,6 +77,12 @@ class Sayso:
         settled = until(lambda: [it for it in self.json("asks", "--all") if it["id"] == ask["id"] and it["outcome"]])
         return dict(settled[0])
 
+    @contextlib.contextmanager
+    def database(self) -> Iterator[sqlite3.Connection]:
+        """Opens the daemon's database, and commits what was changed."""
+        with contextlib.closing(sqlite3.connect(self.home / "data/sayso.db")) as database, database:
+            yield database
+
     def kill_daemon(self) -> None:
         pid = self.json("daemon", "status")["pid"]
         os.kill(pid, signal.SIGKILL)
@@ -109,6 +117,9 @@ class Session:
 
     def report(self) -> str:
         return self.sayso("show", self.id) + self.screen()
+
+    def said(self, role: str) -> list[str]:
+        return [entry["text"] for entry in self.sayso.json("chat", self.id)["entries"] if entry["role"] == role]
 
     def shows(self, text: str) -> None:
         until(lambda: text in self.screen(), self.report)
