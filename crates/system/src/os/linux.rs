@@ -42,6 +42,11 @@ pub fn parent(pid: u32) -> io::Result<u32> {
     stat_field(pid, 1)?.parse().map_err(io::Error::other)
 }
 
+/// Gives when the process started, in the system's own units.
+pub fn birth(pid: u32) -> Option<u64> {
+    stat_field(pid, 19).ok()?.parse().ok()
+}
+
 pub fn is_stopped(pid: u32) -> bool {
     stat_field(pid, 0).is_ok_and(|state| state.eq_ignore_ascii_case("t"))
 }

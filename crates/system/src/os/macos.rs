@@ -52,6 +52,16 @@ fn short_record(pid: u32) -> io::Result<libc::proc_bsdshortinfo> {
     unsafe { record(pid, libc::PROC_PIDT_SHORTBSDINFO) }
 }
 
+fn full_record(pid: u32) -> io::Result<libc::proc_bsdinfo> {
+    // SAFETY: the structure belongs to the flavour.
+    unsafe { record(pid, libc::PROC_PIDTBSDINFO) }
+}
+
+/// Gives when the process started, in the system's own units.
+pub fn birth(pid: u32) -> Option<u64> {
+    full_record(pid).ok().map(|it| it.pbi_start_tvsec * 1_000_000 + it.pbi_start_tvusec)
+}
+
 pub fn parent(pid: u32) -> io::Result<u32> {
     Ok(short_record(pid)?.pbsi_ppid)
 }
@@ -93,8 +103,7 @@ pub fn parents() -> Vec<(u32, u32)> {
 /// Gives the device of this process's terminal. The kernel resolves `/dev/tty` anew for whichever process uses the
 /// descriptor, so that one cannot be lent to a holder.
 pub fn controlling_terminal() -> io::Result<PathBuf> {
-    // SAFETY: the structure belongs to the flavour.
-    let device = unsafe { record::<libc::proc_bsdinfo>(std::process::id(), libc::PROC_PIDTBSDINFO) }?.e_tdev;
+    let device = full_record(std::process::id())?.e_tdev;
     let is_it = |entry: &DirEntry| {
         entry.metadata().is_ok_and(|it| it.file_type().is_char_device() && it.rdev() as u32 == device)
     };

@@ -18,8 +18,13 @@ pub trait Processes {
     fn leader(&self, pid: u32) -> Option<u32>;
     /// Gives its `NAME=value` entries. There are none if the system hides them, as macOS does for its own programs.
     fn environment(&self, pid: u32) -> Vec<String>;
+    /// Gives when it started, which tells it from another process that has had its number.
+    fn birth(&self, pid: u32) -> Option<u64>;
     fn is_running_session(&self, id: &str) -> bool;
 }
+
+/// Processes by their numbers, each with its birth if that could be read.
+pub type Births = HashMap<u32, Option<u64>>;
 
 #[derive(Debug, PartialEq)]
 pub enum Place {
@@ -105,23 +110,22 @@ pub fn descendants(parents: &[(u32, u32)], roots: &[u32]) -> Vec<u32> {
 
 /// Gives a holder's descendants and the orphans that have left its tree, each before those that it started.
 ///
-/// An orphan is the session's if it has the session's mark, or if a member leads its terminal session, or one of the
-/// `earlier` members did.
+/// An orphan is the session's if it has the session's mark or is one of the `earlier` members. So is one whose terminal
+/// session a member leads, or an earlier member did.
 pub fn with_strays(
     processes: &impl Processes,
     parents: &[(u32, u32)],
     holder: Option<u32>,
     session: &str,
-    earlier: &HashSet<u32>,
+    earlier: &Births,
 ) -> Vec<u32> {
     let others = || parents.iter().map(|(pid, _)| *pid).filter(|pid| Some(*pid) != holder && *pid > 1);
-    // An earlier member's number may have passed to another program, so it counts only while nobody has it.
-    let gone: HashSet<_> = earlier.difference(&others().collect()).copied().collect();
+    // An earlier member's number may have passed to another program.
+    let was_a_member =
+        |pid: u32| earlier.get(&pid).is_some_and(|birth| birth.is_some() && *birth == processes.birth(pid));
     let mut members: HashSet<_> =
-        others().filter(|pid| mark_in(&processes.environment(*pid)) == Some(session)).collect();
-    // A leader that is exiting still has its number, but shows no mark. Two numbers together have not passed on.
-    let has_its_old_leader = |pid: &u32| processes.leader(*pid).is_some_and(|it| it != *pid && earlier.contains(&it));
-    members.extend(others().filter(|pid| earlier.contains(pid) && has_its_old_leader(pid)));
+        others().filter(|pid| was_a_member(*pid) || mark_in(&processes.environment(*pid)) == Some(session)).collect();
+    let gone: HashSet<_> = earlier.keys().copied().filter(|pid| others().all(|other| other != *pid)).collect();
     loop {
         let count = members.len();
         let roots: Vec<_> = members.iter().copied().chain(holder).collect();

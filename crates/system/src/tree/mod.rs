@@ -8,13 +8,12 @@ mod lineage;
 mod tests;
 
 use std::{
-    collections::HashSet,
     io,
     os::fd::BorrowedFd,
     path::{Path, PathBuf},
 };
 
-use lineage::{Place, Processes};
+use lineage::{Births, Place, Processes};
 
 use crate::os;
 pub use crate::os::{arguments, peer_pid};
@@ -51,7 +50,7 @@ pub fn descendants(roots: &[u32]) -> Vec<u32> {
 
 /// Gives what is left of a session whose holder is gone: the processes with its mark, and those that they lead or started.
 pub fn left_of(session: &str, sockets: &Path) -> Vec<u32> {
-    lineage::with_strays(&System { sockets }, &os::parents(), None, session, &HashSet::new())
+    lineage::with_strays(&System { sockets }, &os::parents(), None, session, &Births::new())
 }
 
 /// The processes of the session that this process holds.
@@ -59,7 +58,7 @@ pub struct HeldTree {
     socket: PathBuf,
     orphans_stray: bool,
     /// Every member so far. A shell may end before the orphans in its terminal session do.
-    seen: HashSet<u32>,
+    seen: Births,
 }
 
 impl HeldTree {
@@ -69,7 +68,7 @@ impl HeldTree {
         if !orphans_stray {
             os::adopt_orphans()?;
         }
-        Ok(Self { socket: holder_socket.into(), orphans_stray, seen: HashSet::new() })
+        Ok(Self { socket: holder_socket.into(), orphans_stray, seen: Births::new() })
     }
 
     /// Says whether a process of the session can end without this one being told.
@@ -79,7 +78,7 @@ impl HeldTree {
 
     /// Notes a child, whose terminal session stays the tree's after it has exited.
     pub fn note_leader(&mut self, pid: u32) {
-        self.seen.insert(pid);
+        self.seen.insert(pid, os::birth(pid));
     }
 
     /// Gives them all, each before those that it started.
@@ -91,7 +90,7 @@ impl HeldTree {
         };
         let members =
             lineage::with_strays(&System { sockets }, &parents, Some(holder), &id.to_string_lossy(), &self.seen);
-        self.seen.extend(&members);
+        self.seen.extend(members.iter().map(|pid| (*pid, os::birth(*pid))));
         members
     }
 }
@@ -130,6 +129,10 @@ impl Processes for System<'_> {
 
     fn environment(&self, pid: u32) -> Vec<String> {
         os::environment(pid)
+    }
+
+    fn birth(&self, pid: u32) -> Option<u64> {
+        os::birth(pid)
     }
 
     fn is_running_session(&self, id: &str) -> bool {

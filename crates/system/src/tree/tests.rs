@@ -45,7 +45,7 @@ impl Mac {
 
     fn members(&self) -> Vec<u32> {
         let parents: Vec<_> = self.0.iter().map(|row| (row.0, row.1)).collect();
-        with_strays(self, &parents, self.row(HOLDER).ok().map(|_| HOLDER), "abc", &[AGENT].into())
+        with_strays(self, &parents, self.row(HOLDER).ok().map(|_| HOLDER), "abc", &[(AGENT, Some(0))].into())
     }
 }
 
@@ -68,6 +68,11 @@ impl Processes for Mac {
 
     fn environment(&self, pid: u32) -> Vec<String> {
         self.row(pid).map_or(HIDDEN, |row| row.3).split_whitespace().map(String::from).collect()
+    }
+
+    /// Each started at the time of its number, so an earlier member with any other birth was another process.
+    fn birth(&self, pid: u32) -> Option<u64> {
+        self.row(pid).ok().map(|_| pid.into())
     }
 
     fn is_running_session(&self, id: &str) -> bool {
@@ -123,9 +128,19 @@ fn the_agents_terminal_is_cleared_after_its_exit_unless_its_number_has_passed_on
 }
 
 #[test]
-fn an_orphan_stays_a_member_while_its_leader_exits() {
-    let exiting = Mac(vec![(12, 1, 12, HIDDEN), (13, 1, 12, HIDDEN)]);
-    assert_eq!(with_strays(&exiting, &[(12, 1), (13, 1)], Some(HOLDER), "abc", &[12, 13].into()), [13]);
+fn a_member_that_shows_no_mark_stays_one_with_its_orphans_until_its_number_passes_on() {
+    let (mac, parents) = (Mac(vec![(12, 1, 12, HIDDEN), (13, 1, 12, HIDDEN)]), [(12, 1), (13, 1)]);
+    let members = |birth| with_strays(&mac, &parents, Some(HOLDER), "abc", &[(12, birth)].into());
+    assert_eq!([Some(12), Some(0), None].map(members), [vec![12, 13], vec![], vec![]]);
+}
+
+#[test]
+fn a_process_keeps_its_birth_and_its_child_is_no_older() {
+    let own = os::birth(std::process::id()).unwrap();
+    let mut child = std::process::Command::new("cat").stdin(std::process::Stdio::piped()).spawn().unwrap();
+    assert!(own > 0 && os::birth(child.id()) >= Some(own));
+    child.wait().unwrap();
+    assert_eq!([std::process::id(), child.id()].map(os::birth), [Some(own), None]);
 }
 
 #[test]
