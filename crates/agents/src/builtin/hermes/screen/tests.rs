@@ -299,9 +299,9 @@ fn the_warning_mark_alone_means_a_modal() {
 
 #[test]
 fn a_running_status_that_outlasts_its_turn_is_not_work() {
-    for (name, state) in [("tui-idle-later-120x40", Input::Empty { row: 39 }), ("tui-idle-120x40", Input::Working)] {
+    for name in ["tui-idle-later-120x40", "tui-idle-120x40"] {
         let rows: Vec<_> = screen(name).rows.iter().map(|row| row.replace("─ ready", "─ running…")).collect();
-        assert_eq!(input(&rows), state, "{name}");
+        assert_eq!(input(&rows), Input::Empty { row: 39 }, "{name}");
     }
 }
 

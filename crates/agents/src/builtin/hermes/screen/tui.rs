@@ -40,8 +40,8 @@ pub fn input(rows: &[String]) -> Input {
     let state = status.split('│').next().unwrap_or_default();
     let cut = cells(line) + 4 >= cells(status);
     let placeholder = PLACEHOLDERS.iter().any(|whole| *whole == text || (cut && whole.starts_with(text)));
-    // A quick turn can end before an answer sets this status, which then stays. The tick is drawn only between turns.
-    let is_stale = state.trim() == "─ running…" && status.contains("│ ✓ ");
+    // A quick turn can end before an answer sets this status, which then stays. In a turn, a ticker takes its place.
+    let is_stale = state.trim() == "─ running…";
     if text == BUSY_PLACEHOLDER || state.contains(['…', '·']) && !is_stale {
         Input::Working
     } else if (text.is_empty() || placeholder) && under.next().is_none() {
