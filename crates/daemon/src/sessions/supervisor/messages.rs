@@ -45,8 +45,8 @@ struct Underway {
     handover: Handover,
     began: Instant,
     is_held: bool,
-    /// This supervisor has seen it on its way, and not only taken.
-    was_pending: bool,
+    /// How many steps have left it on its way. An earlier daemon's handover takes one step just to be traced.
+    steps: u32,
     /// The agent was idle at first, and has begun a turn since.
     turn_has_begun: bool,
     was_idle: bool,
@@ -211,7 +211,7 @@ impl Supervisor<'_> {
                     handover,
                     began,
                     is_held: false,
-                    was_pending: false,
+                    steps: 0,
                     turn_has_begun: false,
                     was_idle,
                 });
@@ -243,7 +243,7 @@ impl Supervisor<'_> {
                 }
                 outbox.explain(self.id, "an earlier message is on its way");
                 self.mail.recheck = Some(if progress == Progress::Held { QUEUE_RECHECK } else { RECHECK });
-                self.mail.underway = Some(Underway { was_pending: true, ..underway });
+                self.mail.underway = Some(Underway { steps: underway.steps.saturating_add(1), ..underway });
                 return false;
             }
             Progress::Taken => self.taken(&underway.letter, &underway.handover),
@@ -276,7 +276,7 @@ impl Supervisor<'_> {
         match underway.letter.stage {
             Stage::Waiting => true,
             // The session's state may date from before the message, while the agent does not yet say what it is doing.
-            Stage::Sending(_) => self.state() == SessionState::Idle && (underway.was_pending || !self.is_ready),
+            Stage::Sending(_) => self.state() == SessionState::Idle && (underway.steps > 1 || !self.is_ready),
             _ => false,
         }
     }
