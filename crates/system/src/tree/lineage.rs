@@ -125,12 +125,13 @@ pub fn with_strays(
         |pid: u32| earlier.get(&pid).is_some_and(|birth| birth.is_some() && *birth == processes.birth(pid));
     let mut members: HashSet<_> =
         others().filter(|pid| was_a_member(*pid) || mark_in(&processes.environment(*pid)) == Some(session)).collect();
-    let gone: HashSet<_> = earlier.keys().copied().filter(|pid| others().all(|other| other != *pid)).collect();
+    let running: HashSet<_> = others().collect();
     loop {
         let count = members.len();
         let roots: Vec<_> = members.iter().copied().chain(holder).collect();
         members.extend(descendants(parents, &roots).into_iter().filter(|pid| Some(*pid) != holder));
-        let is_ours = |leader: u32| members.contains(&leader) || gone.contains(&leader);
+        let is_ours =
+            |leader: u32| members.contains(&leader) || earlier.contains_key(&leader) && !running.contains(&leader);
         let led: Vec<_> = others().filter(|pid| processes.leader(*pid).is_some_and(is_ours)).collect();
         members.extend(led);
         if members.len() == count {
