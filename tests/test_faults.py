@@ -6,7 +6,6 @@ import random
 import resource
 import shutil
 import socket
-import sqlite3
 import subprocess
 import threading
 from pathlib import Path
@@ -66,7 +65,7 @@ def test_a_damaged_database_is_kept_aside_and_the_sessions_are_found_again(sayso
     session = sayso.shell("cat")
     sayso.kill_daemon()
     database = sayso.home / "data/sayso.db"
-    with contextlib.closing(sqlite3.connect(database)) as connection:
+    with sayso.database() as connection:
         connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     damaged = database.read_bytes()[:kept_bytes].ljust(database.stat().st_size, b"\xaa")
     database.write_bytes(damaged)
@@ -110,7 +109,7 @@ def test_damage_that_no_start_would_read_is_found_in_use(sayso, part, command):
     sayso.attempt("ask", "--title", "Deploy", "--timeout", "1ms")
     sayso.kill_daemon()
     database = sayso.home / "data/sayso.db"
-    with contextlib.closing(sqlite3.connect(database)) as connection:
+    with sayso.database() as connection:
         connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         [page] = connection.execute("SELECT rootpage FROM sqlite_schema WHERE name = ?", [part]).fetchone()
     with database.open("r+b") as file:
@@ -127,7 +126,7 @@ def test_a_database_from_a_newer_version_is_refused_untouched(sayso):
     sayso("daemon", "start")
     sayso("daemon", "stop")
     database = sayso.home / "data/sayso.db"
-    with contextlib.closing(sqlite3.connect(database)) as connection:
+    with sayso.database() as connection:
         connection.execute("PRAGMA user_version = 999")
     before = database.read_bytes()
     assert "upgrade sayso" in sayso.refusal("ls") and database.read_bytes() == before

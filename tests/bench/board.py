@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import sqlite3
 import time
 
 from kit.sayso import Sayso
@@ -47,7 +46,7 @@ def add_lost_sessions(sayso: Sayso, count: int) -> None:
     (original := sayso.shell("true")).reaches("exited")
     sayso("daemon", "stop")
     fields = "'$.id', ?1, '$.name', 'task-' || ?1, '$.task', 'Mend the fault ' || ?1, '$.state', 'lost'"
-    with contextlib.closing(sqlite3.connect(sayso.home / "data/sayso.db")) as database, database:
+    with sayso.database() as database:
         (body,) = database.execute("SELECT body FROM sessions").fetchone()
         insert = f"INSERT INTO sessions (id, body) VALUES (?1, json_set(?2, {fields}, '$.exit_code', NULL))"
         database.executemany(insert, ((f"{number:08x}", body) for number in range(count)))

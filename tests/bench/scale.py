@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import sqlite3
 import subprocess
 import time
 
@@ -86,7 +85,7 @@ def load_page(sayso: Sayso, session: str) -> float:
 
 
 def add_past_asks(sayso: Sayso, total: int) -> None:
-    with contextlib.closing(sqlite3.connect(sayso.home / "data/sayso.db")) as database, database:
+    with sayso.database() as database:
         body, have = database.execute("SELECT body, count(*) FROM asks").fetchone()
         ids = (os.urandom(6).hex() for _ in range(total - have))
         values = "?1, ?1, 0, json_set(?2, '$.id', ?1), 'null'"
