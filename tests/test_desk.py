@@ -6,6 +6,7 @@ import signal
 import socket
 
 import pytest
+from kit.sshd import executable
 from kit.waiting import until
 
 NOTIFICATION = re.compile(r"\x1bPtmux;\x1b\x1b\](.*?)\x1b\x1b\\\x1b\\")
@@ -124,6 +125,23 @@ def test_a_need_is_told_once_through_restarts_and_as_harmless_text(sayso, new_de
     desk.shows(" web is blocked")
     sayso("kill", "web")
     desk.hides("is blocked")
+
+
+def test_a_notification_follows_the_user_to_another_session(sayso, new_desk):
+    echoing(sayso, "shop"), echoing(sayso, "tax")
+    asked, answers = sayso.work / "asked", sayso.work / "answers"
+    executable(sayso.work / "tmux", f"touch {asked}; until [ -e {answers} ]; do sleep 0.02; done")
+    desk = new_desk()
+    desk.enter(f"PATH={sayso.work}:$PATH sayso attach shop")
+    desk.shows("this is shop")
+    sent = desk.record()
+    sayso.spawn("ask", "--title", "Deploy")
+    until(asked.exists)
+    desk.press("C-\\", "n")
+    desk.shows("this is tax")
+    answers.touch()
+    until(lambda: bells(sent()), sent)
+    assert ["A program asks" in text for text in NOTIFICATION.findall(sent())] == [True]
 
 
 @pytest.mark.parametrize("kept", ["banner", "bell", "notification"])

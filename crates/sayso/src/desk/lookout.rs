@@ -51,6 +51,7 @@ enum News {
     Remark(String),
 }
 
+#[derive(Default)]
 struct Watch {
     config: Attach,
     started_at: i64,
@@ -62,6 +63,8 @@ struct Watch {
     shown: Option<Banner>,
     /// With the time at which it goes.
     remark: Option<(String, u64)>,
+    /// A bell and a notification that wait until a holder or the board has the terminal.
+    signal: Option<String>,
     noticed: HashMap<(Option<AskId>, Option<SessionId>), Noticed>,
 }
 
@@ -73,9 +76,7 @@ struct Noticed {
 impl Lookout {
     pub fn start(paths: Paths, config: Attach) -> Self {
         let (tell, news) = mpsc::channel();
-        let (events, started_at, noticed) = (tell.clone(), unix_ms(), HashMap::new());
-        let watch =
-            Watch { config, started_at, overview: None, seat: None, board: None, shown: None, remark: None, noticed };
+        let (events, watch) = (tell.clone(), Watch { config, started_at: unix_ms(), ..Watch::default() });
         std::thread::spawn(move || follow(&paths, &events));
         std::thread::spawn(move || watch.run(&news));
         Self(tell)
@@ -131,7 +132,8 @@ impl Watch {
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return,
             }
-            self.tell(monotonic_ms());
+            let needs = self.prepare_signal(news);
+            self.tell(needs, monotonic_ms());
         }
     }
 
@@ -139,19 +141,31 @@ impl Watch {
         match news {
             News::Event(event) => self.overview.get_or_insert_default().apply(event),
             News::DaemonGone => self.overview = None,
-            News::Seat(seat) => (self.seat, self.shown, self.remark) = (seat, None, None),
+            News::Seat(seat) => (self.seat, self.board, self.shown, self.remark) = (seat, None, None, None),
             News::Board(bell) => self.board = Some(bell),
             News::Remark(text) => self.remark = Some((text, monotonic_ms() + SHOW_REMARK_MS)),
         }
     }
 
-    /// Brings the banner up to date, and rings once for what is new.
-    fn tell(&mut self, now: u64) {
+    /// Makes one signal for whatever is new, and gives the needs that count.
+    fn prepare_signal(&mut self, news: &Receiver<News>) -> Vec<Need> {
+        loop {
+            let (needs, newest) = self.notice(monotonic_ms());
+            let Some(need) = newest else { return needs };
+            self.signal = Some(alert::signals(&need, &self.config));
+            // That may have asked tmux, which takes long enough for the user to go to another session.
+            news.try_iter().for_each(|news| self.take(news));
+        }
+    }
+
+    /// Rings if a signal waits, and then brings the banner up to date. A user who acts on the banner has thus been rung.
+    fn tell(&mut self, mut needs: Vec<Need>, now: u64) {
         self.remark.take_if(|(_, until)| *until <= now);
-        let (mut needs, newest) = self.notice(now);
         let Some(seat) = &mut self.seat else {
-            if let Some((bell, need)) = self.board.as_ref().zip(newest) {
-                bell.ring(alert::signals(&need, &self.config));
+            if let Some(bell) = &self.board
+                && let Some(sequences) = self.signal.take()
+            {
+                bell.ring(sequences);
             }
             return;
         };
@@ -162,15 +176,15 @@ impl Watch {
         let remark = self.remark.as_ref().filter(|_| !is_old).map(|(text, _)| text.as_str());
         let banner = needs::banner(&needs, remark, here, self.config.prefix).filter(|it| !(is_old && it.spares_text));
         let mut instruct = |instruction| drop(seat.holder.write_all(&holder::line(&instruction)));
+        if let Some(sequences) = self.signal.take() {
+            instruct(Instruction::Signal { sequences });
+        }
         if banner != self.shown {
             self.shown.clone_from(&banner);
             instruct(match is_old {
                 true => Instruction::Banner { text: banner.map(|it| format!("{}  {}", it.text, it.keys)) },
                 false => Instruction::OwnBanner { banner },
             });
-        }
-        if let Some(need) = newest {
-            instruct(Instruction::Signal { sequences: alert::signals(&need, &self.config) });
         }
     }
 

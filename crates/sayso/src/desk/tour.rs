@@ -24,9 +24,7 @@ impl Desk {
         loop {
             let mut visit = match next.take() {
                 Some(visit) => visit,
-                None => match board::show(here.as_ref(), |bell| {
-                    lookout.iter().for_each(|it| it.sit_at_board(bell.clone()))
-                })? {
+                None => match choose_on_board(here.as_ref(), lookout.as_ref())? {
                     Some(session) => Visit { place: session.into(), arrival: Arrival::Return, keys: Vec::new() },
                     None => return Ok(self.exit_code(home.as_ref())),
                 },
@@ -83,4 +81,11 @@ impl Desk {
         self.restore_modes();
         key.map(drop).ok_or(error)
     }
+}
+
+/// Shows the board, which rings for the lookout for as long as it is open.
+fn choose_on_board(here: Option<&SessionId>, lookout: Option<&Lookout>) -> Result<Option<Session>> {
+    let choice = board::show(here, |bell| lookout.iter().for_each(|it| it.sit_at_board(bell.clone())));
+    lookout.iter().for_each(|it| it.sit(None));
+    choice
 }
