@@ -113,6 +113,8 @@ pub struct Handover {
     is_unread: bool,
     /// The message is no longer to be submitted, so it is taken out of the box if it is still there.
     is_abandoned: bool,
+    /// The message has been looked for, and the agent had yet to take it.
+    was_seen_pending: bool,
     /// The rows of the box when it was last known to hold only the message.
     typed_rows: Option<Vec<String>>,
     /// Since when the box has shown those rows.
@@ -189,6 +191,7 @@ impl Handover {
             clearings: 0,
             is_unread: false,
             is_abandoned: false,
+            was_seen_pending: false,
             typed_rows: None,
             shown_since: since,
         }
@@ -196,6 +199,11 @@ impl Handover {
 
     pub fn attempt(&self) -> &Attempt {
         &self.attempt
+    }
+
+    /// Says whether this daemon saw the message before the agent took it, which a recalled one may long have done.
+    pub fn was_seen_pending(&self) -> bool {
+        self.was_seen_pending
     }
 
     pub(crate) fn telling(mut self, asides: Vec<PathBuf>) -> Self {
@@ -223,7 +231,9 @@ impl Handover {
             Stage::Outlived => self.follow_outlived(agent, terminal).await,
             stage => {
                 self.stage = stage;
-                self.follow(agent, terminal).await
+                let step = self.follow(agent, terminal).await;
+                self.was_seen_pending |= matches!(step, Ok(Progress::Underway | Progress::Held));
+                step
             }
         };
         // The holder did not answer, so the next step finds out what became of the write.

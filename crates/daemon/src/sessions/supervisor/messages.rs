@@ -45,8 +45,6 @@ struct Underway {
     handover: Handover,
     began: Instant,
     is_held: bool,
-    /// How many steps have left it on its way. An earlier daemon's handover takes one step just to be traced.
-    steps: u32,
     /// The agent was idle at first, and has begun a turn since.
     turn_has_begun: bool,
     was_idle: bool,
@@ -206,15 +204,8 @@ impl Supervisor<'_> {
             Ok(true) => {
                 chaos::point("attempted");
                 let (began, was_idle) = (Instant::now(), self.is_ready);
-                self.mail.underway = Some(Underway {
-                    letter,
-                    handover,
-                    began,
-                    is_held: false,
-                    steps: 0,
-                    turn_has_begun: false,
-                    was_idle,
-                });
+                self.mail.underway =
+                    Some(Underway { letter, handover, began, is_held: false, turn_has_begun: false, was_idle });
             }
             Ok(false) => {}
             Err(refusal) => {
@@ -243,7 +234,7 @@ impl Supervisor<'_> {
                 }
                 outbox.explain(self.id, "an earlier message is on its way");
                 self.mail.recheck = Some(if progress == Progress::Held { QUEUE_RECHECK } else { RECHECK });
-                self.mail.underway = Some(Underway { steps: underway.steps.saturating_add(1), ..underway });
+                self.mail.underway = Some(underway);
                 return false;
             }
             Progress::Taken => self.taken(&underway.letter, &underway.handover),
@@ -276,7 +267,9 @@ impl Supervisor<'_> {
         match underway.letter.stage {
             Stage::Waiting => true,
             // The session's state may date from before the message, while the agent does not yet say what it is doing.
-            Stage::Sending(_) => self.state() == SessionState::Idle && (underway.steps > 1 || !self.is_ready),
+            Stage::Sending(_) => {
+                self.state() == SessionState::Idle && (underway.handover.was_seen_pending() || !self.is_ready)
+            }
             _ => false,
         }
     }
