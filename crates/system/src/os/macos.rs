@@ -57,7 +57,7 @@ fn full_record(pid: u32) -> io::Result<libc::proc_bsdinfo> {
     unsafe { record(pid, libc::PROC_PIDTBSDINFO) }
 }
 
-/// Gives when the process started, in the system's own units.
+/// Gives when the process started, in the system's own units. It is not told for another user's process.
 pub fn birth(pid: u32) -> Option<u64> {
     full_record(pid).ok().map(|it| it.pbi_start_tvsec * 1_000_000 + it.pbi_start_tvusec)
 }

@@ -201,7 +201,7 @@ impl Handover {
         &self.attempt
     }
 
-    /// Says whether this daemon saw the message before the agent took it, which a recalled one may long have done.
+    /// Says whether this daemon saw the message still waiting. The agent may have taken a recalled one long ago.
     pub fn was_seen_pending(&self) -> bool {
         self.was_seen_pending
     }
@@ -231,9 +231,7 @@ impl Handover {
             Stage::Outlived => self.follow_outlived(agent, terminal).await,
             stage => {
                 self.stage = stage;
-                let step = self.follow(agent, terminal).await;
-                self.was_seen_pending |= matches!(step, Ok(Progress::Underway | Progress::Held));
-                step
+                self.follow(agent, terminal).await
             }
         };
         // The holder did not answer, so the next step finds out what became of the write.
@@ -328,7 +326,9 @@ impl Handover {
         if self.attempt.holder != terminal.holder() {
             return self.follow_outlived(agent, terminal).await;
         }
-        match (self.attempt.route, agent.receipt(&self.attempt.message, &self.attempt.mark).await) {
+        let receipt = agent.receipt(&self.attempt.message, &self.attempt.mark).await;
+        self.note_pending(receipt);
+        match (self.attempt.route, receipt) {
             (Route::Native, Receipt::NotKept) => return Ok(Progress::InDoubt("the daemon stopped as it was sent")),
             (Route::Native, _) => self.submits = 1,
             _ if !terminal.was_written(&self.write_id(0)).await? => {
@@ -383,6 +383,7 @@ impl Handover {
             self.is_unread = terminal.screen().await?.input_waits;
             receipt = if self.is_unread { Receipt::Held } else { Receipt::Taken };
         }
+        self.note_pending(receipt);
         let screen = terminal.seen().screen.clone();
         let shown = if self.attempt.route == Route::Typed { agent.input_box(&screen) } else { InputBox::Missing };
         if matches!(shown, InputBox::Empty(_)) && self.clearings > 0 && !matches!(self.stage, Stage::Cleared) {
@@ -411,6 +412,11 @@ impl Handover {
             (Receipt::NotKept, _) => Progress::Taken,
             (Receipt::Missing | Receipt::Unreadable, _) => self.await_receipt(),
         })
+    }
+
+    /// A record that cannot be read yet does not say that the message still waits.
+    fn note_pending(&mut self, receipt: Receipt) {
+        self.was_seen_pending |= matches!(receipt, Receipt::Missing | Receipt::Held);
     }
 
     fn await_receipt(&self) -> Progress {

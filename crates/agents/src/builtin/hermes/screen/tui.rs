@@ -40,7 +40,7 @@ pub fn input(rows: &[String]) -> Input {
     let state = status.split('│').next().unwrap_or_default();
     let cut = cells(line) + 4 >= cells(status);
     let placeholder = PLACEHOLDERS.iter().any(|whole| *whole == text || (cut && whole.starts_with(text)));
-    // A quick turn can end before an answer sets this status, which then stays. In a turn, a ticker takes its place.
+    // Hermes can set this status after a quick turn has ended, and it then stays. A turn shows a ticker instead.
     let is_stale = state.trim() == "─ running…";
     if text == BUSY_PLACEHOLDER || state.contains(['…', '·']) && !is_stale {
         Input::Working
