@@ -13,7 +13,7 @@ use std::{
 use rustix::event::{PollFd, PollFlags, poll};
 use sayso_daemon::Attach;
 use sayso_protocol::{
-    AskId, Event, SessionId,
+    Event,
     holder::{self, Banner, Instruction, OWN_BANNER_VERSION},
 };
 use sayso_system::{
@@ -23,7 +23,7 @@ use sayso_system::{
 
 use super::{
     alert,
-    needs::{self, Need},
+    needs::{self, Need, NeedKey},
     place::Place,
 };
 use crate::{api::Api, board::Bell, overview::Overview};
@@ -63,9 +63,9 @@ struct Watch {
     shown: Option<Banner>,
     /// With the time at which it goes.
     remark: Option<(String, u64)>,
-    /// A bell and a notification that wait until a holder or the board has the terminal.
-    signal: Option<String>,
-    noticed: HashMap<(Option<AskId>, Option<SessionId>), Noticed>,
+    noticed: HashMap<NeedKey, Noticed>,
+    /// The bells and notifications that wait until a holder or the board has the terminal.
+    signals: Vec<(NeedKey, String)>,
 }
 
 struct Noticed {
@@ -132,7 +132,7 @@ impl Watch {
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return,
             }
-            let needs = self.prepare_signal(news);
+            let needs = self.prepare_signals(news);
             self.tell(needs, monotonic_ms());
         }
     }
@@ -147,25 +147,24 @@ impl Watch {
         }
     }
 
-    /// Makes one signal for whatever is new, and gives the needs that count.
-    fn prepare_signal(&mut self, news: &Receiver<News>) -> Vec<Need> {
+    /// Makes the signals for what is new, drops those whose need is over, and gives the needs that count.
+    fn prepare_signals(&mut self, news: &Receiver<News>) -> Vec<Need> {
         loop {
             let (needs, newest) = self.notice(monotonic_ms());
+            self.signals.retain(|(key, _)| self.noticed.contains_key(key));
             let Some(need) = newest else { return needs };
-            self.signal = Some(alert::signals(&need, &self.config));
+            self.signals.push((need.key(), alert::signals(&need, &self.config)));
             // That may have asked tmux, which takes long enough for the user to go to another session.
             news.try_iter().for_each(|news| self.take(news));
         }
     }
 
-    /// Rings if a signal waits, and then brings the banner up to date. A user who acts on the banner has thus been rung.
+    /// Sends the signals, and then brings the banner up to date. A user who acts on the banner has thus been rung.
     fn tell(&mut self, mut needs: Vec<Need>, now: u64) {
         self.remark.take_if(|(_, until)| *until <= now);
         let Some(seat) = &mut self.seat else {
-            if let Some(bell) = &self.board
-                && let Some(sequences) = self.signal.take()
-            {
-                bell.ring(sequences);
+            if let Some(bell) = &self.board {
+                self.signals.drain(..).for_each(|(_, sequences)| bell.ring(sequences));
             }
             return;
         };
@@ -175,10 +174,9 @@ impl Watch {
         // An old holder rings for every banner, and puts it over the top row whatever is there.
         let remark = self.remark.as_ref().filter(|_| !is_old).map(|(text, _)| text.as_str());
         let banner = needs::banner(&needs, remark, here, self.config.prefix).filter(|it| !(is_old && it.spares_text));
-        let mut instruct = |instruction| drop(seat.holder.write_all(&holder::line(&instruction)));
-        if let Some(sequences) = self.signal.take() {
-            instruct(Instruction::Signal { sequences });
-        }
+        let mut instruct = |instruction| seat.holder.write_all(&holder::line(&instruction)).is_ok();
+        // A holder that the user has just left takes none, so they wait for the next.
+        self.signals.retain(|(_, sequences)| !instruct(Instruction::Signal { sequences: sequences.clone() }));
         if banner != self.shown {
             self.shown.clone_from(&banner);
             instruct(match is_old {
@@ -194,7 +192,7 @@ impl Watch {
         let (mut needs, mut before, mut newest) = (needs::all(overview), std::mem::take(&mut self.noticed), None);
         let here = self.seat.as_ref().and_then(|seat| seat.place.id());
         needs.retain(|need| {
-            let key = (need.ask.clone(), need.session.clone());
+            let key = need.key();
             let due_at = now + if need.ask.is_some() { 0 } else { BLOCKED_FOR_MS };
             let mut noticed = before.remove(&key).unwrap_or(Noticed { due_at, is_told: need.since < self.started_at });
             if !noticed.is_told && noticed.due_at <= now {
@@ -205,7 +203,7 @@ impl Watch {
             counts
         });
         // A host's needs come back with the host, and are no news then.
-        let is_out_of_reach = |(ask, session): &(Option<AskId>, Option<SessionId>)| {
+        let is_out_of_reach = |(ask, session): &NeedKey| {
             overview.asks.iter().any(|it| Some(&it.id) == ask.as_ref())
                 || session.as_ref().and_then(|id| overview.session(id)).is_some_and(|it| it.stale)
         };

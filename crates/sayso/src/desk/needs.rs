@@ -27,6 +27,9 @@ pub struct Need {
     pub has_dialog: bool,
 }
 
+/// What tells one need from another.
+pub type NeedKey = (Option<AskId>, Option<SessionId>);
+
 /// Gives every need that can be met now, the oldest first.
 pub fn all(overview: &Overview) -> Vec<Need> {
     let asks = overview.asks.iter().filter(|ask| !ask.stale).map(|ask| Need::of_ask(ask, overview));
@@ -104,6 +107,10 @@ impl Need {
             since: session.state_since,
             has_dialog: true,
         }
+    }
+
+    pub fn key(&self) -> NeedKey {
+        (self.ask.clone(), self.session.clone())
     }
 
     pub fn heading(&self) -> String {
