@@ -127,7 +127,7 @@ def test_a_need_is_told_once_through_restarts_and_as_harmless_text(sayso, new_de
     desk.hides("is blocked")
 
 
-def test_a_notification_follows_the_user_to_another_session(sayso, new_desk):
+def test_notifications_follow_the_user_to_another_session(sayso, new_desk):
     echoing(sayso, "shop"), echoing(sayso, "tax")
     asked, answers = sayso.work / "asked", sayso.work / "answers"
     executable(sayso.work / "tmux", f"touch {asked}; until [ -e {answers} ]; do sleep 0.02; done")
@@ -137,11 +137,14 @@ def test_a_notification_follows_the_user_to_another_session(sayso, new_desk):
     sent = desk.record()
     sayso.spawn("ask", "--title", "Deploy")
     until(asked.exists)
+    sayso.spawn("ask", "--title", "Publish")
+    until(lambda: len(sayso.json("asks")) == 2)
     desk.press("C-\\", "n")
     desk.shows("this is tax")
     answers.touch()
-    until(lambda: bells(sent()), sent)
-    assert ["A program asks" in text for text in NOTIFICATION.findall(sent())] == [True]
+    until(lambda: "2 waiting" in sent(), sent)
+    assert [text.split()[-1] for text in NOTIFICATION.findall(sent())] == ["Deploy", "Publish"]
+    assert bells(sent()) == 2
 
 
 @pytest.mark.parametrize("kept", ["banner", "bell", "notification"])
@@ -160,6 +163,21 @@ def test_each_signal_can_be_turned_off(sayso, new_desk, kept):
     desk.detach()
     until(lambda: "detached" in sent())
     assert signals() == {kept}
+
+
+def test_the_prefix_is_a_key_between_two_sessions_too(sayso, new_desk):
+    shop, slow, _ = (echoing(sayso, name) for name in ["shop", "slow", "web"])
+    desk = new_desk().attach(shop)
+    desk.shows("this is shop")
+    holder = slow["holder_pid"]
+    os.kill(holder, signal.SIGSTOP)
+    desk.press("C-\\", "n")
+    until(lambda: "isig" in desk.modes(), desk.screen)
+    desk.press("C-\\", "n")
+    os.kill(holder, signal.SIGCONT)
+    desk.shows("Now in web")
+    desk.detach()
+    until(lambda: "quit = ^\\;" in " ".join(desk.modes()), desk.modes)
 
 
 def test_the_prefix_reaches_every_session_and_no_key_goes_astray(sayso, new_desk):

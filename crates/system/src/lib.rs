@@ -14,6 +14,9 @@ pub mod tree;
 pub mod values;
 
 pub use dots::normalized;
-pub use os::{BASH_STARTUP_FILES, FolderWatch, SEARCH_ONLY, ServiceManager, release_free_memory, tcp_client_is_among};
+pub use os::{
+    BASH_STARTUP_FILES, FolderWatch, NO_SPECIAL_KEY, SEARCH_ONLY, ServiceManager, release_free_memory,
+    tcp_client_is_among,
+};
 pub use paths::Paths;
 pub use random::{random_hex, random_uuid};

@@ -22,7 +22,7 @@ use std::{
 
 use anyhow::{Result, ensure};
 use place::Place;
-use rustix::termios::{self, OptionalActions, Termios};
+use rustix::termios::{self, OptionalActions, SpecialCodeIndex, Termios};
 use sayso_daemon::{Attach, LiveConfig, RELAYED_VARIABLE};
 use sayso_protocol::{Refusal, Session, Size};
 use sayso_system::{Paths, descriptors::reopen_terminal};
@@ -86,6 +86,13 @@ impl Desk {
 
     fn restore_modes(&self) {
         let _ = termios::tcsetattr(&self.terminal, OptionalActions::Now, &self.modes);
+    }
+
+    /// Sets the modes that hold while no holder has the terminal. In them Ctrl+\ stays a key, which the next holder reads.
+    fn set_transit_modes(&self) {
+        let mut modes = self.modes.clone();
+        modes.special_codes[SpecialCodeIndex::VQUIT] = sayso_system::NO_SPECIAL_KEY;
+        let _ = termios::tcsetattr(&self.terminal, OptionalActions::Now, &modes);
     }
 
     /// A terminal that is gone has no use for it, so failure is not reported.

@@ -33,6 +33,9 @@ impl Desk {
                 last = here.take();
             }
             let parting = self.visit(&mut visit, last.as_ref(), lookout.as_ref());
+            if !matches!(parting, Ok(Parting::Switch(..))) {
+                self.restore_modes();
+            }
             here = visit.place.id().cloned();
             let is_home = std::mem::take(&mut is_first) || here.is_some() && here == home;
             if is_home {

@@ -51,7 +51,7 @@ pub enum Parting {
 }
 
 impl Desk {
-    /// Stays until the desk and the session part, and leaves the terminal as it was.
+    /// Stays until the desk and the session part, and leaves the terminal in its transit modes.
     pub(super) fn visit(
         &self,
         visit: &mut Visit,
@@ -74,7 +74,7 @@ impl Desk {
         if let Ok(Parting::HolderGone) = parting {
             self.write(&[b"\x18", PLAIN_INPUT, LEAVE_ALTERNATE_SCREEN, PLAIN_INPUT, PLAIN_OUTPUT, b"\r\n"].concat());
         }
-        self.restore_modes();
+        self.set_transit_modes();
         let parting = match (parting, exit_code) {
             (Ok(Parting::Detached | Parting::HolderGone) | Err(_), Some(code)) => Parting::Exited(code),
             (parting, _) => parting?,
@@ -109,6 +109,8 @@ impl Desk {
         }
         let prefix = if self.is_relayed { NO_PREFIX } else { self.config.prefix.0 };
         let attach = Instruction::Attach { size: self.size(), prefix, keys: std::mem::take(&mut visit.keys) };
+        // A holder returns the terminal in the modes that it got it in.
+        self.set_transit_modes();
         link.lend(&attach, reopen_terminal()?.as_fd());
         link.send(&Instruction::OwnBanner { banner: None });
         Ok(())

@@ -37,3 +37,6 @@ impl ServiceManager {
 /// bash reads the first of these that exists in a new terminal. On macOS, each terminal has a login shell.
 pub const BASH_STARTUP_FILES: &[&str] =
     if cfg!(target_os = "macos") { &[".bash_profile", ".bash_login", ".profile"] } else { &[".bashrc"] };
+
+/// In a terminal's modes, this takes the place of a special key that is turned off.
+pub const NO_SPECIAL_KEY: u8 = libc::_POSIX_VDISABLE;
