@@ -4,7 +4,7 @@ import json
 import sys
 from pathlib import Path
 
-from builtin.gemini.profile import policy_for_touch
+from builtin.gemini.profile import PROFILE, policy_for_touch
 from kit.calls import timeline_calls
 from kit.desk import press_until
 from kit.waiting import until
@@ -86,6 +86,21 @@ def test_each_kind_of_dialog_is_answered_or_says_why_not(sayso, model, install, 
     assert last_call(session) == ("mkdir three", "refused")
     session.reaches("idle")
     hooks_that_are_turned_off_at_the_desk_break_the_gate(session)
+
+
+def test_among_calls_made_together_each_answer_reaches_its_own_dialog(sayso, install):
+    install("gemini")
+    sayso.configure('[web]\nenabled = false\n[gate]\nread = "allow"\n')
+    session = sayso.start("gemini")
+    session.reaches("idle")
+    # The command's dialog tends to come last, and then takes the place of one that sayso is answering itself.
+    for number in range(5):
+        command, made = f"mkdir made{number}", sayso.work / f"made{number}"
+        ask = session.asks_after("\n".join([f"RUN: {command}", *PROFILE.chores[:2]]))
+        assert ask["command"] == command and not made.exists()
+        assert sayso.json("answer", ask["id"], "once")["delivery"] == "confirmed"
+        session.plays_out()
+        assert made.exists()
 
 
 def test_a_new_folder_is_trusted_and_the_conversation_is_followed(sayso, model, install):

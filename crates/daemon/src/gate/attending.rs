@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use sayso_policy::Unattended;
-use sayso_protocol::{Answer, Ask, BriefState, Cancellation, Channel, MessageUse, Outcome, option};
+use sayso_protocol::{Answer, Ask, BriefState, Cancellation, Channel, ErrorCode, MessageUse, Outcome, Refusal, option};
 use sayso_system::clock::monotonic_ms;
 
 use super::{
@@ -19,6 +19,8 @@ use crate::{
 
 /// How often an open ask's files are read again, and the config too, since a change to it may settle the ask.
 const LOOK_AGAIN: Duration = Duration::from_secs(1);
+/// How often sayso begins to type an answer of its own before it leaves the ask to a person.
+const TYPING_TRIES: usize = 3;
 
 impl Gate {
     /// Takes over the asks that an earlier daemon left open. It may have died before it could answer one itself.
@@ -137,7 +139,7 @@ impl Gate {
 
     pub(super) async fn allow(self: &Arc<Self>, ask: &Ask, by: String) {
         let answer = Answer { option: option::ONCE.into(), ..Answer::default() };
-        let _ = self.give(ask, Given::new(answer, by)).await;
+        self.despite_redraws(ask, || self.give(ask, Given::new(answer.clone(), by.clone()))).await;
     }
 
     /// Refuses an ask. One with no way to refuse, such as a menu, stays open.
@@ -146,6 +148,19 @@ impl Gate {
         // Through the screen a message would start a turn, in which the model could try the same again for ever.
         let message = (deny.message != MessageUse::None && ask.channel != Channel::Screen).then(|| message.into());
         let answer = Answer { option: option::DENY.into(), message, answers: Vec::new() };
-        let _ = self.asks.answer(ask, Given { outcome: Some(outcome), ..Given::new(answer, by) }).await;
+        let given = || Given { outcome: Some(outcome), ..Given::new(answer.clone(), by) };
+        self.despite_redraws(ask, || self.asks.answer(ask, given())).await;
+    }
+
+    /// Answers again if the screen changed before anything was sent. The next try goes to the same dialog, or finds
+    /// that it is gone and settles the ask. Either way nobody is called to a card that a setting has decided.
+    async fn despite_redraws<F: Future<Output = Result<Ask, Refusal>>>(&self, ask: &Ask, answer: impl Fn() -> F) {
+        for _ in 0..TYPING_TRIES {
+            let has_changed = answer().await.is_err_and(|refusal| refusal.code == ErrorCode::PromptChanged);
+            let is_true = self.asks.ledger().still_open(&ask.id).is_ok_and(|open| open.outdated.is_none());
+            if !(has_changed && is_true && ask.channel == Channel::Screen) {
+                return;
+            }
+        }
     }
 }

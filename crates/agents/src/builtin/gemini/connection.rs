@@ -8,13 +8,14 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
+    arrivals::Arrivals,
     cancels::Cancels,
-    card,
+    card, dialog,
     endings::Endings,
     health::HookHealth,
     hooks,
     input::{self, Mode},
-    journal::Journal,
+    journal::{self, Journal},
     messages::{self, Mark},
     meter::Meter,
     mirror::Mirror,
@@ -24,8 +25,8 @@ use super::{
     subject, uploads,
 };
 use crate::{
-    Activity, Connection, InputBox, Message, Messaging, Places, Reading, Receipt, ScreenReader, Subject, Terminal,
-    View, Way,
+    Activity, Connection, Hook, InputBox, Message, Messaging, Places, Reading, Receipt, ScreenReader, Subject,
+    Terminal, View, Way,
     screen::{
         composer::{Composer, DialogWatch},
         cursor_list::CursorList,
@@ -50,6 +51,7 @@ pub struct GeminiConnection {
     hooks: JsonLines,
     journal: Journal,
     last_notice: Option<Instant>,
+    arrivals: Arrivals,
     meter: Meter,
     mirror: Option<Mirror>,
     sources: Option<Sources>,
@@ -104,6 +106,7 @@ impl GeminiConnection {
             hooks: JsonLines::new(folder.join(hooks::JOURNAL)),
             journal: Journal::default(),
             last_notice: None,
+            arrivals: Arrivals::new(Instant::now()),
             meter: Meter::default(),
             mirror: Mirror::find(folder),
             health: HookHealth::new(folder, sources.as_ref()),
@@ -157,6 +160,9 @@ impl GeminiConnection {
         if self.dialog.as_ref().is_some_and(|open| open.card == *card && open.occurrence == occurrence) {
             return;
         }
+        if let Some(notice) = dialog::find(&screen.rows).ok().and_then(|shown| card::notice(&shown, &self.journal)) {
+            self.arrivals.mark_drawn(notice, Instant::now());
+        }
         let subject = subject::of(&screen.rows, card, self.journal_if_hooked(), self.mode, self.settings().as_ref());
         self.dialog = Some(OpenDialog { card: card.clone(), occurrence, subject });
     }
@@ -171,6 +177,14 @@ impl GeminiConnection {
         self.steadied = start;
         let redrawn = |screen: &Screen| warnings(screen) < before && CursorList::find(&screen.rows).is_some();
         self.terminal.shows(WARNINGS_GONE_WITHIN, redrawn).await;
+    }
+
+    /// Waits until no other dialog can take the place of the one on the screen.
+    async fn await_arrivals(&self) -> Result<(), Refusal> {
+        let Some(time_left) = self.arrivals.unsettled_for(Instant::now()) else { return Ok(()) };
+        tokio::time::sleep(time_left).await;
+        // It may have stalled all that time. Once it has read a key, it has also heard that the hooks have ended.
+        self.terminal.press(LEFT).await
     }
 }
 
@@ -214,6 +228,12 @@ impl Connection for GeminiConnection {
             upstream_id: self.journal.conversation.clone(),
             note: unsaved,
             ..View::default()
+        }
+    }
+
+    fn take_hook(&mut self, Hook { mut call, .. }: Hook) {
+        if journal::announces_dialog(&call.payload) {
+            self.arrivals.announce(call.payload["details"].take(), Instant::now());
         }
     }
 
@@ -330,6 +350,7 @@ impl ScreenReader for GeminiConnection {
 
     async fn prepare_for(&mut self, _checked: &CheckedAnswer) -> Result<Pace, Refusal> {
         self.take_down_warnings().await;
+        self.await_arrivals().await?;
         Ok(Pace::AfterMs(DEAF_MS))
     }
 }

@@ -32,7 +32,7 @@ impl Journal {
         match payload["hook_event_name"].as_str() {
             Some("SessionStart" | "BeforeAgent") => (self.notices, self.calls) = (Vec::new(), Vec::new()),
             Some("BeforeTool") => keep(&mut self.calls, payload),
-            Some("Notification") if payload["notification_type"] == "ToolPermission" => {
+            _ if announces_dialog(&payload) => {
                 self.notice_count += 1;
                 keep(&mut self.notices, (self.notice_count, payload["details"].take()));
             }
@@ -51,6 +51,10 @@ impl Journal {
         let mut earlier = self.calls.iter().rev().skip(1).filter_map(|call| call["tool_name"].as_str());
         earlier.find(|tool| tool.ends_with("_plan_mode")) == Some("enter_plan_mode")
     }
+}
+
+pub fn announces_dialog(payload: &Value) -> bool {
+    payload["hook_event_name"] == "Notification" && payload["notification_type"] == "ToolPermission"
 }
 
 fn keep<T>(kept: &mut Vec<T>, new: T) {

@@ -1,5 +1,6 @@
 //! Gemini CLI. Approvals are answered on the screen, hooks give their exact words, and the title gives the state.
 
+mod arrivals;
 mod cancels;
 mod card;
 mod chat;

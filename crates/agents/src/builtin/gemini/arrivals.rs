@@ -1,0 +1,74 @@
+//! The dialogs that have been announced and not yet drawn.
+//!
+//! Gemini CLI checks the calls of one reply side by side, and shows the dialog of the first that waits. So a dialog that
+//! arrives late can take the place of the one being answered, and its key with it. None arrives while its hook waits,
+//! and no hook is let go during an answer. That leaves the hooks that were let go before.
+
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+/// A dialog that is this much later than the others waits behind the one on the screen.
+const MARGIN: Duration = Duration::from_secs(1);
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
+/// By default, Gemini CLI waits this long at most for a hook of the user's.
+const KEPT_FOR: Duration = Duration::from_secs(60);
+
+pub struct Arrivals {
+    /// The details of each dialog, and when its hook was let go.
+    announced: Vec<(Value, Instant)>,
+    last_drawn: Instant,
+    /// How long a dialog takes from its hook to the screen. A busy machine or a hook of the user's makes it longer.
+    lag: Duration,
+}
+
+impl Arrivals {
+    /// A hook may have ended just before this daemon came, and its details are unknown.
+    pub fn new(now: Instant) -> Self {
+        Self { announced: vec![(Value::Null, now)], last_drawn: now, lag: Duration::ZERO }
+    }
+
+    pub fn announce(&mut self, details: Value, now: Instant) {
+        self.announced.retain(|(_, at)| *at + KEPT_FOR > now);
+        self.announced.push((details, now));
+    }
+
+    pub fn mark_drawn(&mut self, details: &Value, now: Instant) {
+        let Some(index) = self.announced.iter().position(|(announced, _)| announced == details) else { return };
+        let (_, at) = self.announced.remove(index);
+        // One that was announced before another was drawn may have waited for that one's answer.
+        if at >= self.last_drawn {
+            self.lag = now - at;
+        }
+        self.last_drawn = now;
+    }
+
+    /// Gives how long another dialog may still take the place of the one on the screen, if one may.
+    pub fn unsettled_for(&self, now: Instant) -> Option<Duration> {
+        let (_, newest) = self.announced.last()?;
+        Some((*newest + self.lag + MARGIN).checked_duration_since(now)?.min(LONGEST_WAIT))
+    }
+}
+
+#[test]
+fn an_answer_waits_only_while_another_dialog_may_be_on_its_way() {
+    // Each case has the announcements and the drawings by their milliseconds, and the wait at the last drawing.
+    for (announced, drawn, wait_ms) in [
+        (vec![], vec![("ls", 400)], Some(600)),
+        (vec![("ls", 9000)], vec![("ls", 9050)], None),
+        (vec![("ls", 9000), ("rm", 9020)], vec![("ls", 9050)], Some(1020)),
+        (vec![("rm", 9000), ("ls", 9020)], vec![("ls", 9050)], Some(980)),
+        (vec![("ls", 9000), ("ls", 9020)], vec![("ls", 9050)], Some(1020)),
+        (vec![("ls", 9000), ("rm", 9020)], vec![("ls", 12_000)], Some(1020)),
+        (vec![("ls", 9000), ("rm", 9020)], vec![("ls", 9050), ("rm", 9100)], None),
+        (vec![("ls", 9000), ("rm", 9020), ("mv", 9040)], vec![("ls", 9050), ("rm", 20_000)], None),
+        (vec![("ls", 9000), ("rm", 30_000)], vec![("ls", 40_000)], Some(5000)),
+    ] {
+        let start = Instant::now();
+        let (mut arrivals, at) = (Arrivals::new(start), |ms| start + Duration::from_millis(ms));
+        announced.iter().for_each(|&(name, ms)| arrivals.announce(name.into(), at(ms)));
+        drawn.iter().for_each(|&(name, ms)| arrivals.mark_drawn(&name.into(), at(ms)));
+        let wait = arrivals.unsettled_for(at(drawn.last().unwrap().1));
+        assert_eq!(wait, wait_ms.map(Duration::from_millis), "{announced:?} {drawn:?}");
+    }
+}
