@@ -121,6 +121,11 @@ impl RunningAgent {
         }
     }
 
+    /// Says whether another dialog may still take the place of this request's.
+    pub fn may_be_replaced(&mut self, key: &str) -> bool {
+        is_screen_key(key) && self.own.screen_reader().is_some_and(|reader| reader.may_be_replaced())
+    }
+
     /// `attempt` names the write, so that the holder can say later what became of it.
     pub async fn reply(&mut self, key: &str, option: &str, checked: &CheckedAnswer, attempt: &str) -> Replied {
         if !is_screen_key(key) {

@@ -28,6 +28,11 @@ pub trait ScreenReader: Send {
         0
     }
 
+    /// Says whether another dialog may still take the place of the one on the screen. No answer is typed meanwhile.
+    fn may_be_replaced(&self) -> bool {
+        false
+    }
+
     /// Gets the dialog ready for this answer's keys, or refuses an answer that cannot be typed.
     async fn prepare_for(&mut self, _checked: &CheckedAnswer) -> Result<Pace, Refusal> {
         Ok(Pace::AtOnce)

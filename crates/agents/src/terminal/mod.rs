@@ -179,6 +179,21 @@ impl Terminal {
         self.press_if(vec![holder::Expect::AgentInForeground], keys).await
     }
 
+    /// Makes sure that the agent has had time to act on what it knows: it reads a harmless key before and after a pause.
+    pub(crate) async fn see_running(&self, keys: &str, pause_ms: u64) -> Result<(), Refusal> {
+        let stage = |expect| GuardedKeys { expect, patience_ms: WRITE_TIMEOUT_MS, keys: keys.into() };
+        let in_foreground = holder::Expect::AgentInForeground;
+        let stages = vec![
+            stage(vec![in_foreground.clone()]),
+            stage(vec![in_foreground, holder::Expect::Pause { ms: pause_ms }]),
+        ];
+        match self.write(&new_id(), stages, false).await? {
+            Written { failure: Some(failure), .. } => Err(refusal(failure)),
+            Written { was_read: true, .. } => Ok(()),
+            _ => Err(Refusal::agent_blocked("the agent is not reading its terminal, so nothing was sent")),
+        }
+    }
+
     /// Presses a key unless the terminal is in line mode. Some programs enter that mode whenever they print, and Ctrl+C
     /// would then be a signal and not a key.
     pub(crate) async fn press_outside_line_mode(&self, keys: &str) -> Result<(), Refusal> {

@@ -20,17 +20,20 @@ pub struct Arrivals {
     last_drawn: Instant,
     /// How long a dialog takes from its hook to the screen. A busy machine or a hook of the user's makes it longer.
     lag: Duration,
+    /// Gemini CLI has been seen running since the last announcement.
+    has_heard: bool,
 }
 
 impl Arrivals {
     /// A hook may have ended just before this daemon came, and its details are unknown.
     pub fn new(now: Instant) -> Self {
-        Self { announced: vec![(Value::Null, now)], last_drawn: now, lag: Duration::ZERO }
+        Self { announced: vec![(Value::Null, now)], last_drawn: now, lag: Duration::ZERO, has_heard: false }
     }
 
     pub fn announce(&mut self, details: Value, now: Instant) {
         self.announced.retain(|(_, at)| *at + KEPT_FOR > now);
         self.announced.push((details, now));
+        self.has_heard = false;
     }
 
     pub fn mark_drawn(&mut self, details: &Value, now: Instant) {
@@ -46,7 +49,16 @@ impl Arrivals {
     /// Gives how long another dialog may still take the place of the one on the screen, if one may.
     pub fn unsettled_for(&self, now: Instant) -> Option<Duration> {
         let (_, newest) = self.announced.last()?;
-        Some((*newest + self.lag + MARGIN).checked_duration_since(now)?.min(LONGEST_WAIT))
+        (*newest + self.lag + MARGIN).min(self.last_drawn.max(*newest) + LONGEST_WAIT).checked_duration_since(now)
+    }
+
+    /// Says whether a stall could explain a dialog that has not come.
+    pub fn may_have_stalled(&self) -> bool {
+        !self.has_heard && !self.announced.is_empty()
+    }
+
+    pub fn mark_heard(&mut self) {
+        self.has_heard = true;
     }
 }
 
@@ -68,7 +80,8 @@ fn an_answer_waits_only_while_another_dialog_may_be_on_its_way() {
         let (mut arrivals, at) = (Arrivals::new(start), |ms| start + Duration::from_millis(ms));
         announced.iter().for_each(|&(name, ms)| arrivals.announce(name.into(), at(ms)));
         drawn.iter().for_each(|&(name, ms)| arrivals.mark_drawn(&name.into(), at(ms)));
-        let wait = arrivals.unsettled_for(at(drawn.last().unwrap().1));
-        assert_eq!(wait, wait_ms.map(Duration::from_millis), "{announced:?} {drawn:?}");
+        let last_ms = drawn.last().unwrap().1;
+        assert_eq!(arrivals.unsettled_for(at(last_ms)), wait_ms.map(Duration::from_millis), "{announced:?} {drawn:?}");
+        assert_eq!(arrivals.unsettled_for(at(last_ms + 5001)), None);
     }
 }

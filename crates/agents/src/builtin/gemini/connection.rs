@@ -160,7 +160,9 @@ impl GeminiConnection {
         if self.dialog.as_ref().is_some_and(|open| open.card == *card && open.occurrence == occurrence) {
             return;
         }
-        if let Some(notice) = dialog::find(&screen.rows).ok().and_then(|shown| card::notice(&shown, &self.journal)) {
+        // An announcement alone can change the occurrence, so only another card shows that a dialog was drawn.
+        let shown = dialog::find(&screen.rows).ok().filter(|_| self.dialog.as_ref().is_none_or(|it| it.card != *card));
+        if let Some(notice) = shown.and_then(|shown| card::notice(&shown, &self.journal)) {
             self.arrivals.mark_drawn(notice, Instant::now());
         }
         let subject = subject::of(&screen.rows, card, self.journal_if_hooked(), self.mode, self.settings().as_ref());
@@ -177,14 +179,6 @@ impl GeminiConnection {
         self.steadied = start;
         let redrawn = |screen: &Screen| warnings(screen) < before && CursorList::find(&screen.rows).is_some();
         self.terminal.shows(WARNINGS_GONE_WITHIN, redrawn).await;
-    }
-
-    /// Waits until no other dialog can take the place of the one on the screen.
-    async fn await_arrivals(&self) -> Result<(), Refusal> {
-        let Some(time_left) = self.arrivals.unsettled_for(Instant::now()) else { return Ok(()) };
-        tokio::time::sleep(time_left).await;
-        // It may have stalled all that time. Once it has read a key, it has also heard that the hooks have ended.
-        self.terminal.press(LEFT).await
     }
 }
 
@@ -348,9 +342,16 @@ impl ScreenReader for GeminiConnection {
         self.read_dialog(screen).1
     }
 
+    fn may_be_replaced(&self) -> bool {
+        self.arrivals.unsettled_for(Instant::now()).is_some()
+    }
+
     async fn prepare_for(&mut self, _checked: &CheckedAnswer) -> Result<Pace, Refusal> {
         self.take_down_warnings().await;
-        self.await_arrivals().await?;
+        if self.arrivals.may_have_stalled() {
+            self.terminal.see_running(LEFT, DEAF_MS).await?;
+            self.arrivals.mark_heard();
+        }
         Ok(Pace::AfterMs(DEAF_MS))
     }
 }

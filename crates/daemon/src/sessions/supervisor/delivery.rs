@@ -48,7 +48,7 @@ impl Supervisor<'_> {
         }
     }
 
-    /// Waits until the agent shows the ask's request, or the ask has settled.
+    /// Waits until the agent shows the ask's request and no other can take its place, or the ask has settled.
     async fn await_request(&mut self, id: &AskId) -> Result<OpenAsk, Refusal> {
         let deadline = Instant::now() + REQUEST_WAIT;
         loop {
@@ -60,11 +60,13 @@ impl Supervisor<'_> {
                     "an earlier answer to this ask is being delivered",
                 ));
             }
-            if self.is_pending(&open.key) {
+            let is_pending = self.is_pending(&open.key);
+            if is_pending && !self.agent.may_be_replaced(&open.key) {
                 return Ok(open);
             }
             if self.terminal.end().is_some() || Instant::now() > deadline {
-                return Err(Refusal::new(ErrorCode::PromptChanged, "the agent's request is gone, so nothing was sent"));
+                let why = if is_pending { "more dialogs are on their way" } else { "the agent's request is gone" };
+                return Err(Refusal::new(ErrorCode::PromptChanged, format!("{why}, so nothing was sent")));
             }
             self.wait(true).await;
         }
