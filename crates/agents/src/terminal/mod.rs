@@ -188,9 +188,14 @@ impl Terminal {
             stage(vec![in_foreground, holder::Expect::Pause { ms: pause_ms }]),
         ];
         match self.write(&new_id(), stages, false).await? {
-            Written { failure: Some(failure), .. } => Err(refusal(failure)),
-            Written { was_read: true, .. } => Ok(()),
-            _ => Err(Refusal::agent_blocked("the agent is not reading its terminal, so nothing was sent")),
+            Written { failure: None, was_read: true, .. } => Ok(()),
+            Written { failure: None | Some(WriteFailure::NotReading), .. } => Err(Refusal::new(
+                ErrorCode::PromptChanged,
+                "the agent is not reading its terminal, so nothing was sent",
+            )),
+            Written { failure: Some(failure), .. } => {
+                Err(Refusal { code: ErrorCode::PromptChanged, ..refusal(failure) })
+            }
         }
     }
 

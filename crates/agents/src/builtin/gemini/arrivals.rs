@@ -22,18 +22,26 @@ pub struct Arrivals {
     lag: Duration,
     /// Gemini CLI has been seen running since the last announcement.
     has_heard: bool,
+    /// When the first of the probes that it has not read was sent.
+    probed: Option<Instant>,
+    /// When its last stall ended. It learned only then that the hooks had been let go.
+    resumed: Instant,
 }
 
 impl Arrivals {
     /// A hook may have ended just before this daemon came, and its details are unknown.
     pub fn new(now: Instant) -> Self {
-        Self { announced: vec![(Value::Null, now)], last_drawn: now, lag: Duration::ZERO, has_heard: false }
+        let announced = vec![(Value::Null, now)];
+        Self { announced, last_drawn: now, lag: Duration::ZERO, has_heard: false, probed: None, resumed: now }
     }
 
     pub fn announce(&mut self, details: Value, now: Instant) {
-        self.announced.retain(|(_, at)| *at + KEPT_FOR > now);
+        // An overdue twin was cancelled or drawn unnoticed, and would pass for this one when it is drawn.
+        let kept_for = |earlier: &Value| if *earlier == details { self.lag + MARGIN } else { KEPT_FOR };
+        self.announced.retain(|(earlier, at)| *at + kept_for(earlier) > now);
         self.announced.push((details, now));
         self.has_heard = false;
+        self.probed = None;
     }
 
     pub fn mark_drawn(&mut self, details: &Value, now: Instant) {
@@ -48,8 +56,8 @@ impl Arrivals {
 
     /// Gives how long another dialog may still take the place of the one on the screen, if one may.
     pub fn unsettled_for(&self, now: Instant) -> Option<Duration> {
-        let (_, newest) = self.announced.last()?;
-        (*newest + self.lag + MARGIN).min(self.last_drawn.max(*newest) + LONGEST_WAIT).checked_duration_since(now)
+        let newest = self.announced.last()?.1.max(self.resumed);
+        (newest + self.lag + MARGIN).min(self.last_drawn.max(newest) + LONGEST_WAIT).checked_duration_since(now)
     }
 
     /// Says whether a stall could explain a dialog that has not come.
@@ -57,8 +65,16 @@ impl Arrivals {
         !self.has_heard && !self.announced.is_empty()
     }
 
-    pub fn mark_heard(&mut self) {
+    pub fn mark_probed(&mut self, now: Instant) {
+        self.probed.get_or_insert(now);
+    }
+
+    /// Notes that it has read a probe. If that was slow or an earlier one failed, the wait begins again.
+    pub fn mark_heard(&mut self, now: Instant) {
         self.has_heard = true;
+        if self.probed.take().is_some_and(|probed| now > probed + MARGIN) {
+            self.resumed = now;
+        }
     }
 }
 
@@ -83,5 +99,31 @@ fn an_answer_waits_only_while_another_dialog_may_be_on_its_way() {
         let last_ms = drawn.last().unwrap().1;
         assert_eq!(arrivals.unsettled_for(at(last_ms)), wait_ms.map(Duration::from_millis), "{announced:?} {drawn:?}");
         assert_eq!(arrivals.unsettled_for(at(last_ms + 5001)), None);
+    }
+}
+
+#[test]
+fn a_dialog_that_was_never_seen_does_not_slow_its_repeat() {
+    let start = Instant::now();
+    let (mut arrivals, at) = (Arrivals::new(start), |ms| start + Duration::from_millis(ms));
+    arrivals.announce("ls".into(), at(9000));
+    arrivals.announce("ls".into(), at(30_000));
+    arrivals.mark_drawn(&"ls".into(), at(30_050));
+    assert_eq!(arrivals.unsettled_for(at(30_050)), None);
+}
+
+#[test]
+fn the_wait_begins_again_after_a_stall() {
+    let (quick, slow, after_a_failure) = (vec![17_000], vec![13_000], vec![11_000, 17_000]);
+    for (probes_ms, wait) in [(quick, None), (slow, Some(MARGIN)), (after_a_failure, Some(MARGIN))] {
+        let start = Instant::now();
+        let (mut arrivals, at) = (Arrivals::new(start), |ms| start + Duration::from_millis(ms));
+        arrivals.announce("ls".into(), at(9000));
+        assert!(arrivals.may_have_stalled());
+        for ms in probes_ms {
+            arrivals.mark_probed(at(ms));
+        }
+        arrivals.mark_heard(at(17_100));
+        assert_eq!((arrivals.unsettled_for(at(17_100)), arrivals.may_have_stalled()), (wait, false));
     }
 }

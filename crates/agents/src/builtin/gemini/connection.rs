@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
-use sayso_protocol::{Card, CheckedAnswer, Refusal, holder::Screen};
+use sayso_protocol::{Card, CheckedAnswer, ErrorCode, Refusal, holder::Screen};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -349,8 +349,13 @@ impl ScreenReader for GeminiConnection {
     async fn prepare_for(&mut self, _checked: &CheckedAnswer) -> Result<Pace, Refusal> {
         self.take_down_warnings().await;
         if self.arrivals.may_have_stalled() {
+            self.arrivals.mark_probed(Instant::now());
             self.terminal.see_running(LEFT, DEAF_MS).await?;
-            self.arrivals.mark_heard();
+            self.arrivals.mark_heard(Instant::now());
+        }
+        if self.may_be_replaced() {
+            let why = "Gemini CLI had stalled and may show another dialog, so nothing was sent";
+            return Err(Refusal::new(ErrorCode::PromptChanged, why));
         }
         Ok(Pace::AfterMs(DEAF_MS))
     }
